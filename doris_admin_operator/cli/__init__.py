@@ -1,0 +1,1 @@
+"""The `doris-admin-operator` command and `kubectl doris`."""

@@ -1,0 +1,1 @@
+"""Node groups as Kubernetes objects. Pure."""

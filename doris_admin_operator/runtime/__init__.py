@@ -1,0 +1,1 @@
+"""The running operator: it observes, acts and audits."""

@@ -1,0 +1,44 @@
+"""What a reconcile needs of Kubernetes, so that tests can supply it in memory."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from doris_admin_operator.api.kinds import Kind, Object
+
+Selector = Mapping[str, str | tuple[str, ...]]
+"""Every label must have its value, or one of its values."""
+
+
+class KubeError(Exception):
+    """A failed call. `status` is the HTTP status, or 0 when no answer came."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Reader(Protocol):
+    """Objects come with `kind` and `apiVersion`. What cannot be read raises: None means absent."""
+
+    def get(self, kind: Kind, namespace: str, name: str) -> Object | None: ...
+
+    def select(self, kind: Kind, namespace: str, selector: Selector) -> list[Object]: ...
+
+
+class Kube(Reader, Protocol):
+    """The API server itself. A `uid` or `resourceVersion` in a body or a patch is a precondition."""
+
+    def create(self, body: Object) -> Object: ...
+
+    def apply(self, body: Object) -> Object:
+        """A forced server-side apply."""
+
+    def patch(self, kind: Kind, namespace: str, name: str, changes: Object) -> Object:
+        """A JSON merge patch."""
+
+    def replace_status(self, kind: Kind, namespace: str, name: str, uid: str, status: Object) -> Object: ...
+
+    def delete(
+        self, kind: Kind, namespace: str, name: str, uid: str, cascade: Literal["Background", "Orphan"] = "Background"
+    ) -> None:
+        """An object that is already gone is no error."""
