@@ -1,1 +1,1 @@
-"""The metadata layer: Doris over SQL and HTTP. It knows nothing of Kubernetes."""
+"""The metadata layer: Doris's members, health and jobs as types, and the clients that read and change them."""

@@ -1,0 +1,99 @@
+"""The state of the data, what it asks of the backends, and the settings that govern its moves."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from doris_admin_operator.doris import errors, rows
+
+_SHARE = re.compile(r"\s*tag\.location\.([^\s:,]+)\s*:\s*(\d{1,9})\s*")
+
+
+@dataclass(frozen=True, slots=True)
+class TabletHealth:
+    total: int = 0
+    healthy: int = 0
+    replica_missing: int = 0
+    version_incomplete: int = 0
+    replica_relocating: int = 0
+    redundant: int = 0
+    replica_missing_for_tag: int = 0
+    force_redundant: int = 0
+    colocate_mismatch: int = 0
+    colocate_redundant: int = 0
+    need_further_repair: int = 0
+    unrecoverable: int = 0
+    cloning: int = 0
+
+    @classmethod
+    def from_rows(cls, result: Sequence[rows.Row]) -> Self:
+        row = next((row for row in result if row.get("DbId") == "Total"), None)
+        if row is None:
+            raise errors.Malformed("Doris's tablet health has no Total row")
+        return cls(
+            total=rows.integer(row, "TabletNum"),
+            healthy=rows.integer(row, "HealthyNum"),
+            replica_missing=rows.integer(row, "ReplicaMissingNum"),
+            version_incomplete=rows.integer(row, "VersionIncompleteNum"),
+            replica_relocating=rows.integer(row, "ReplicaRelocatingNum", 0),
+            redundant=rows.integer(row, "RedundantNum", 0),
+            replica_missing_for_tag=rows.integer(row, "ReplicaMissingForTagNum", 0),
+            force_redundant=rows.integer(row, "ForceRedundantNum", 0),
+            colocate_mismatch=rows.integer(row, "ColocateMismatchNum", 0),
+            colocate_redundant=rows.integer(row, "ColocateRedundantNum", 0),
+            need_further_repair=rows.integer(row, "NeedFurtherRepairNum", 0),
+            unrecoverable=rows.integer(row, "UnrecoverableNum"),
+            cloning=rows.integer(row, "CloningNum", 0),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ReplicaDemand:
+    """One replica allocation in use: replicas by location tag, and a table (`db.t`) that has it."""
+
+    table: str
+    replicas: Mapping[str, int]
+
+    @classmethod
+    def parse(cls, table: str, allocation: str) -> Self:
+        """Read `tag.location.a: 2, tag.location.b: 1`."""
+        replicas = {}
+        for part in allocation.split(","):
+            share = _SHARE.fullmatch(part)
+            if share is None:
+                raise errors.Malformed(f"{table} has the unreadable replica allocation {allocation!r:.120}")
+            replicas[share[1]] = int(share[2])
+        return cls(table, dict(sorted(replicas.items())))
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """The master's settings. The defaults are Doris's."""
+
+    high_watermark_percent: int = 85
+    min_left_bytes: int = 2 * 1024**3
+    flood_stage_percent: int = 95
+    disable_balance: bool = False
+    disable_colocate_balance: bool = False
+    disable_tablet_scheduler: bool = False
+    drop_backend_after_decommission: bool = True
+
+    @classmethod
+    def from_rows(cls, result: Sequence[rows.Row]) -> Self:
+        values = {rows.text(row, "Key"): row.get("Value") for row in result}
+        return cls(
+            high_watermark_percent=rows.integer(values, "storage_high_watermark_usage_percent"),
+            min_left_bytes=rows.integer(values, "storage_min_left_capacity_bytes"),
+            flood_stage_percent=rows.integer(values, "storage_flood_stage_usage_percent"),
+            disable_balance=rows.flag(values, "disable_balance"),
+            disable_colocate_balance=rows.flag(values, "disable_colocate_balance"),
+            disable_tablet_scheduler=rows.flag(values, "disable_tablet_scheduler"),
+            drop_backend_after_decommission=rows.flag(values, "drop_backend_after_decommission"),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class HttpHealth:
+    online_backends: int
+    total_backends: int

@@ -1,0 +1,119 @@
+"""Repositories, the snapshots in them, and the jobs that write and read those."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+from doris_admin_operator.doris import masking, rows
+
+_FAILURE = re.compile(r"\[\w+, msg: (.*)\]", re.DOTALL)
+_TASK_PROGRESS = re.compile(r"(\d{1,12})/(\d{1,12})")
+
+
+class JobKind(StrEnum):
+    BACKUP = "BACKUP"
+    RESTORE = "RESTORE"
+
+
+class Storage(StrEnum):
+    S3 = "S3"
+    HDFS = "HDFS"
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """`progress` is (done, all) in the current transfer. A restore's `timestamp` names its snapshot."""
+
+    kind: JobKind
+    id: int
+    database: str
+    label: str
+    state: str = "PENDING"
+    progress: tuple[int, int] | None = None
+    error: str = ""
+    created_at: str | None = None
+    finished_at: str | None = None
+    timestamp: str | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.state not in ("FINISHED", "CANCELLED")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state == "FINISHED"
+
+    @classmethod
+    def from_row(cls, kind: JobKind, row: rows.Row) -> Self:
+        tasks = _TASK_PROGRESS.findall(row.get("Progress") or "")
+        return cls(
+            kind=kind,
+            id=rows.integer(row, "JobId"),
+            database=rows.text(row, "DbName"),
+            label=rows.text(row, "SnapshotName" if kind is JobKind.BACKUP else "Label"),
+            state=rows.text(row, "State"),
+            progress=(sum(int(done) for done, _ in tasks), sum(int(total) for _, total in tasks)) if tasks else None,
+            error=masking.redact(_job_error(row)),
+            created_at=rows.optional(row, "CreateTime"),
+            finished_at=rows.optional(row, "FinishedTime"),
+            timestamp=rows.optional(row, "Timestamp"),
+        )
+
+
+def _job_error(row: rows.Row) -> str:
+    if row["State"] == "FINISHED":
+        return ""
+    status = rows.optional(row, "Status") or "[OK]"
+    failure = _FAILURE.fullmatch(status)
+    cause = failure[1] if failure else status.removeprefix("[OK]")
+    # A job retries failed tasks until its timeout, and only their messages say why.
+    return "; ".join(filter(None, (cause, rows.optional(row, "TaskErrMsg"))))
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    name: str
+    location: str
+    read_only: bool = False
+    error: str = ""
+
+    @classmethod
+    def from_row(cls, row: rows.Row) -> Self:
+        return cls(
+            name=rows.text(row, "RepoName"),
+            location=rows.text(row, "Location"),
+            read_only=rows.flag(row, "IsReadOnly"),
+            error=masking.redact(rows.optional(row, "ErrMsg") or ""),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """One that is absent, unfinished or unreadable has an `error` and no `timestamp`.
+
+    `database` and `tables` are known only when it was asked for by timestamp.
+    """
+
+    label: str
+    timestamp: str | None = None
+    error: str = ""
+    database: str | None = None
+    tables: tuple[str, ...] = ()
+
+    @classmethod
+    def from_row(cls, row: rows.Row) -> Self:
+        label, status = rows.text(row, "Snapshot"), rows.text(row, "Status")
+        if status != "OK":
+            return cls(label, error=masking.redact(status.removeprefix("ERROR: ")))
+        tables = _snapshot_tables(row) if "Details" in row else ()
+        return cls(label, rows.text(row, "Timestamp"), database=rows.optional(row, "Database"), tables=tables)
+
+
+def _snapshot_tables(row: rows.Row) -> tuple[str, ...]:
+    details = rows.json_object(row, "Details")
+    try:
+        objects = [*details["olap_table_list"], *details.get("view_list", ()), *details.get("odbc_table_list", ())]
+        return tuple(entry.get("name") or entry["doris_table_name"] for entry in objects)
+    except (AttributeError, KeyError, TypeError):
+        raise rows.malformed(row, "Details", "a list of tables") from None

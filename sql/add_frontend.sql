@@ -1,0 +1,2 @@
+-- Registers one FOLLOWER or OBSERVER. Needs NODE_PRIV.
+ALTER SYSTEM ADD ${role} ${address}

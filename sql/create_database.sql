@@ -1,0 +1,2 @@
+-- Creates the database that a restore goes into. Needs ADMIN_PRIV or CREATE_PRIV.
+CREATE DATABASE IF NOT EXISTS ${database}

@@ -1,0 +1,2 @@
+-- Forgets a repository. Its snapshots stay in the storage. Needs ADMIN_PRIV.
+DROP REPOSITORY ${repository}
