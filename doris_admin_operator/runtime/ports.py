@@ -39,6 +39,12 @@ class Kube(Reader, Protocol):
     def replace_status(self, kind: Kind, namespace: str, name: str, uid: str, status: Object) -> Object: ...
 
     def delete(
-        self, kind: Kind, namespace: str, name: str, uid: str, cascade: Literal["Background", "Orphan"] = "Background"
+        self,
+        kind: Kind,
+        namespace: str,
+        name: str,
+        uid: str,
+        cascade: Literal["Background", "Orphan"] = "Background",
+        force: bool = False,
     ) -> None:
-        """An object that is already gone is no error."""
+        """An object that is already gone is no error. `force` waits for no grace period."""
