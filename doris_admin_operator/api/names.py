@@ -1,0 +1,48 @@
+"""The keys of labels and annotations, ours and the Apache operator's, and the paths inside the official images."""
+
+from doris_admin_operator.api.kinds import ClusterKey
+
+FIELD_MANAGER = "doris-admin-operator"
+
+# Annotations that a person sets on a cluster.
+PREFIX = "doris-admin.io/"
+PAUSED = PREFIX + "paused"
+OVERRIDE = PREFIX + "override"
+REPLACE = PREFIX + "replace"
+ALLOW_VOLUME_CHANGE = PREFIX + "allow-volume-change"
+RESTART_PREFIX = "restart.doris-admin.io/"
+
+# On every object that we write, and in no StatefulSet's selector.
+CLUSTER_LABEL = PREFIX + "cluster"
+KIND_LABEL = PREFIX + "kind"
+
+# The Apache operator's labels for a DorisCluster. OWNER_LABEL holds the StatefulSet's name on pods and claims, and the
+# cluster's name on StatefulSets and Services.
+OWNER_LABEL = "app.doris.ownerreference/name"
+COMPONENT_LABEL = "app.kubernetes.io/component"
+POD_CLUSTER_LABEL = "app.doris.cluster"
+SERVICE_ROLE_LABEL = "app.doris.service/role"
+
+# The Apache operator's labels for a DorisDisaggregatedCluster.
+DISAGGREGATED_CLUSTER_LABEL = "app.doris.disaggregated.cluster"
+DISAGGREGATED_OWNER_LABEL = "app.doris.disaggregated.ownerreference/name"
+DISAGGREGATED_TYPE_LABEL = "app.doris.disaggregated.type"
+UNIQUE_ID_LABEL = "app.doris.disaggregated.cg-uniqueid"
+
+# The Apache operator's annotations and finalizers.
+APACHE_RESTART = {"fe": "apache.doris.fe/restartedAt", "be": "apache.doris.be/restartedAt"}
+APACHE_HASH = "app.doris.components/hash"
+APACHE_DISAGGREGATED_HASH = "doris.disaggregated.cluster/hash"
+APACHE_GRACEFUL_ACTION = "doris.disaggregated.cluster/graceful-action"
+APACHE_CLAIM_FINALIZERS = ("selectdb.doris.com/pvc-finalizer", "apache.doris.org/pvc-finalizer")
+
+# A pod with one of these annotations set to DEBUG_MODE starts without Doris.
+RUN_MODE_ANNOTATIONS = ("apache.org.doris/runmode", "selectdb.com.doris/runmode")
+DEBUG_MODE = "debug"
+
+DORIS_ROOT = "/opt/apache-doris"
+CONFIG_MOUNT_PATH = "/etc/doris"
+
+
+def owned_labels(key: ClusterKey) -> dict[str, str]:
+    return {CLUSTER_LABEL: key.name, KIND_LABEL: key.short_kind}

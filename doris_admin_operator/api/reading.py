@@ -1,0 +1,22 @@
+"""Reads a stored cluster resource."""
+
+import dataclasses
+
+from doris_admin_operator.api import conversion, disaggregated, groups, integrated, kinds, parsing
+from doris_admin_operator.api.problems import Invalid
+
+__all__ = ["Invalid", "read_cluster"]
+
+
+def read_cluster(body: kinds.Object) -> groups.Cluster:
+    """Raises Invalid only when the spec cannot be run. What else is wrong with it is in the cluster's `warnings`."""
+    decoupled = kinds.of(body) == kinds.DISAGGREGATED_CLUSTER
+    model: type[groups.ClusterSpec] = (
+        disaggregated.DisaggregatedClusterSpec if decoupled else integrated.DorisClusterSpec
+    )
+    spec, found = parsing.parse(model, body.get("spec") or {})
+    cluster = None if spec is None else conversion.to_cluster(body, spec)
+    fatal = [problem for problem in found if not problem.warning and not problem.tolerable]
+    if cluster is None or fatal:
+        raise Invalid(fatal)
+    return dataclasses.replace(cluster, warnings=tuple(problem.as_warning() for problem in found))
