@@ -102,12 +102,18 @@ class Snapshot:
     tables: tuple[str, ...] = ()
 
     @classmethod
-    def from_row(cls, row: rows.Row) -> Self:
+    def all_in_row(cls, row: rows.Row) -> list[Self]:
         label, status = rows.text(row, "Snapshot"), rows.text(row, "Status")
         if status != "OK":
-            return cls(label, error=masking.redact(status.removeprefix("ERROR: ")))
+            return [cls(label, error=masking.redact(status.removeprefix("ERROR: ")))]
+        # A label has a line for each upload, and one that was cut short reads "Invalid: <file>".
+        timestamps = sorted(line for line in rows.text(row, "Timestamp").splitlines() if not line.startswith("Invalid"))
+        if not timestamps:
+            return [cls(label, error="its upload has not finished")]
         tables = _snapshot_tables(row) if "Details" in row else ()
-        return cls(label, rows.text(row, "Timestamp"), database=rows.optional(row, "Database"), tables=tables)
+        return [
+            cls(label, timestamp, database=rows.optional(row, "Database"), tables=tables) for timestamp in timestamps
+        ]
 
 
 def _snapshot_tables(row: rows.Row) -> tuple[str, ...]:

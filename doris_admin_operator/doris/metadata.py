@@ -1,0 +1,164 @@
+"""One conversation with one FE. Reads are retried briefly; a change is sent once."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from doris_admin_operator.doris import (
+    catalog,
+    errors,
+    health,
+    http_reads,
+    jobs,
+    members,
+    quoting,
+    refusals,
+    retrying,
+    rows,
+    statements,
+    templates,
+)
+from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.http_reads import wal_count
+from doris_admin_operator.doris.transport import Connection, Endpoint, Transport
+
+__all__ = ["Metadata", "OnRead", "wal_count"]
+
+OnRead = Callable[[str], contextlib.AbstractContextManager[str | None]]
+"""Wraps each read that is sent, and yields the id for its SQL comment."""
+
+_SETTING_PATTERNS = ("storage_%", "disable_%", "drop_backend_after_decommission")
+
+
+class Metadata:
+    """A context manager that logs in on entry. It does not retry that: the caller has other FEs to try."""
+
+    def __init__(
+        self, transport: Transport, endpoint: Endpoint, credentials: Credentials, on_read: OnRead | None = None
+    ) -> None:
+        self.endpoint = endpoint
+        self._transport = transport
+        self._credentials = credentials
+        self._on_read = on_read
+        self._connection: Connection | None = None
+        self._entered = False
+
+    def __enter__(self) -> Self:
+        self._connection = self._transport.connect(self.endpoint, self._credentials)
+        self._entered = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._entered = False
+        self._disconnect()
+
+    def execute(self, statement: statements.Statement, comment_id: str | None = None) -> None:
+        try:
+            self._send(quoting.commented(statement.sql, comment_id), slow=True)
+        except errors.DorisError as error:
+            error.reword(lambda message: refusals.tidy(statement.redact(message)))
+            if refusals.lost_behind_the_frontend(error):
+                raise errors.ReplyLost(str(error)) from None
+            raise
+
+    def frontends(self, local: bool = False) -> tuple[members.Frontend, ...]:
+        """The master's list, or with `local` this FE's own, which it can give without a master."""
+        listed = retrying.read(self._local_frontends, self._transport.pause) if local else self._read("show_frontends")
+        if not listed:
+            raise errors.Malformed("SHOW FRONTENDS lists no frontend, not even the one that answered")
+        return tuple(map(members.Frontend.from_row, listed))
+
+    def backends(self) -> tuple[members.Backend, ...]:
+        return tuple(map(members.Backend.from_row, self._read("show_backends")))
+
+    def brokers(self) -> tuple[members.Broker, ...]:
+        return tuple(map(members.Broker.from_row, self._read("show_brokers")))
+
+    def tablet_health(self) -> health.TabletHealth:
+        return health.TabletHealth.from_rows(self._read("show_tablet_health", slow=True))
+
+    def replica_demands(self) -> tuple[health.ReplicaDemand, ...]:
+        """Every allocation in use, also by tables that the user cannot see."""
+        return catalog.replica_demands(self._read)
+
+    def settings(self) -> health.Settings:
+        patterns = (quoting.string(pattern, "a setting's name") for pattern in _SETTING_PATTERNS)
+        return health.Settings.from_rows(
+            [row for pattern in patterns for row in self._read("show_frontend_config", pattern=pattern)]
+        )
+
+    def http_health(self) -> health.HttpHealth:
+        return http_reads.frontend_health(self._transport, self.endpoint, self._credentials)
+
+    def databases(self) -> tuple[str, ...]:
+        """All but Doris's own, also those that the user cannot see."""
+        return tuple(sorted(set(catalog.databases(self._read).values()) - catalog.SYSTEM_DATABASES))
+
+    def tables(self, database: str) -> tuple[str, ...]:
+        """Tables and views. A user who may back up or restore the database sees them all."""
+        listed = self._read("show_tables", database=quoting.identifier(database, "database name"))
+        columns = (column for row in listed for column in row if column.startswith("Tables_in_"))
+        column = next(columns, f"Tables_in_{database}")
+        return tuple(rows.text(row, column) for row in listed)
+
+    def running_jobs(self) -> tuple[jobs.Job, ...]:
+        """Everyone's backups and restores. Raises `MissingPrivilege` unless it can look into every database."""
+        return catalog.running_jobs(self._read)
+
+    def recent_jobs(self, kind: jobs.JobKind, database: str) -> tuple[jobs.Job, ...]:
+        """The database's last few jobs of that kind, oldest first."""
+        template = "show_backups" if kind == jobs.JobKind.BACKUP else "show_restores"
+        listed = self._read(template, database=quoting.identifier(database, "database name"))
+        return tuple(sorted((jobs.Job.from_row(jobs.JobKind(kind), row) for row in listed), key=lambda job: job.id))
+
+    def repositories(self) -> tuple[jobs.Repository, ...]:
+        return tuple(map(jobs.Repository.from_row, self._read("show_repositories")))
+
+    def snapshots(self, repository: str, label: str, timestamp: str | None = None) -> tuple[jobs.Snapshot, ...]:
+        """The snapshots under a label, oldest first, or the one of that timestamp with its tables."""
+        quoted = {
+            "repository": quoting.identifier(repository, "repository name"),
+            "label": quoting.string(label, "the snapshot label"),
+            "timestamp": quoting.string(timestamp or "", "the snapshot's timestamp"),
+        }
+        listed = self._read("show_snapshot_details" if timestamp else "show_snapshots", slow=True, **quoted)
+        return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
+
+    def _local_frontends(self) -> Sequence[rows.Row]:
+        self._read_once(templates.render("set_forward_to_master", value="false"))
+        try:
+            listed = self._read_once(templates.render("show_frontends"))
+            self._read_once(templates.render("set_forward_to_master", value="true"))
+        except BaseException:
+            # Later reads must not get this FE's own view.
+            self._disconnect()
+            raise
+        return listed
+
+    def _read(self, template: str, /, *, slow: bool = False, **quoted: str) -> Sequence[rows.Row]:
+        sql = templates.render(template, **quoted)
+        return retrying.read(lambda: self._read_once(sql, slow), self._transport.pause)
+
+    def _read_once(self, sql: str, slow: bool = False) -> Sequence[rows.Row]:
+        with self._on_read(sql) if self._on_read else contextlib.nullcontext() as comment_id:
+            try:
+                return self._send(quoting.commented(sql, comment_id), slow)
+            except errors.DorisError as error:
+                error.reword(refusals.tidy)
+                raise
+
+    def _send(self, sql: str, slow: bool) -> Sequence[rows.Row]:
+        if not self._entered:
+            raise RuntimeError("Metadata is used outside its `with` block")
+        if self._connection is None:
+            self._connection = self._transport.connect(self.endpoint, self._credentials)
+        try:
+            return self._connection.query(sql, slow=slow)
+        except (errors.Unreachable, errors.ReplyLost):
+            self._disconnect()
+            raise
+
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()

@@ -1,0 +1,24 @@
+"""Brief retries, for reads only."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import tenacity
+
+from doris_admin_operator.doris import errors
+
+_Result = TypeVar("_Result")
+
+
+def _worth_retrying(error: BaseException) -> bool:
+    # After a timeout, another try would only keep the caller from an FE that answers.
+    return isinstance(error, errors.Unreachable | errors.ReplyLost) and not error.timed_out
+
+
+_RETRY = tenacity.retry_if_exception(_worth_retrying)
+_STOP = tenacity.stop_after_attempt(3)
+_WAIT = tenacity.wait_exponential(multiplier=0.05)
+
+
+def read(attempt: Callable[[], _Result], pause: Callable[[float], None]) -> _Result:
+    return tenacity.Retrying(sleep=pause, stop=_STOP, wait=_WAIT, retry=_RETRY, reraise=True)(attempt)

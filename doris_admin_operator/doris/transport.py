@@ -1,0 +1,51 @@
+"""How requests reach Doris. Tests put the simulator here."""
+
+import time
+from dataclasses import dataclass
+from typing import Protocol
+
+from doris_admin_operator.doris import http_client, sql_client
+from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.endpoints import Endpoint, Tls
+
+__all__ = ["Connection", "Endpoint", "NetworkTransport", "Tls", "Transport"]
+
+_SLOW_FACTOR = 12
+
+
+class Connection(Protocol):
+    def query(self, sql: str, *, slow: bool = False) -> list[dict[str, str | None]]:
+        """Send one statement, once. A `slow` one may walk every tablet or wait for remote storage."""
+
+    def close(self) -> None: ...
+
+
+class Transport(Protocol):
+    """Every call ends by a deadline, and fails only with a `DorisError`."""
+
+    def connect(self, endpoint: Endpoint, credentials: Credentials) -> Connection: ...
+
+    def http_get(
+        self, host: str, port: int, path: str, credentials: Credentials | None = None, tls: Tls | None = None
+    ) -> tuple[int, str]: ...
+
+    def pause(self, seconds: float) -> None:
+        """Wait before a read is tried again."""
+
+
+@dataclass(frozen=True, slots=True)
+class NetworkTransport:
+    """`timeout` is for one whole login, query or GET, in seconds. Slow statements get twelve times as long."""
+
+    timeout: float = 5.0
+
+    def connect(self, endpoint: Endpoint, credentials: Credentials) -> Connection:
+        return sql_client.SqlConnection(endpoint, credentials, self.timeout, self.timeout * _SLOW_FACTOR)
+
+    def http_get(
+        self, host: str, port: int, path: str, credentials: Credentials | None = None, tls: Tls | None = None
+    ) -> tuple[int, str]:
+        return http_client.get(host, port, path, credentials, tls, self.timeout)
+
+    def pause(self, seconds: float) -> None:
+        time.sleep(seconds)

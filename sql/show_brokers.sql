@@ -1,0 +1,2 @@
+-- The brokers. Needs NODE_PRIV or ADMIN_PRIV.
+SHOW BROKER
