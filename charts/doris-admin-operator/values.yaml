@@ -63,6 +63,8 @@ metrics:
     labels: {}
     # Alert when a cluster with a backup schedule has had no successful backup for this long.
     backupMaxAgeHours: 26
+    # PromQL matchers for this release's series. Empty: the labels that the ServiceMonitor gives them.
+    selector: ""
     # Names of alerts to leave out.
     disabled: []
   dashboard:

@@ -1,0 +1,123 @@
+# templates/monitoring.yaml fills in $selector and ${backupHours}.
+# Only the leader reports on clusters. Aggregating drops its pod's labels, so an alert outlasts a change of leader.
+rules:
+  - alert: DorisOperatorHasNoLeader
+    expr: absent(doris_operator_leader{$selector} == 1)
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: No replica of the Doris operator leads.
+      description: Doris keeps serving, but no edit is applied and no other Doris alert can fire. Check the operator's pods.
+  - alert: DorisOperatorCachesNotSynced
+    expr: doris_operator_caches_synced{$selector} == 0 and doris_operator_leader{$selector} == 1
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: The Doris operator cannot list what it watches.
+      description: Look in the log of {{ $labels.pod }} for a missing CRD or permission.
+  - alert: DorisOperatorReconcileFailing
+    expr: sum by (cluster_namespace, cluster, kind) (rate(doris_operator_reconciles_total{$selector, result="error"}[10m])) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Reconciling {{ $labels.cluster_namespace }}/{{ $labels.cluster }} keeps failing.
+      description: The operator's log has the error.
+  - alert: DorisOperatorWebhookCertificateExpiring
+    expr: (doris_operator_webhook_certificate_expiry_timestamp_seconds{$selector} > 0) - time() < 7 * 86400
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: The webhook's certificate on {{ $labels.pod }} expires within a week.
+      description: Once it has expired, the API server cannot validate edits to Doris resources.
+  - alert: DorisClusterNotReady
+    expr: >-
+      max by (cluster_namespace, cluster, kind) (doris_operator_cluster_condition{$selector, condition="Ready"}) == 0
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_condition{$selector, condition="Progressing"} == 1
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_hibernated{$selector} == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} is not ready, and no change is under way."
+      description: Its Ready condition says why.
+  - alert: DorisClusterHeld
+    expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_condition{$selector, condition="Stalled"}) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: An edit to {{ $labels.cluster_namespace }}/{{ $labels.cluster }} is unsafe or invalid, and is held.
+      description: Its Stalled condition gives the reason and the way out.
+  - alert: DorisUnreachable
+    expr: >-
+      max by (cluster_namespace, cluster, kind) (doris_operator_cluster_doris_reachable{$selector}) == 0
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_hibernated{$selector} == 1
+    for: 10m
+    labels: {severity: critical}
+    annotations:
+      summary: The operator cannot read Doris in {{ $labels.cluster_namespace }}/{{ $labels.cluster }}.
+      description: Its frontends are down, or refuse the operator's login. The cluster's status says which.
+  - alert: DorisHasNoMaster
+    expr: >-
+      max by (cluster_namespace, cluster, kind) (doris_operator_cluster_has_master{$selector}) == 0
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_hibernated{$selector} == 1
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has no master frontend."
+      description: Doris takes no writes until a majority of its followers is alive.
+  - alert: DorisFollowerDown
+    expr: >-
+      max by (cluster_namespace, cluster, kind)
+      (doris_operator_cluster_followers{$selector} - doris_operator_cluster_followers_alive{$selector}) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has {{ $value }} dead follower(s)."
+      description: Another failure may take the quorum.
+  - alert: DorisTabletsUnhealthy
+    expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_unhealthy_tablets{$selector}) > 0
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has {{ $value }} unhealthy tablets."
+      description: Doris has not finished repairing in an hour. Look for a dead backend or a full disk.
+  - alert: DorisDiskFilling
+    expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_disk_used_ratio{$selector}) > 0.8
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A disk in {{ $labels.cluster_namespace }}/{{ $labels.cluster }} is {{ $value | humanizePercentage }} full.
+      description: By default, Doris moves no tablets to a disk past 85%. Grow the volumes or add backends.
+  - alert: DorisDiskAlmostFull
+    expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_disk_used_ratio{$selector}) > 0.9
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: A disk in {{ $labels.cluster_namespace }}/{{ $labels.cluster }} is {{ $value | humanizePercentage }} full.
+      description: Doris refuses loads once a disk reaches its flood stage. Grow the volumes.
+  - alert: DorisDrainStalled
+    expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_drain_stalled{$selector}) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A drain in {{ $labels.cluster_namespace }}/{{ $labels.cluster }} has stopped moving.
+      description: The operator never forces it. The cluster's status gives the likely cause.
+  - alert: DorisBackupTooOld
+    expr: >-
+      time() - max by (cluster_namespace, cluster, kind)
+      (doris_operator_cluster_last_successful_backup_timestamp_seconds{$selector}) > ${backupHours} * 3600
+      and on (cluster_namespace, cluster, kind) doris_operator_cluster_backup_schedules{$selector} > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: The last good backup of {{ $labels.cluster_namespace }}/{{ $labels.cluster }} is {{ $value | humanizeDuration }} old.
+      description: Its DorisBackup resources carry Doris's error.
+  - alert: DorisBackupMissing
+    # The window bridges a change of leader, which would otherwise restart the long wait.
+    expr: >-
+      max by (cluster_namespace, cluster, kind) (max_over_time(doris_operator_cluster_backup_schedules{$selector}[10m])) > 0
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_last_successful_backup_timestamp_seconds{$selector}
+    for: ${backupHours}h
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has a backup schedule, but no backup has succeeded."
+      description: Its DorisBackup resources carry Doris's error.

@@ -1,0 +1,132 @@
+"""The installed chart, as the real API server judges it: Pod Security and RBAC."""
+
+import contextlib
+import json
+import time
+
+import pytest
+
+from doris_admin_operator.sandbox import client as clients
+from tests.packaging import helm
+
+READ = {"get", "list", "watch"}
+MANAGE = READ | {"create", "patch", "delete"}
+CLUSTERS = ("doris.selectdb.com/dorisclusters", "disaggregated.cluster.doris.com/dorisdisaggregatedclusters")
+JOBS = [f"doris-admin.io/{plural}" for plural in ("dorisbackups", "dorisbackupschedules", "dorisrestores")]
+WHERE_IT_WATCHES = {
+    **dict.fromkeys(CLUSTERS, READ),
+    **{f"{resource}/status": {"patch", "update"} for resource in CLUSTERS},
+    **{f"{resource}/status": {"patch"} for resource in (*JOBS, "doris-admin.io/dorisscalers")},
+    **{f"{resource}/finalizers": {"update"} for resource in (*CLUSTERS, *JOBS)},
+    **dict.fromkeys(("doris-admin.io/dorisscalers", "doris-admin.io/dorisbackups"), MANAGE),
+    **dict.fromkeys(("doris-admin.io/dorisbackupschedules", "doris-admin.io/dorisrestores"), READ | {"patch"}),
+    **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"patch", "delete"}),
+    **dict.fromkeys(("/services", "/configmaps", "/secrets", "apps/statefulsets"), MANAGE),
+    **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
+    "/events": {"create", "patch"},
+}
+LEASE = {"coordination.k8s.io/leases": {"create"}, f"coordination.k8s.io/leases:{helm.NAME}": {"get", "patch"}}
+
+
+@contextlib.contextmanager
+def installed(client, namespace, **values):
+    values = json.dumps({"crds": {"apply": False}, **values})
+    client.helm("install", helm.NAME, str(helm.CHART), f"--namespace={namespace}", "--values=-", stdin=values)
+    try:
+        yield f"system:serviceaccount:{namespace}:{helm.NAME}"
+    finally:
+        client.helm("uninstall", helm.NAME, f"--namespace={namespace}")
+
+
+def granted(client, user, namespace):
+    """All that RBAC lets `user` do in `namespace`, beyond asking about itself."""
+    path = "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews"
+    review = client.http.post(path, json={"spec": {"namespace": namespace}}, headers={"Impersonate-User": user})
+    grants = {}
+    for rule in review.json()["status"]["resourceRules"]:
+        names = [f":{name}" for name in rule.get("resourceNames", [])] or [""]
+        for resource in (f"{group}/{plural}" for group in rule["apiGroups"] for plural in rule["resources"]):
+            for name in names:
+                grants.setdefault(resource + name, set()).update(rule["verbs"])
+    return {key: verbs for key, verbs in grants.items() if "selfsubject" not in key and "trustbundles" not in key}
+
+
+def settled(read, expected):
+    """The authorizer and the aggregation of roles lag behind a write."""
+    deadline = time.monotonic() + 20
+    while (value := read()) != expected and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return value
+
+
+def test_cluster_wide_it_manages_every_namespace_and_leads_only_in_its_own(control_plane, namespace):
+    client = control_plane.client
+    with installed(client, namespace) as user:
+        at_home = WHERE_IT_WATCHES | LEASE
+        assert settled(lambda: granted(client, user, namespace), at_home) == at_home
+        assert granted(client, user, "default") == WHERE_IT_WATCHES
+
+
+def test_with_listed_namespaces_it_has_nothing_elsewhere_but_its_lease_and_certificate(control_plane, namespace):
+    client = control_plane.client
+    watched, foundationdb = f"{namespace}-watched", f"{namespace}-fdb"
+    for name in (watched, foundationdb):
+        client.create_namespace(name)
+    webhooks = {
+        f"admissionregistration.k8s.io/{kind}webhookconfigurations:{helm.NAME}.{namespace}": {"get", "patch"}
+        for kind in ("validating", "mutating")
+    }
+    expected = {
+        watched: webhooks | WHERE_IT_WATCHES,
+        foundationdb: webhooks | {"/configmaps": {"get"}},
+        namespace: webhooks | LEASE | {"/secrets": {"create"}, f"/secrets:{helm.NAME}-webhook": {"get", "patch"}},
+        "default": webhooks,
+    }
+    values = {"watchNamespaces": [watched], "foundationdbNamespaces": [foundationdb], "webhook": {"enabled": True}}
+    with installed(client, namespace, **values) as user:
+        assert settled(lambda: {name: granted(client, user, name) for name in expected}, expected) == expected
+
+
+def test_viewers_read_the_doris_kinds_and_editors_and_admins_change_them(control_plane, namespace):
+    client = control_plane.client
+    write = READ | {"create", "update", "patch", "delete", "deletecollection"}
+    scalers, scale = "doris-admin.io/dorisscalers", "doris-admin.io/dorisscalers/scale"
+    viewer = dict.fromkeys((*CLUSTERS, *JOBS, scalers), READ) | {scale: {"get"}}
+    editor = dict.fromkeys((*CLUSTERS, *JOBS), write)
+    editor |= {scalers: READ | {"update", "patch"}, scale: {"get", "update", "patch"}}
+    expected = {"view": viewer, "edit": editor, "admin": editor}
+
+    def doris_grants(role):
+        return {key: verbs for key, verbs in granted(client, f"{role}-user", namespace).items() if "doris" in key}
+
+    with installed(client, namespace):
+        for role in expected:
+            client.kubectl(
+                "create", "rolebinding", role, f"--clusterrole={role}", f"--user={role}-user", "-n", namespace
+            )
+        assert settled(lambda: {role: doris_grants(role) for role in expected}, expected) == expected
+
+
+@pytest.fixture
+def admit(control_plane, namespace):
+    """Asks to run a pod in a namespace that enforces the restricted profile."""
+    client = control_plane.client
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    client.patch(client.path("v1", "Namespace", name=namespace), {"metadata": {"labels": labels}})
+
+    def create(spec):
+        pod = {"metadata": {"name": "operator"}, "spec": spec | {"serviceAccountName": "default"}}
+        return client.request("POST", client.path("v1", "Pod", namespace), pod, dryRun="All", fieldValidation="Strict")
+
+    return create
+
+
+@pytest.mark.parametrize("kind", ["Deployment", "Job"])
+def test_the_pod_passes_restricted_pod_security(admit, kind):
+    objects = helm.render(webhook={"enabled": True, "certificate": "certManager"})
+    assert admit(helm.pod(objects, kind))["status"]["phase"] == "Pending"
+
+
+def test_without_its_security_context_the_pod_is_refused(admit):
+    with pytest.raises(clients.ApiError, match="violates PodSecurity"):
+        admit(helm.pod(helm.render()) | {"securityContext": {}})
