@@ -1,0 +1,1 @@
+"""What the operator knows of Kubernetes without asking."""

@@ -1,0 +1,131 @@
+"""Keeps one part of a cache current: list, watch from there, and list again after any break."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from doris_admin_operator.api.kinds import Kind, Object
+from doris_admin_operator.runtime import metrics
+from doris_admin_operator.runtime.kube import client, session
+from doris_admin_operator.runtime.ports import KubeError
+
+LONGEST_PAUSE_SECONDS = 15.0
+TRUSTED_WHILE_BROKEN_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """What one watch covers. An empty namespace is the whole cluster."""
+
+    kind: Kind
+    namespace: str
+    labels: str = ""
+    metadata_only: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class WatchTimes:
+    """The server ends each watch after about `seconds`, so a silence `grace` beyond that is a stall."""
+
+    seconds: int = 60
+    grace: float = 10.0
+
+
+class Sink(Protocol):
+    def relisted(self, source: Source, pages: Iterable[tuple[list[Object], int]]) -> int:
+        """Takes everything that the source has, and returns the list's resourceVersion."""
+
+    def saw(self, source: Source, event: str, body: Object) -> None: ...
+
+
+class Feed:
+    def __init__(self, api: client.Client, source: Source, sink: Sink, times: WatchTimes) -> None:
+        self.source = source
+        self.filled = threading.Event()
+        self._api = api
+        self._sink = sink
+        self._times = times
+        self._stopped = threading.Event()
+        self._watch: client.Watch | None = None
+        self._broken_since: float | None = None
+        self._pause = 0.0
+
+    @property
+    def trusted(self) -> bool:
+        broken_since = self._broken_since
+        recent = broken_since is None or time.monotonic() - broken_since < TRUSTED_WHILE_BROKEN_SECONDS
+        return recent and self.filled.is_set()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name=f"watch {self.source.kind.plural}", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._watch:
+            self._watch.interrupt()
+
+    def _run(self) -> None:
+        while not self._stopped.wait(self._pause * random.uniform(0.5, 1)):
+            try:
+                self._follow(self._list())
+            except Exception as error:
+                if self._stopped.is_set():
+                    return
+                self._broken_since = self._broken_since or time.monotonic()
+                self._pause = min(max(self._pause * 2, 0.2), LONGEST_PAUSE_SECONDS)
+                self._report(error)
+
+    def _list(self) -> int:
+        kind, namespace = self.source.kind, self.source.namespace
+        if self.source.metadata_only:
+            version = self._sink.relisted(self.source, [([], self._api.latest_version(kind, namespace))])
+        else:
+            version = self._sink.relisted(self.source, self._api.pages(kind, namespace, self.source.labels))
+        self._broken_since = None
+        self.filled.set()
+        return version
+
+    def _follow(self, version: int) -> None:
+        while not self._stopped.is_set():
+            started = time.monotonic()
+            self._watch = self._api.watch(
+                self.source.kind,
+                self.source.namespace,
+                version,
+                seconds=max(round(self._times.seconds * random.uniform(0.75, 1)), 1),
+                grace=self._times.grace,
+                labels=self.source.labels,
+                metadata_only=self.source.metadata_only,
+            )
+            if self._stopped.is_set():
+                self._watch.interrupt()
+            for event, body in self._watch:
+                version = max(version, version_of(body))
+                self._sink.saw(self.source, event, body)
+            self._pause = 0.0
+            # A server that is shutting down ends each watch at once.
+            self._stopped.wait(started + 0.5 - time.monotonic())
+
+    def _report(self, error: Exception) -> None:
+        plural, where = self.source.kind.plural, self.source.namespace or "all namespaces"
+        status = error.status if isinstance(error, KubeError) else None
+        reason = "expired" if status == 410 else "stalled" if isinstance(error, session.TimedOut) else "error"
+        metrics.WATCH_RESTARTS.labels(plural, reason).inc()
+        if reason == "stalled":
+            self._api.session.close()
+        if status == 404:
+            log.error("The API server has no %s. Install the CRDs: doris-admin-operator crds --apply", plural)
+        else:
+            level = logging.DEBUG if reason == "expired" else logging.WARNING
+            log.log(level, "Listing %s in %s again: %s", plural, where, error, exc_info=status is None)
+
+
+def version_of(body: Object) -> int:
+    """Within one kind, a greater resourceVersion is a later state."""
+    return int(body["metadata"]["resourceVersion"])

@@ -1,0 +1,204 @@
+"""Where the API server is and who we are to it, renewed as tokens and certificates rotate."""
+
+import hashlib
+import ipaddress
+import logging
+import math
+import os
+import ssl
+import tempfile
+import threading
+import time
+import types
+import urllib.parse
+import urllib.request
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+REREAD_SECONDS = 60.0
+RETRY_SECONDS = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class LoginError(Exception):
+    """The credentials cannot be loaded. The message quotes none of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    server: str
+    tls: ssl.SSLContext
+    authorization: str | None = field(default=None, repr=False)
+    namespace: str = "default"
+    tls_server_name: str | None = None
+    proxy: str | None = field(default=None, repr=False)
+    good_for: float = math.inf
+
+
+class Login:
+    """Hands out the current `Access`. A renewal that fails or hangs leaves the last one in use."""
+
+    def __init__(self, load: Callable[[], Access], clock: Callable[[], float] = time.monotonic) -> None:
+        self._load = load
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._renewal: threading.Thread | None = None
+        self._access = load()
+        self._renew_at = clock() + self._access.good_for
+
+    @classmethod
+    def from_kubeconfig(cls, path: str | Path, context: str | None = None) -> Self:
+        """`path` may list several files, as KUBECONFIG does."""
+        return cls(_Kubeconfig(str(path), context).load)
+
+    @classmethod
+    def in_cluster(cls, directory: Path = SERVICE_ACCOUNT) -> Self:
+        host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
+        if not host or not port:
+            raise LoginError("KUBERNETES_SERVICE_HOST or _PORT is unset, so this is not a pod. Use --kubeconfig.")
+        server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+        contexts = _TlsContexts()
+
+        def load() -> Access:
+            try:
+                token = (directory / "token").read_text().strip()
+                namespace = (directory / "namespace").read_text().strip()
+                tls = contexts.get(str(directory / "ca.crt"))
+            except OSError as error:
+                raise LoginError(f"Cannot read the service account in {directory}: {error}") from None
+            return Access(server, tls, f"Bearer {token}", namespace, good_for=REREAD_SECONDS)
+
+        return cls(load)
+
+    def current(self) -> Access:
+        return self._access if self._clock() < self._renew_at else self.renew(self._access)
+
+    def renew(self, used: Access) -> Access:
+        with self._lock:
+            if self._access is used and not (self._renewal and self._renewal.is_alive()):
+                self._renew_at = self._clock() + RETRY_SECONDS
+                # An exec plugin has no deadline of its own, so it runs aside.
+                self._renewal = threading.Thread(target=self._reload, name="login", daemon=True)
+                self._renewal.start()
+            renewal = self._renewal
+        if renewal and self._access is used:
+            renewal.join(RETRY_SECONDS)
+        return self._access
+
+    def _reload(self) -> None:
+        try:
+            access = self._load()
+        except LoginError as error:
+            log.warning("Keeping the current Kubernetes credentials: %s", error)
+        else:
+            self._access, self._renew_at = access, self._clock() + access.good_for
+
+
+class _TlsContexts:
+    """Gives the same context while the files hold the same, so that open connections stay in use."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, ssl.SSLContext] | None = None
+
+    def get(
+        self, ca: str | None, cert: str | None = None, key: str | None = None, verify: bool = True
+    ) -> ssl.SSLContext:
+        identity = (verify, [path and hashlib.sha256(Path(path).read_bytes()).digest() for path in (ca, cert, key)])
+        if self._last is None or self._last[0] != identity:
+            context = ssl.create_default_context(cafile=ca)
+            # The CAs of older clusters lack extensions that Python 3.13 began to ask for.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+            if not verify:
+                context.check_hostname = False
+                context.verify_mode = ssl.CERT_NONE
+            if cert:
+                context.load_cert_chain(cert, key)
+            self._last = (identity, context)
+        return self._last[1]
+
+
+class _Kubeconfig:
+    """Stays with the context and server of the first load, whatever `kubectl config use-context` does later."""
+
+    def __init__(self, path: str, context: str | None) -> None:
+        self._path = path
+        self._context = context
+        self._server: str | None = None
+        self._contexts = _TlsContexts()
+
+    def load(self) -> Access:
+        from kubernetes import config  # Slow to import, and a pod has no use for it.
+
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                merged = config.kube_config.KubeConfigMerger(self._path).config
+                if merged is None:
+                    raise LoginError(f"The kubeconfig {self._path} does not exist.")
+                access = self._read(
+                    config.kube_config.KubeConfigLoader(
+                        merged, self._context, config_base_path=None, temp_file_path=scratch
+                    )
+                )
+        except yaml.YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            where = f" (line {mark.line + 1})" if mark else ""
+            raise LoginError(f"The kubeconfig {self._path} is not valid YAML{where}.") from None
+        except (config.ConfigException, OSError) as error:
+            # The library names a place in the file by quoting the whole entry, credentials included.
+            reason = str(error).partition("{")[0].rstrip("/ ")
+            raise LoginError(f"Cannot use the kubeconfig {self._path}: {reason}") from None
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise LoginError(f"{self._path} does not have the shape of a kubeconfig.") from None
+        self._server = self._server or access.server
+        if access.server != self._server:
+            raise LoginError(f"The kubeconfig {self._path} now names another server. Restart to use it.")
+        return access
+
+    def _read(self, loader: Any) -> Access:
+        found = types.SimpleNamespace(api_key={}, host=None, verify_ssl=True, tls_server_name=None, proxy=None)
+        found.ssl_ca_cert = found.cert_file = found.key_file = None
+        loader.load_and_set(found)
+        self._context = loader.current_context["name"]
+        if not found.host:
+            raise LoginError(f"The context {self._context} in {self._path} names no server.")
+        authorization = found.api_key.get("BearerToken")
+        access = Access(
+            server=found.host,
+            tls=self._contexts.get(found.ssl_ca_cert, found.cert_file, found.key_file, found.verify_ssl),
+            authorization=authorization.strip() if authorization else None,
+            namespace=loader.current_context["context"].get("namespace") or "default",
+            tls_server_name=found.tls_server_name,
+            proxy=found.proxy or _proxy_from_environment(found.host),
+            good_for=REREAD_SECONDS,
+        )
+        if not loader._user or "exec" not in loader._user:
+            return access
+        if not authorization and not found.cert_file:
+            raise LoginError(f"The exec plugin of the context {self._context} gave no credentials.")
+        expiry = getattr(loader, "expiry", None)
+        left = expiry.timestamp() - time.time() if expiry else math.inf
+        return replace(access, good_for=max(left - REREAD_SECONDS, left / 2, 1.0))
+
+
+def _proxy_from_environment(server: str) -> str | None:
+    """As kubectl: HTTPS_PROXY, but for loopback and the names and networks in NO_PROXY."""
+    url = urllib.parse.urlsplit(server)
+    host = url.hostname or ""
+    proxies = urllib.request.getproxies()
+    direct = ["127.0.0.0/8", "::1", *proxies.get("no", "").split(",")]
+    if host == "localhost" or any(_is_in(host, network.strip()) for network in direct):
+        return None
+    return None if urllib.request.proxy_bypass(host) else proxies.get(url.scheme)
+
+
+def _is_in(host: str, network: str) -> bool:
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
+    except ValueError:
+        return False

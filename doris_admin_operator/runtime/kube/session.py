@@ -1,0 +1,184 @@
+"""HTTP to the API server: pooled connections, deadlines, safe retries and errors that hold no secret."""
+
+import contextlib
+import json
+import re
+import ssl
+import threading
+import time
+import urllib.parse
+from collections.abc import Callable, Iterator, Mapping
+
+import urllib3
+
+import doris_admin_operator
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.runtime.kube.login import Access, Login
+from doris_admin_operator.runtime.ports import KubeError
+
+JSON = "application/json"
+CONNECT_SECONDS = 5.0
+KEPT_CONNECTIONS = 64
+MESSAGE_LIMIT = 1500
+
+_SECRET_NAME = re.compile("passw|secret_?key|token", re.IGNORECASE)
+_SECRETS_PATH = re.compile(r"/api/v1/(namespaces/[^/]+/)?secrets\b")
+
+
+class TimedOut(KubeError):
+    """No answer came in time."""
+
+
+class Session:
+    """Thread-safe. `on_request` hears the method and status of each call, with 0 for no answer."""
+
+    def __init__(self, login: Login, timeout: float, on_request: Callable[[str, int], None] | None = None) -> None:
+        self._login = login
+        self._timeout = timeout
+        self._on_request = on_request or (lambda method, status: None)
+        self._lock = threading.Lock()
+        self._pool: tuple[ssl.SSLContext, urllib3.PoolManager] | None = None
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None = None,
+        body: object = None,
+        content_type: str = JSON,
+        accept: str = JSON,
+    ) -> Object:
+        """A write is sent again only after a 401 or a 429, which say that it was not carried out."""
+        deadline = time.monotonic() + self._timeout
+        headers = {"Accept": accept, "Content-Type": content_type}
+        may_reconnect = method == "GET"
+        while True:
+            left = max(deadline - time.monotonic(), 0.1)
+            # The server gives up when we do, so that a write cannot land long after its sender moved on.
+            timed = {**(query or {}), "timeout": f"{left:.3f}s"}
+            try:
+                response = self.open(method, path, timed, headers, body, left)
+                with translated(method, path):
+                    data = response.data
+            except KubeError as error:
+                if may_reconnect and not isinstance(error, TimedOut):
+                    may_reconnect = False
+                    continue
+                raise
+            pause = response.headers.get("Retry-After", "")
+            if response.status == 429 and pause.isdigit() and time.monotonic() + int(pause) + 1 < deadline:
+                time.sleep(max(int(pause), 0.1))
+                continue
+            if response.status >= 300:
+                raise refusal(method, path, response.status, data, body)
+            with translated(method, path):
+                answer: Object = json.loads(data)
+            return answer
+
+    def open(
+        self, method: str, path: str, query: Mapping[str, str], headers: Mapping[str, str], body: object, timeout: float
+    ) -> urllib3.BaseHTTPResponse:
+        """The response with its body unread. `timeout` also bounds each later wait for more of it."""
+        target = f"{path}?{urllib.parse.urlencode(query)}"
+        content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
+        access = self._login.current()
+        response = self._send(access, method, target, headers, content, timeout)
+        if response.status == 401 and (renewed := self._login.renew(access)) is not access:
+            response.drain_conn()
+            response = self._send(renewed, method, target, headers, content, timeout)
+        return response
+
+    def close(self) -> None:
+        """Drops the idle connections. The next call opens a new one."""
+        with self._lock:
+            self._pool = None
+
+    def _send(
+        self, access: Access, method: str, target: str, headers: Mapping[str, str], body: bytes | None, timeout: float
+    ) -> urllib3.BaseHTTPResponse:
+        sent = {**headers, "User-Agent": f"doris-admin-operator/{doris_admin_operator.__version__}"}
+        if access.authorization:
+            sent["Authorization"] = access.authorization
+        try:
+            with translated(method, target.partition("?")[0]):
+                response = self._connections(access).urlopen(
+                    method,
+                    access.server + target,
+                    body=body,
+                    headers=sent,
+                    timeout=urllib3.Timeout(total=timeout, connect=min(timeout, CONNECT_SECONDS)),
+                    retries=False,
+                    redirect=False,
+                    preload_content=False,
+                )
+        except KubeError:
+            self._on_request(method, 0)
+            self.close()  # What killed this connection has probably killed the idle ones.
+            raise
+        self._on_request(method, response.status)
+        return response
+
+    def _connections(self, access: Access) -> urllib3.PoolManager:
+        with self._lock:
+            if self._pool is None or self._pool[0] is not access.tls:
+                self._pool = (access.tls, _new_pool(access))
+            return self._pool[1]
+
+
+def _new_pool(access: Access) -> urllib3.PoolManager:
+    manager: urllib3.PoolManager
+    if access.proxy:
+        user = urllib.parse.unquote(urllib3.util.parse_url(access.proxy).auth or "")
+        manager = urllib3.ProxyManager(access.proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=user or None))
+    else:
+        manager = urllib3.PoolManager()
+    manager.connection_pool_kw.update(
+        maxsize=KEPT_CONNECTIONS,
+        ssl_context=access.tls,
+        cert_reqs=access.tls.verify_mode,
+        server_hostname=access.tls_server_name,
+    )
+    return manager
+
+
+@contextlib.contextmanager
+def translated(method: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except urllib3.exceptions.ReadTimeoutError:
+        raise TimedOut(0, f"{method} {path}: the API server did not answer in time") from None
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        raise KubeError(0, f"{method} {path}: cannot reach the API server: {error.__cause__ or error}") from None
+    except ValueError:
+        raise KubeError(0, f"{method} {path}: the request or its answer is malformed") from None
+
+
+def refusal(method: str, path: str, code: int, data: bytes, sent: object = None) -> KubeError:
+    """The server and its admission plugins quote what they refuse, so the secrets that we sent are taken out."""
+    try:
+        status = dict(json.loads(data))
+    except (TypeError, ValueError):
+        status = {}
+    message = str(status.get("message") or "the answer gives no reason")
+    if sent is not None and _SECRETS_PATH.match(path) and "cannot " + _verb(method) + " resource" not in message:
+        fields = [cause.get("field", "") for cause in (status.get("details") or {}).get("causes") or ()]
+        message = " ".join([status.get("reason") or "Refused", *fields])
+    for secret in sorted(_passwords(sent), key=len, reverse=True):
+        message = message.replace(json.dumps(secret)[1:-1], "***").replace(secret, "***")
+    return KubeError(code, f"{method} {path}: {code}: {message[:MESSAGE_LIMIT]}")
+
+
+def _verb(method: str) -> str:
+    return "create" if method == "POST" else method.lower()
+
+
+def _passwords(value: object) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _passwords(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            name = str(value.get("name")) if key == "value" else key
+            if isinstance(item, str) and item and _SECRET_NAME.search(name):
+                yield item
+            yield from _passwords(item)

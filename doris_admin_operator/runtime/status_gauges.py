@@ -1,0 +1,84 @@
+"""The gauges that are read from a cluster's status. What the status does not know has no sample."""
+
+import collections
+import datetime
+from collections.abc import Iterator
+
+from doris_admin_operator.api.kinds import Object
+
+STALLED_SECONDS = 600
+
+GAUGES = {
+    "cluster_condition": ("1 when the condition is True, 0 when it is False.", "condition"),
+    "cluster_doris_reachable": ("1 when the operator could read Doris.",),
+    "cluster_has_master": ("1 when Doris has a master FE.",),
+    "cluster_followers": ("The FE followers that Doris lists.",),
+    "cluster_followers_alive": ("The FE followers that are alive.",),
+    "cluster_unhealthy_tablets": ("Tablets that lack a good replica.",),
+    "cluster_disk_used_ratio": ("The used part of the fullest disk.",),
+    "group_members": ("A group's desired replicas, ready pods and members alive in Doris.", "group", "state"),
+    "cluster_holds": ("Steps that a guard forbids and that need a person.", "guard"),
+    "cluster_draining_backends": ("Backends that are draining.",),
+    "cluster_drain_tablets_remaining": ("Tablets on the backends that are draining.",),
+    "cluster_drain_stalled": ("1 when a drain has moved no tablet for ten minutes.",),
+    "cluster_last_successful_backup_timestamp_seconds": ("When the latest successful backup finished.",),
+}
+"""Each name's description, then its labels beyond the cluster's."""
+
+Sample = tuple[str, tuple[str, ...], float]
+
+_GROUP_FIELDS = {
+    "metaServiceStatus": "ms",
+    "feStatus": "fe",
+    "beStatus": "be",
+    "cnStatus": "cn",
+    "brokerStatus": "broker",
+}
+
+
+def samples(status: Object, now: float) -> Iterator[Sample]:
+    for condition in status.get("conditions") or ():
+        if condition["status"] != "Unknown":
+            yield "cluster_condition", (condition["type"],), condition["status"] == "True"
+    holds = collections.Counter(hold["guard"] for hold in status.get("holds") or () if not hold.get("waiting"))
+    for guard, count in holds.items():
+        yield "cluster_holds", (guard,), count
+    if backup := status.get("lastSuccessfulBackup"):
+        yield "cluster_last_successful_backup_timestamp_seconds", (), _seconds(backup)
+    yield from _doris(status.get("doris") or {})
+    yield from _groups(status, now)
+
+
+def _doris(doris: Object) -> Iterator[Sample]:
+    yield "cluster_doris_reachable", (), bool(doris)
+    if doris:
+        yield "cluster_has_master", (), bool(doris.get("master"))
+    if quorum := doris.get("quorum"):
+        yield "cluster_followers", (), quorum["followers"]
+        yield "cluster_followers_alive", (), quorum["alive"]
+    if tablets := doris.get("tablets"):
+        yield "cluster_unhealthy_tablets", (), tablets["unhealthy"]
+    if disk := doris.get("disk"):
+        yield "cluster_disk_used_ratio", (), disk["fullestPercent"] / 100
+
+
+def _groups(status: Object, now: float) -> Iterator[Sample]:
+    groups = {key: status[field] for field, key in _GROUP_FIELDS.items() if status.get(field)}
+    for group in status.get("computeGroupStatuses") or ():
+        groups["cg-" + group.get("uniqueId", "").replace("_", "-")] = group
+    for key, group in groups.items():
+        for state in ("desired", "ready", "alive"):
+            if group.get(state) is not None:
+                yield "group_members", (key, state), group[state]
+    drains = [group["drain"] for group in groups.values() if group.get("drain")]
+    yield "cluster_draining_backends", (), sum(drain["backends"] for drain in drains)
+    yield "cluster_drain_tablets_remaining", (), sum(drain["tabletsLeft"] for drain in drains)
+    yield (
+        "cluster_drain_stalled",
+        (),
+        any(now - _seconds(each["lastProgressTime"]) > STALLED_SECONDS for each in drains),
+    )
+
+
+def _seconds(timestamp: str) -> float:
+    return datetime.datetime.fromisoformat(timestamp).timestamp()
