@@ -1,0 +1,94 @@
+"""The Doris container, and the init containers that run before it."""
+
+from importlib import resources
+
+from doris_admin_operator.api import component, names
+from doris_admin_operator.api.conf import Conf
+from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.render import environment, inputs, ports, probes, volumes
+from doris_admin_operator.render.inputs import Facts
+
+WAIT_FOR_MASTER = "wait-for-master"
+
+_WAIT_SCRIPT = resources.files(__package__).joinpath("wait_for_master.sh").read_text(encoding="utf-8")
+_PREPARE_NODE = "sysctl -w vm.max_map_count=2000000 && swapoff -a"
+_DEFAULT_INIT_IMAGE = "selectdb/alpine:latest"
+
+
+def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounts: list[Object]) -> Object:
+    spec = inputs.component_of(group)
+    image_kind = "be" if isinstance(spec, component.Backends) else group.role.value
+    script_stem = f"{names.DORIS_ROOT}/{image_kind}{'_disaggregated' if cluster.decoupled else ''}"
+    security_context = spec.container_security_context
+    if isinstance(spec, component.WorkloadGroups) and spec.enable_workload_group:
+        security_context = {**(security_context or {}), "privileged": True}
+    return {
+        "name": group.container,
+        "image": group.image,
+        "imagePullPolicy": None if cluster.decoupled else "IfNotPresent",
+        "command": [f"{script_stem}_entrypoint.sh"],
+        "args": None if group.role is Role.META_SERVICE else ["$(ENV_FE_ADDR)"],
+        "env": environment.variables(cluster, group, conf, facts),
+        "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in ports.named(conf).items()],
+        "resources": _resources(spec),
+        "volumeMounts": mounts,
+        "securityContext": security_context or None,
+        "lifecycle": {"preStop": {"exec": {"command": [f"{script_stem}_prestop.sh"]}}},
+        **probes.probes(spec, conf, script_stem, cluster.decoupled),
+    }
+
+
+def before(doris_container: Object, group: NodeGroup, conf: Conf, facts: Facts) -> list[Object]:
+    spec = inputs.component_of(group)
+    custom = spec.system_initialization
+    chosen_image = custom.init_image if custom else ""
+    found = []
+    if isinstance(spec, component.Backends) and not spec.skip_default_system_init:
+        found.append(
+            _privileged("default-init", chosen_image or group.image, command=["/bin/sh"], args=["-c", _PREPARE_NODE])
+        )
+    if custom:
+        # Existing commands were written for the image that the Apache operator runs them in.
+        image = chosen_image or (group.image if group.role in (Role.BE, Role.COMPUTE) else _DEFAULT_INIT_IMAGE)
+        found.append(_privileged("init", image, command=custom.command, args=custom.args, resources=_resources(custom)))
+    if group.role is Role.FE and facts.founded_cluster_id:
+        found.append(_wait_for_master(doris_container, conf, facts.founded_cluster_id))
+    return found
+
+
+def resource_claims(spec: component.Component) -> list[Object]:
+    """A container may use only the claims that its pod declares. Each comes from the template of the same name."""
+    used = (*spec.claims, *(spec.system_initialization.claims if spec.system_initialization else ()))
+    return [{"name": name, "resourceClaimTemplateName": name} for name in dict.fromkeys(c.get("name") for c in used)]
+
+
+def _resources(spec: component.Resources) -> Object | None:
+    wanted = {"requests": spec.requests, "limits": spec.limits, "claims": spec.claims}
+    return wanted if any(wanted.values()) else None
+
+
+def _privileged(name: str, image: str, **fields: object) -> Object:
+    return {
+        "name": name,
+        "image": image,
+        "imagePullPolicy": "IfNotPresent",
+        "securityContext": {"privileged": True},
+        **fields,
+    }
+
+
+def _wait_for_master(doris_container: Object, conf: Conf, cluster_id: str) -> Object:
+    arguments = [conf.data_paths[0], volumes.CREDENTIALS_PATH]
+    if certificates := probes.certificate_paths(conf):
+        options = zip(("ca", "cert", "key"), certificates, strict=True)
+        arguments += ["--ssl-mode=VERIFY_CA", *(f"--ssl-{option}={path}" for option, path in options)]
+    # With the FE's own resources, the pod keeps its quality of service and passes the same quotas.
+    shared = ("image", "imagePullPolicy", "resources", "securityContext", "volumeMounts")
+    env = [variable for variable in doris_container["env"] if variable.get("name") != "DORIS_CLUSTER_ID"]
+    return {
+        "name": WAIT_FOR_MASTER,
+        **{field: doris_container[field] for field in shared},
+        "command": ["bash", "-c", _WAIT_SCRIPT, WAIT_FOR_MASTER, *map(environment.literal, arguments)],
+        "env": env + environment.literals({"DORIS_CLUSTER_ID": cluster_id}),
+    }

@@ -1,0 +1,101 @@
+"""A pod's volumes and where its container mounts them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from doris_admin_operator.api import names
+from doris_admin_operator.api.conf import Conf
+from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.render import inputs, storage
+
+CREDENTIALS_PATH = "/etc/basic_auth"
+KRB5_PATH = "/etc/krb5"
+KEYTAB_PATH = "/etc/keytab"
+
+_POD_INFO = {
+    "downwardAPI": {
+        "items": [
+            {"path": field, "fieldRef": {"apiVersion": "v1", "fieldPath": f"metadata.{field}"}}
+            for field in ("labels", "annotations")
+        ]
+    }
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Mounted:
+    volumes: list[Object]
+    """All but those of claim templates, which the StatefulSet controller adds to each pod."""
+    mounts: list[Object]
+
+
+def mounted(cluster: Cluster, group: NodeGroup, conf: Conf, claims: Sequence[storage.Claim]) -> Mounted:
+    result = Mounted([], [{"name": claim.name, "mountPath": claim.path} for claim in claims])
+    taken = {claim.name for claim in claims}
+    named: list[tuple[Object, str]] = []
+    for wanted, path, source in _sources(cluster, group, conf, claims):
+        # One claim cannot be two volumes of a pod, so a source that is mounted twice is listed once.
+        name = next((name for other, name in named if other == source and "emptyDir" not in source), None)
+        if name is None:
+            name = _free_name(wanted, taken)
+            taken.add(name)
+            named.append((source, name))
+            result.volumes.append({"name": name, **source})
+        result.mounts.append({"name": name, "mountPath": path})
+    return result
+
+
+def data_volumes(pod_spec: Object, container: str, conf: Conf) -> tuple[Object | None, ...]:
+    """For each of Doris's data paths, the volume that holds it, or None when it is on the container's filesystem.
+
+    `pod_spec` is a pod's or a template's. A claim template that a template only mounts comes back as its name alone.
+    """
+    mounts = next((c.get("volumeMounts") or [] for c in pod_spec.get("containers", ()) if c["name"] == container), [])
+    names_by_path = {storage.absolute(mount["mountPath"]): mount["name"] for mount in mounts}
+    volumes = {volume["name"]: volume for volume in pod_spec.get("volumes") or ()}
+
+    def volume_at(path: str) -> Object | None:
+        innermost = max((mount for mount in names_by_path if storage.holds(mount, path)), key=len, default=None)
+        if innermost is None:
+            return None
+        name = names_by_path[innermost]
+        return volumes.get(name) or {"name": name}
+
+    return tuple(volume_at(path) for path in conf.data_paths)
+
+
+def _sources(
+    cluster: Cluster, group: NodeGroup, conf: Conf, claims: Sequence[storage.Claim]
+) -> Iterator[tuple[str, str, Object]]:
+    """Each volume's preferred name, its mount path and its source."""
+    shared = storage.shared_claims(cluster, group, conf)
+    for path, name in storage.scratch_paths(cluster, conf, [*(claim.path for claim in claims), *shared]).items():
+        yield name, path, {"emptyDir": {}}
+    for path, name in shared.items():
+        yield name, path, {"persistentVolumeClaim": {"claimName": name}}
+    yield "podinfo", "/etc/podinfo", _POD_INFO
+    if group.role is Role.COMPUTE:
+        # The Apache operator stops compute nodes through a file here, should the cluster go back to it.
+        yield "doris-graceful-runtime", "/var/run/doris-operator", {"emptyDir": {}}
+    if cluster.auth_secret and inputs.logs_in(group):
+        yield "basic-auth", CREDENTIALS_PATH, {"secret": {"secretName": cluster.auth_secret}}
+    if kerberos := inputs.kerberos_of(cluster, group):
+        if kerberos.krb5_config_map:
+            yield "krb5", KRB5_PATH, {"configMap": {"name": kerberos.krb5_config_map}}
+        if kerberos.keytab_secret_name:
+            yield "keytab", KEYTAB_PATH, {"secret": {"secretName": kerberos.keytab_secret_name}}
+    for mount in group.config_maps:
+        yield mount.name, mount.mount_path or names.CONFIG_MOUNT_PATH, {"configMap": {"name": mount.name}}
+    for secret in inputs.component_of(group).secrets:
+        if name := secret.secret_name:
+            yield name, secret.mount_path or names.CONFIG_MOUNT_PATH, {"secret": {"secretName": name}}
+
+
+def _free_name(wanted: str, taken: set[str]) -> str:
+    name = stem = storage.volume_name(wanted)
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem[:58]}-{number}"
+    return name
