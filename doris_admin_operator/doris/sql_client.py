@@ -13,7 +13,7 @@ from doris_admin_operator.doris.credentials import Credentials
 _DRIVER_CODES = range(2000, 3000)
 
 
-class _Driver(pymysql.connections.Connection):  # type: ignore[type-arg]
+class _Driver(pymysql.connections.Connection):
     def set_character_set(self, charset: str, collation: str | None = None) -> None:
         """Doris speaks only UTF-8, and SET NAMES would be a statement that is not in sql/."""
 

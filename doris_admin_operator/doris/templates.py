@@ -4,8 +4,8 @@ import functools
 import string
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
-DIRECTORY = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parents[1] / "sql"
+PACKAGE = Path(__file__).resolve().parent
+DIRECTORY = PACKAGE / "sql" if (PACKAGE / "sql").is_dir() else PACKAGE.parents[1] / "sql"
 
 
 def render(template: str, /, **quoted: str) -> str:
