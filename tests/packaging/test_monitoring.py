@@ -1,0 +1,153 @@
+"""The alerts and the dashboard, against the operator's metrics and the real promtool."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import prometheus_client
+import pytest
+import yaml
+
+from doris_admin_operator.runtime import metrics
+from tests.packaging import helm
+
+needs_promtool = pytest.mark.skipif(shutil.which("promtool") is None, reason="no promtool on PATH")
+
+TARGET = 'job="doris-admin-operator-metrics", namespace="doris-system"'
+CLUSTER = 'cluster_namespace="data", cluster="sales", kind="DorisCluster"'
+SUFFIXES = {"counter": ["_total"], "histogram": ["_bucket", "_sum", "_count"], "info": ["_info"]}
+LAST_BACKUP = "cluster_last_successful_backup_timestamp_seconds"
+READY, PROGRESSING, STALLED = (f'cluster_condition condition="{name}"' for name in ("Ready", "Progressing", "Stalled"))
+HEALTHY = {
+    "leader": 1,
+    "caches_synced": 1,
+    "webhook_certificate_expiry_timestamp_seconds": 90 * 86400,
+    'reconciles_total result="error"': 0,
+    READY: 1,
+    PROGRESSING: 0,
+    STALLED: 0,
+    "cluster_hibernated": 0,
+    "cluster_doris_reachable": 1,
+    "cluster_has_master": 1,
+    "cluster_followers": 3,
+    "cluster_followers_alive": 3,
+    "cluster_unhealthy_tablets": 0,
+    "cluster_disk_used_ratio": 0.5,
+    "cluster_drain_stalled": 0,
+    "cluster_backup_schedules": 1,
+    LAST_BACKUP: "0+60x150",
+}
+SITUATIONS = {
+    "all is well": ({}, []),
+    "nobody leads": ({"leader": 0}, ["DorisOperatorHasNoLeader"]),
+    "nothing is scraped": (dict.fromkeys(HEALTHY), ["DorisOperatorHasNoLeader"]),
+    "a watch is refused": ({"caches_synced": 0}, ["DorisOperatorCachesNotSynced"]),
+    "reconciles fail": ({'reconciles_total result="error"': "0+1x150"}, ["DorisOperatorReconcileFailing"]),
+    "the certificate has a day left": (
+        {"webhook_certificate_expiry_timestamp_seconds": 86400},
+        ["DorisOperatorWebhookCertificateExpiring"],
+    ),
+    "a cluster is broken at rest": ({READY: 0}, ["DorisClusterNotReady"]),
+    "a cluster drains": ({READY: 0, PROGRESSING: 1}, []),
+    "a cluster hibernates": ({READY: 0, "cluster_doris_reachable": 0, "cluster_hibernated": 1}, []),
+    "an edit is held": ({STALLED: 1}, ["DorisClusterHeld"]),
+    "no frontend answers": ({"cluster_doris_reachable": 0}, ["DorisUnreachable"]),
+    "there is no master": ({"cluster_has_master": 0}, ["DorisHasNoMaster"]),
+    "a follower is dead": ({"cluster_followers_alive": 2}, ["DorisFollowerDown"]),
+    "tablets stay unhealthy": ({"cluster_unhealthy_tablets": 7}, ["DorisTabletsUnhealthy"]),
+    "a disk fills": ({"cluster_disk_used_ratio": 0.82}, ["DorisDiskFilling"]),
+    "a disk is almost full": ({"cluster_disk_used_ratio": 0.93}, ["DorisDiskFilling", "DorisDiskAlmostFull"]),
+    "a drain stalls": ({"cluster_drain_stalled": 1}, ["DorisDrainStalled"]),
+    "backups stopped succeeding": ({LAST_BACKUP: 0}, ["DorisBackupTooOld"]),
+    "no backup ever succeeded": ({LAST_BACKUP: None}, ["DorisBackupMissing"]),
+    "one backup was made by hand long ago": ({LAST_BACKUP: 0, "cluster_backup_schedules": 0}, []),
+    "no backup is wanted": ({LAST_BACKUP: None, "cluster_backup_schedules": 0}, []),
+}
+
+
+def alerts(**values):
+    objects = helm.render(metrics=helm.MONITORING | {"alerts": {"enabled": True, **values}})
+    return helm.only(objects, "PrometheusRule")["spec"]["groups"][0]["rules"]
+
+
+def dashboard():
+    (text,) = helm.only(helm.render(metrics=helm.MONITORING), "ConfigMap")["data"].values()
+    return json.loads(text)
+
+
+def promtool(*arguments):
+    result = subprocess.run(["promtool", *arguments], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def write_rules(path, rules):
+    path.write_text(yaml.safe_dump({"groups": [{"name": "doris", "rules": rules}]}))
+    return path
+
+
+def series(key, values):
+    name, _, own = key.partition(" ")
+    labels = [TARGET, CLUSTER if name.startswith(("cluster_", "reconciles_")) else "", own]
+    return {
+        "series": f"{metrics.PREFIX}{name}{{{', '.join(filter(None, labels))}}}",
+        "values": values if isinstance(values, str) else f"{values}+0x150",
+    }
+
+
+@pytest.mark.parametrize("source", [alerts, dashboard])
+def test_every_metric_that_is_named_is_exported(source):
+    families = prometheus_client.REGISTRY.collect()
+    exported = {family.name + suffix for family in families for suffix in SUFFIXES.get(family.type, [""])}
+    named = set(re.findall(rf"{metrics.PREFIX}\w+", json.dumps(source())))
+    assert named
+    assert named - exported == set()
+
+
+def test_the_alerts_select_the_job_that_the_service_monitor_makes():
+    objects = helm.render(metrics=helm.MONITORING)
+    monitor, service = helm.only(objects, "ServiceMonitor")["spec"], helm.only(objects, "Service")
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+    assert all(f'job="{service["metadata"]["name"]}"' in rule["expr"] for rule in alerts())
+
+
+def test_an_alert_can_be_left_out_and_the_selector_replaced():
+    rules = alerts(disabled=["DorisDiskFilling"], selector='app="mine"')
+    assert {rule["alert"] for rule in alerts()} - {rule["alert"] for rule in rules} == {"DorisDiskFilling"}
+    assert all('{app="mine"' in rule["expr"] and "job=" not in rule["expr"] for rule in rules)
+
+
+@needs_promtool
+def test_each_situation_fires_its_alerts_and_no_other(tmp_path):
+    rules = alerts(backupMaxAgeHours=2)
+    assert {name for _, firing in SITUATIONS.values() for name in firing} == {rule["alert"] for rule in rules}
+    tests = [
+        {
+            "name": name,
+            "interval": "1m",
+            "input_series": [series(key, values) for key, values in (HEALTHY | changes).items() if values is not None],
+            "promql_expr_test": [
+                {
+                    "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
+                    "eval_time": "140m",
+                    "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": 1} for alert in firing],
+                }
+            ],
+        }
+        for name, (changes, firing) in SITUATIONS.items()
+    ]
+    suite = {"rule_files": [str(write_rules(tmp_path / "rules.yaml", rules))], "tests": tests}
+    (tmp_path / "suite.yaml").write_text(yaml.safe_dump(suite))
+    promtool("test", "rules", tmp_path / "suite.yaml")
+
+
+@needs_promtool
+def test_every_query_of_the_dashboard_parses(tmp_path):
+    queries = [target["expr"] for panel in dashboard()["panels"] for target in panel.get("targets", [])]
+    rules = [
+        {"record": f"panel_{number}", "expr": query.replace("$__rate_interval", "5m")}
+        for number, query in enumerate(queries)
+    ]
+    assert rules
+    promtool("check", "rules", write_rules(tmp_path / "rules.yaml", rules))
