@@ -14,6 +14,8 @@ class CelRule:
     rule: str
     message: str
     field_path: str | None = None
+    message_expression: str | None = None
+    """CEL for a message that names the offending value."""
 
 
 class Model(BaseModel):

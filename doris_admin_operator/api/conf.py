@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from doris_admin_operator.api import conf_syntax, disaggregated, limits, names, problems
+from doris_admin_operator.api import conf_syntax, limits, names, problems
 from doris_admin_operator.api.conf_syntax import Setting
 from doris_admin_operator.api.groups import ConfigMount, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
@@ -84,8 +84,7 @@ def read_conf(group: NodeGroup, config_maps: Mapping[str, Object]) -> Conf:
         if config_map is None:
             raise Invalid([Problem(mount.field, f"ConfigMap {mount.name} does not exist: create it")])
         files = config_map.get("data") or {}
-    decoupled = isinstance(group.spec, disaggregated.Component)
-    return _read(group.role, decoupled, mount, tuple(sorted(files.items())), tuple(environment.items()))
+    return _read(group.role, mount, tuple(sorted(files.items())), tuple(environment.items()))
 
 
 def _environment(group: NodeGroup) -> dict[str, str]:
@@ -103,7 +102,6 @@ def _conf_mount(group: NodeGroup, environment: Mapping[str, str]) -> ConfigMount
 @functools.lru_cache(maxsize=512)
 def _read(
     role: Role,
-    decoupled: bool,
     mount: ConfigMount | None,
     files: tuple[tuple[str, str], ...],
     environment: tuple[tuple[str, str], ...],
@@ -114,13 +112,11 @@ def _read(
     ports, data_paths = file.ports(), file.data_paths()
     if file.errors:
         raise Invalid(file.errors)
-    # The entry scripts turn FQDN mode on by appending to the file. That fails on a DorisCluster's, which is a link into
-    # the read-only ConfigMap.
-    fqdn_default = "true" if text is None or decoupled else "false"
-    fqdn_mode = file.values.get("enable_fqdn_mode", fqdn_default).lower() == "true"
+    # The entry scripts turn FQDN mode on in the image's own file, but not in one that comes from a ConfigMap.
+    fqdn_mode = text is None or file.values.get("enable_fqdn_mode", "").lower() == "true"
     warnings = list(file.warnings())
-    if files and text is None and (close := problems.suggestion(layout.file_name, dict(files))):
-        warnings.append(file.problem(f"is missing, so Doris runs on its defaults: rename {close}?").as_warning())
+    if files and text is None and any(name.lower().endswith(".conf") for name, _ in files):
+        warnings.append(file.problem("is not among its keys, so Doris runs on the image's own file").as_warning())
     return Conf(role, _digest(files), ports, data_paths, fqdn_mode, file.values, tuple(warnings))
 
 

@@ -74,18 +74,33 @@ class FeSpec(component.Frontends, Component):
 
 
 class ComputeGroup(component.Autoscaled, component.WorkloadGroups, component.Backends, Component):
+    cel_rules = (
+        CelRule(
+            "!(self.uniqueId in ['fe', 'ms', 'fe-internal', 'fe_internal'])",
+            "names an object of the FE or the MetaService: choose another id",
+            ".uniqueId",
+        ),
+    )
+
     unique_id: formats.UniqueId = Field(
         description="Names the group's objects and, with '-' as '_', the group in Doris. A new id is a new group."
     )
 
 
+_SAME_NAME = "b.uniqueId.replace('_', '-') == a.uniqueId.replace('_', '-')"
+_UNIQUE = f"self.computeGroups.exists_one(b, {_SAME_NAME})"
+_CLASH = "repeat, or differ only by - and _: give each group its own"
+
+
 class DisaggregatedClusterSpec(settings.ClusterSettings):
     cel_rules = (
         CelRule(
-            "!has(self.computeGroups) || self.computeGroups.all(g, "
-            "self.computeGroups.exists_one(h, h.uniqueId.replace('_', '-') == g.uniqueId.replace('_', '-')))",
-            "each uniqueId must differ from the others by more than '-' and '_'",
+            f"!has(self.computeGroups) || self.computeGroups.all(a, {_UNIQUE})",
+            f"uniqueIds {_CLASH}",
             ".computeGroups",
+            # The text is joined inside the loops, where the API server can bound its cost.
+            message_expression=f"self.computeGroups.map(a, !{_UNIQUE}, self.computeGroups.map(b, {_SAME_NAME}, "
+            f"'uniqueIds ' + a.uniqueId + ' and ' + b.uniqueId + ' {_CLASH}')[1])[0]",
         ),
     )
 

@@ -3,13 +3,13 @@
 import copy
 import re
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import pydantic
 from pydantic_core import ErrorDetails
 
-from doris_admin_operator.api import formats, problems
+from doris_admin_operator.api import embedded, formats, problems
 from doris_admin_operator.api.base import Model
 from doris_admin_operator.api.problems import Path, Problem
 
@@ -43,6 +43,8 @@ def parse(model: type[SpecT], spec: object) -> tuple[SpecT | None, list[Problem]
         parsed, errors = _attempt(model, spec)
     reported = {problem.path for problem in found}
     found += [problem for problem in map(_explain, errors) if problem.path not in reported]
+    if parsed is not None:
+        found += [problem for problem in embedded.check(parsed, ("spec",)) if problem.path not in reported]
     return parsed, found
 
 
@@ -53,7 +55,7 @@ def nested_model(annotation: Any) -> type[Model] | None:
     return next(filter(None, map(nested_model, typing.get_args(annotation))), None)
 
 
-def unknown_field(path: Path, known: typing.Iterable[str]) -> Problem:
+def unknown_field(path: Path, known: Iterable[str]) -> Problem:
     name = str(path[-1])
     close = problems.suggestion(name, known)
     fix = _MISPLACED.get(name) or (f"did you mean {close}?" if close else "remove it, or check its indentation")

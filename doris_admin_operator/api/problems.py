@@ -16,6 +16,8 @@ class Problem:
     path: Path = ()
     tolerable: bool = False
     """An error that admission refuses, but with which a resource that is already stored can still be run."""
+    reason: str = "SpecWarning"
+    """A warning's subject in one CamelCase word, for status."""
 
     def as_warning(self) -> "Problem":
         return replace(self, warning=True, tolerable=False)
@@ -41,8 +43,8 @@ def error(path: Path, message: str, *, tolerable: bool = False) -> Problem:
     return Problem(field_name(path), message, path=path, tolerable=tolerable)
 
 
-def warning(path: Path, message: str) -> Problem:
-    return Problem(field_name(path), message, warning=True, path=path)
+def warning(path: Path, message: str, reason: str = "SpecWarning") -> Problem:
+    return Problem(field_name(path), message, warning=True, path=path, reason=reason)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str | None:

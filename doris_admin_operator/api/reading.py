@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from doris_admin_operator.api import conversion, disaggregated, groups, integrated, kinds, parsing
+from doris_admin_operator.api import cluster_rules, conversion, disaggregated, groups, integrated, kinds, parsing
 from doris_admin_operator.api.problems import Invalid
 
 __all__ = ["Invalid", "read_cluster"]
@@ -16,6 +16,8 @@ def read_cluster(body: kinds.Object) -> groups.Cluster:
     )
     spec, found = parsing.parse(model, body.get("spec") or {})
     cluster = None if spec is None else conversion.to_cluster(body, spec)
+    if cluster is not None:
+        found += cluster_rules.check(cluster)
     fatal = [problem for problem in found if not problem.warning and not problem.tolerable]
     if cluster is None or fatal:
         raise Invalid(fatal)

@@ -1,0 +1,2142 @@
+# Generated from doris_admin_operator/api. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: dorisclusters.doris.selectdb.com
+spec:
+  group: doris.selectdb.com
+  names:
+    kind: DorisCluster
+    listKind: DorisClusterList
+    plural: dorisclusters
+    singular: doriscluster
+    shortNames:
+    - dcr
+    categories:
+    - doris
+  scope: Namespaced
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: FeStatus
+      type: string
+      jsonPath: .status.feStatus.componentCondition.phase
+    - name: BeStatus
+      type: string
+      jsonPath: .status.beStatus.componentCondition.phase
+    - name: CnStatus
+      type: string
+      jsonPath: .status.cnStatus.componentCondition.phase
+    - name: BrokerStatus
+      type: string
+      jsonPath: .status.brokerStatus.componentCondition.phase
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Master
+      type: string
+      jsonPath: .status.doris.master
+    - name: Version
+      type: string
+      jsonPath: .status.doris.version
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: An Apache Doris cluster whose backends store the data on their own volumes.
+        type: object
+        required:
+        - spec
+        properties:
+          apiVersion:
+            description: Always doris.selectdb.com/v1.
+            type: string
+          kind:
+            description: Always DorisCluster.
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What you ask for.
+            type: object
+            properties:
+              authSecret:
+                description: A Secret with the `username` and `password` of root, or of a user with NODE_PRIV.
+                type: string
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                maxLength: 253
+              adminUser:
+                description: The same credentials in plain text. Prefer `authSecret`.
+                type: object
+                properties:
+                  name:
+                    description: 'The user: root, or one with NODE_PRIV. Not admin.'
+                    type: string
+                    maxLength: 128
+                  password:
+                    description: Its password, readable by whoever can read this resource.
+                    type: string
+                x-kubernetes-validations:
+                - rule: '!has(self.name) || self.name.lowerAscii() != ''admin'''
+                  message: 'Doris''s admin user cannot manage nodes: use root, or a user with NODE_PRIV'
+                  fieldPath: .name
+              kerberosInfo:
+                description: Kerberos files for reaching secured data sources.
+                type: object
+                properties:
+                  krb5ConfigMap:
+                    description: A ConfigMap that holds krb5.conf.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  keytabSecretName:
+                    description: A Secret that holds the keytab files.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  keytabPath:
+                    description: The directory in which Doris finds the keytabs.
+                    type: string
+                    pattern: ^[^:]*$
+                    maxLength: 4096
+              enableRestartWhenConfigChange:
+                description: Roll a component when the ConfigMap that holds its .conf file changes.
+                type: boolean
+              hibernate:
+                description: Stop every pod, in a safe order. Members and volumes stay.
+                type: boolean
+              podDisruptionBudgets:
+                description: Keep PodDisruptionBudgets that follow Doris's health. Unset, true.
+                type: boolean
+              audit:
+                description: What the operator records of the statements that it sends.
+                type: object
+                properties:
+                  reads:
+                    description: Also log each statement that only reads.
+                    type: boolean
+                  historyLimit:
+                    description: How many records of changes to keep in Kubernetes. Unset, 200.
+                    type: integer
+                    minimum: 1
+                    maximum: 1000
+              tls:
+                description: Use TLS for the operator's SQL and HTTP connections to the FE.
+                type: object
+                properties:
+                  caSecret:
+                    description: A Secret whose `ca.crt` signed the FE's certificate.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    minLength: 1
+                    maxLength: 253
+                  serverName:
+                    description: The name to expect in the FE's certificate.
+                    type: string
+                    pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                    maxLength: 253
+                  clientSecret:
+                    description: A Secret with `tls.crt` and `tls.key`, for an FE that asks for a client certificate.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                required:
+                - caSecret
+              recovery:
+                description: When to restart a pod that runs while Doris reports it dead.
+                type: object
+                properties:
+                  restartDeadAfterSeconds:
+                    description: How long Doris must report a running pod's member dead before the pod is restarted. Unset,
+                      300.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  maxRestarts:
+                    description: How often to restart one pod for that reason. 0 means never. Unset, 3.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+              feSpec:
+                description: The frontends, which hold the metadata and take SQL.
+                type: object
+                properties:
+                  requests:
+                    description: CPU, memory and other resources to reserve.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  limits:
+                    description: The most of each resource that the container may use.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  claims:
+                    description: Dynamically allocated resources that the container uses.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: How many pods to run. Unset, 1; for a disaggregated cluster's FE and MetaService, 2.
+                    type: integer
+                    minimum: 0
+                    maximum: 5000
+                  image:
+                    description: The component's Doris image. A change rolls its pods.
+                    type: string
+                    pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                    minLength: 1
+                    maxLength: 1024
+                  imagePullSecrets:
+                    description: Secrets for pulling from a private registry.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  startTimeout:
+                    description: Seconds that Doris may take to start before it is restarted.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  liveTimeout:
+                    description: Seconds that one liveness probe may take.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  readinessProbePolicy:
+                    description: The readiness probe's timing.
+                    type: object
+                    properties:
+                      timeoutSeconds:
+                        description: How long one probe may take.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      failureThreshold:
+                        description: How many failed probes in a row make the pod not Ready.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      periodSeconds:
+                        description: The time between probes.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                  annotations:
+                    description: Annotations for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  serviceAccount:
+                    description: The ServiceAccount that the pods run as.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  envVars:
+                    description: Extra environment variables for the Doris container.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: Secrets to mount as files.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        secretName:
+                          description: A Secret in the cluster's namespace.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          maxLength: 253
+                        mountPath:
+                          description: The directory in which its keys appear as files.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  nodeSelector:
+                    description: Labels that a node must have to run the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  affinity:
+                    description: Which nodes and pods the pods are placed with or away from.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tolerations:
+                    description: Node taints that the pods tolerate.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  hostAliases:
+                    description: Extra entries for the pods' /etc/hosts.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  securityContext:
+                    description: The pods' security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  containerSecurityContext:
+                    description: The Doris container's security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  systemInitialization:
+                    description: A privileged init container that prepares the node before Doris starts.
+                    type: object
+                    properties:
+                      requests:
+                        description: CPU, memory and other resources to reserve.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      limits:
+                        description: The most of each resource that the container may use.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      claims:
+                        description: Dynamically allocated resources that the container uses.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      initImage:
+                        description: The init container's image. Unset, a small Alpine image.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                        maxLength: 1024
+                      command:
+                        description: The command to run, such as a sysctl call.
+                        type: array
+                        items:
+                          type: string
+                      args:
+                        description: The command's arguments.
+                        type: array
+                        items:
+                          type: string
+                  configMapInfo:
+                    description: The component's configuration files.
+                    type: object
+                    properties:
+                      configMapName:
+                        description: The ConfigMap that holds fe.conf, be.conf or apache_hdfs_broker.conf.
+                        type: string
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        maxLength: 253
+                      resolveKey:
+                        description: 'Has no effect: the component decides the file''s name.'
+                        type: string
+                      configMaps:
+                        description: More ConfigMaps to mount, each in its own directory.
+                        type: array
+                        maxItems: 256
+                        items:
+                          type: object
+                          properties:
+                            configMapName:
+                              description: A ConfigMap in the cluster's namespace.
+                              type: string
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              maxLength: 253
+                            mountPath:
+                              description: Where to mount it. Unset, /etc/doris, whose files replace those in Doris's conf
+                                directory.
+                              type: string
+                              pattern: ^[^:]*$
+                              maxLength: 4096
+                  persistentVolumes:
+                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        persistentVolumeClaimSpec:
+                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
+                            change.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        annotations:
+                          description: Annotations for the claims.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        provisioner:
+                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          type: string
+                          enum:
+                          - ''
+                          - StatefulSet
+                          - Operator
+                          - operator
+                        name:
+                          description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          maxLength: 63
+                        mountPath:
+                          description: Where to mount it. Unset, each data path in the .conf file gets a volume like this
+                            one.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  service:
+                    description: The Service that clients use.
+                    type: object
+                    properties:
+                      type:
+                        description: How the Service is exposed. Unset, ClusterIP.
+                        type: string
+                        enum:
+                        - ''
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service, such as a load balancer's.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      servicePorts:
+                        description: Fixed node ports for Doris's ports.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            nodePort:
+                              description: The port to open on every node. Unset, Kubernetes picks one.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                            targetPort:
+                              description: The Doris port that this entry is for, such as 9030.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                      loadBalancerIP:
+                        description: The address to ask of the load balancer.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                  podLabels:
+                    description: Labels for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  feAddress:
+                    description: An FE outside this resource, whose Doris cluster to join.
+                    type: object
+                    properties:
+                      ServiceName:
+                        description: A Service in front of the FEs, used when `endpoints` has no address.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                      endpoints:
+                        description: The FEs' addresses.
+                        type: object
+                        properties:
+                          address:
+                            description: Host names or IP addresses of the FEs.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                              maxLength: 253
+                          port:
+                            description: Their SQL port. Unset, 9030.
+                            type: integer
+                            minimum: 0
+                            maximum: 65535
+                  electionNumber:
+                    description: How many FEs, from ordinal 0, are followers and vote; the rest are observers. Unset, the
+                      first three, or the first one in a disaggregated cluster.
+                    type: integer
+                    minimum: 1
+                    maximum: 99
+                  allowQuorumBelowThree:
+                    description: Let three or more followers shrink to fewer than three, which survive no failure.
+                    type: boolean
+                required:
+                - image
+                x-kubernetes-validations:
+                - rule: '!has(self.replicas) || self.replicas >= 1'
+                  message: must be at least 1; to stop the whole cluster, set spec.hibernate
+                  fieldPath: .replicas
+                - rule: '!has(self.replicas) || !has(self.electionNumber) || self.replicas >= self.electionNumber'
+                  message: 'must not be below electionNumber: raise replicas or lower electionNumber'
+                  fieldPath: .replicas
+              beSpec:
+                description: The backends, which store the data and run queries.
+                type: object
+                properties:
+                  requests:
+                    description: CPU, memory and other resources to reserve.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  limits:
+                    description: The most of each resource that the container may use.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  claims:
+                    description: Dynamically allocated resources that the container uses.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: How many pods to run. Unset, 1; for a disaggregated cluster's FE and MetaService, 2.
+                    type: integer
+                    minimum: 0
+                    maximum: 5000
+                  image:
+                    description: The component's Doris image. A change rolls its pods.
+                    type: string
+                    pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                    minLength: 1
+                    maxLength: 1024
+                  imagePullSecrets:
+                    description: Secrets for pulling from a private registry.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  startTimeout:
+                    description: Seconds that Doris may take to start before it is restarted.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  liveTimeout:
+                    description: Seconds that one liveness probe may take.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  readinessProbePolicy:
+                    description: The readiness probe's timing.
+                    type: object
+                    properties:
+                      timeoutSeconds:
+                        description: How long one probe may take.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      failureThreshold:
+                        description: How many failed probes in a row make the pod not Ready.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      periodSeconds:
+                        description: The time between probes.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                  annotations:
+                    description: Annotations for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  serviceAccount:
+                    description: The ServiceAccount that the pods run as.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  envVars:
+                    description: Extra environment variables for the Doris container.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: Secrets to mount as files.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        secretName:
+                          description: A Secret in the cluster's namespace.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          maxLength: 253
+                        mountPath:
+                          description: The directory in which its keys appear as files.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  nodeSelector:
+                    description: Labels that a node must have to run the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  affinity:
+                    description: Which nodes and pods the pods are placed with or away from.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tolerations:
+                    description: Node taints that the pods tolerate.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  hostAliases:
+                    description: Extra entries for the pods' /etc/hosts.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  securityContext:
+                    description: The pods' security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  containerSecurityContext:
+                    description: The Doris container's security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  systemInitialization:
+                    description: A privileged init container that prepares the node before Doris starts.
+                    type: object
+                    properties:
+                      requests:
+                        description: CPU, memory and other resources to reserve.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      limits:
+                        description: The most of each resource that the container may use.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      claims:
+                        description: Dynamically allocated resources that the container uses.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      initImage:
+                        description: The init container's image. Unset, a small Alpine image.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                        maxLength: 1024
+                      command:
+                        description: The command to run, such as a sysctl call.
+                        type: array
+                        items:
+                          type: string
+                      args:
+                        description: The command's arguments.
+                        type: array
+                        items:
+                          type: string
+                  configMapInfo:
+                    description: The component's configuration files.
+                    type: object
+                    properties:
+                      configMapName:
+                        description: The ConfigMap that holds fe.conf, be.conf or apache_hdfs_broker.conf.
+                        type: string
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        maxLength: 253
+                      resolveKey:
+                        description: 'Has no effect: the component decides the file''s name.'
+                        type: string
+                      configMaps:
+                        description: More ConfigMaps to mount, each in its own directory.
+                        type: array
+                        maxItems: 256
+                        items:
+                          type: object
+                          properties:
+                            configMapName:
+                              description: A ConfigMap in the cluster's namespace.
+                              type: string
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              maxLength: 253
+                            mountPath:
+                              description: Where to mount it. Unset, /etc/doris, whose files replace those in Doris's conf
+                                directory.
+                              type: string
+                              pattern: ^[^:]*$
+                              maxLength: 4096
+                  persistentVolumes:
+                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        persistentVolumeClaimSpec:
+                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
+                            change.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        annotations:
+                          description: Annotations for the claims.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        provisioner:
+                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          type: string
+                          enum:
+                          - ''
+                          - StatefulSet
+                          - Operator
+                          - operator
+                        name:
+                          description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          maxLength: 63
+                        mountPath:
+                          description: Where to mount it. Unset, each data path in the .conf file gets a volume like this
+                            one.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  service:
+                    description: The Service that clients use.
+                    type: object
+                    properties:
+                      type:
+                        description: How the Service is exposed. Unset, ClusterIP.
+                        type: string
+                        enum:
+                        - ''
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service, such as a load balancer's.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      servicePorts:
+                        description: Fixed node ports for Doris's ports.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            nodePort:
+                              description: The port to open on every node. Unset, Kubernetes picks one.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                            targetPort:
+                              description: The Doris port that this entry is for, such as 9030.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                      loadBalancerIP:
+                        description: The address to ask of the load balancer.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                  podLabels:
+                    description: Labels for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  feAddress:
+                    description: An FE outside this resource, whose Doris cluster to join.
+                    type: object
+                    properties:
+                      ServiceName:
+                        description: A Service in front of the FEs, used when `endpoints` has no address.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                      endpoints:
+                        description: The FEs' addresses.
+                        type: object
+                        properties:
+                          address:
+                            description: Host names or IP addresses of the FEs.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                              maxLength: 253
+                          port:
+                            description: Their SQL port. Unset, 9030.
+                            type: integer
+                            minimum: 0
+                            maximum: 65535
+                  skipDefaultSystemInit:
+                    description: Leave out the privileged init container that sets vm.max_map_count and turns swap off.
+                    type: boolean
+                  autoResolveLimitCPU:
+                    description: Tell Doris the CPU limit, so that it sizes its threads to it.
+                    type: boolean
+                  deleteDrainedVolumes:
+                    description: Delete a pod's claims once it has been drained and has left Doris. Otherwise they are kept.
+                    type: boolean
+                  enableWorkloadGroup:
+                    description: Set up cgroups for Doris's workload groups. The Doris container then runs privileged.
+                    type: boolean
+                  enableFeAffinity:
+                    description: Prefer nodes that run one of this cluster's FEs.
+                    type: boolean
+                required:
+                - image
+              cnSpec:
+                description: Compute nodes. They store no data if their be.conf has `be_node_role = computation`.
+                type: object
+                properties:
+                  requests:
+                    description: CPU, memory and other resources to reserve.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  limits:
+                    description: The most of each resource that the container may use.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  claims:
+                    description: Dynamically allocated resources that the container uses.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: How many pods to run. Unset, 1; for a disaggregated cluster's FE and MetaService, 2.
+                    type: integer
+                    minimum: 0
+                    maximum: 5000
+                  image:
+                    description: The component's Doris image. A change rolls its pods.
+                    type: string
+                    pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                    minLength: 1
+                    maxLength: 1024
+                  imagePullSecrets:
+                    description: Secrets for pulling from a private registry.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  startTimeout:
+                    description: Seconds that Doris may take to start before it is restarted.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  liveTimeout:
+                    description: Seconds that one liveness probe may take.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  readinessProbePolicy:
+                    description: The readiness probe's timing.
+                    type: object
+                    properties:
+                      timeoutSeconds:
+                        description: How long one probe may take.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      failureThreshold:
+                        description: How many failed probes in a row make the pod not Ready.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      periodSeconds:
+                        description: The time between probes.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                  annotations:
+                    description: Annotations for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  serviceAccount:
+                    description: The ServiceAccount that the pods run as.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  envVars:
+                    description: Extra environment variables for the Doris container.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: Secrets to mount as files.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        secretName:
+                          description: A Secret in the cluster's namespace.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          maxLength: 253
+                        mountPath:
+                          description: The directory in which its keys appear as files.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  nodeSelector:
+                    description: Labels that a node must have to run the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  affinity:
+                    description: Which nodes and pods the pods are placed with or away from.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tolerations:
+                    description: Node taints that the pods tolerate.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  hostAliases:
+                    description: Extra entries for the pods' /etc/hosts.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  securityContext:
+                    description: The pods' security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  containerSecurityContext:
+                    description: The Doris container's security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  systemInitialization:
+                    description: A privileged init container that prepares the node before Doris starts.
+                    type: object
+                    properties:
+                      requests:
+                        description: CPU, memory and other resources to reserve.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      limits:
+                        description: The most of each resource that the container may use.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      claims:
+                        description: Dynamically allocated resources that the container uses.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      initImage:
+                        description: The init container's image. Unset, a small Alpine image.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                        maxLength: 1024
+                      command:
+                        description: The command to run, such as a sysctl call.
+                        type: array
+                        items:
+                          type: string
+                      args:
+                        description: The command's arguments.
+                        type: array
+                        items:
+                          type: string
+                  configMapInfo:
+                    description: The component's configuration files.
+                    type: object
+                    properties:
+                      configMapName:
+                        description: The ConfigMap that holds fe.conf, be.conf or apache_hdfs_broker.conf.
+                        type: string
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        maxLength: 253
+                      resolveKey:
+                        description: 'Has no effect: the component decides the file''s name.'
+                        type: string
+                      configMaps:
+                        description: More ConfigMaps to mount, each in its own directory.
+                        type: array
+                        maxItems: 256
+                        items:
+                          type: object
+                          properties:
+                            configMapName:
+                              description: A ConfigMap in the cluster's namespace.
+                              type: string
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              maxLength: 253
+                            mountPath:
+                              description: Where to mount it. Unset, /etc/doris, whose files replace those in Doris's conf
+                                directory.
+                              type: string
+                              pattern: ^[^:]*$
+                              maxLength: 4096
+                  persistentVolumes:
+                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        persistentVolumeClaimSpec:
+                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
+                            change.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        annotations:
+                          description: Annotations for the claims.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        provisioner:
+                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          type: string
+                          enum:
+                          - ''
+                          - StatefulSet
+                          - Operator
+                          - operator
+                        name:
+                          description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          maxLength: 63
+                        mountPath:
+                          description: Where to mount it. Unset, each data path in the .conf file gets a volume like this
+                            one.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  service:
+                    description: The Service that clients use.
+                    type: object
+                    properties:
+                      type:
+                        description: How the Service is exposed. Unset, ClusterIP.
+                        type: string
+                        enum:
+                        - ''
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service, such as a load balancer's.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      servicePorts:
+                        description: Fixed node ports for Doris's ports.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            nodePort:
+                              description: The port to open on every node. Unset, Kubernetes picks one.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                            targetPort:
+                              description: The Doris port that this entry is for, such as 9030.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                      loadBalancerIP:
+                        description: The address to ask of the load balancer.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                  podLabels:
+                    description: Labels for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  feAddress:
+                    description: An FE outside this resource, whose Doris cluster to join.
+                    type: object
+                    properties:
+                      ServiceName:
+                        description: A Service in front of the FEs, used when `endpoints` has no address.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                      endpoints:
+                        description: The FEs' addresses.
+                        type: object
+                        properties:
+                          address:
+                            description: Host names or IP addresses of the FEs.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                              maxLength: 253
+                          port:
+                            description: Their SQL port. Unset, 9030.
+                            type: integer
+                            minimum: 0
+                            maximum: 65535
+                  skipDefaultSystemInit:
+                    description: Leave out the privileged init container that sets vm.max_map_count and turns swap off.
+                    type: boolean
+                  autoResolveLimitCPU:
+                    description: Tell Doris the CPU limit, so that it sizes its threads to it.
+                    type: boolean
+                  deleteDrainedVolumes:
+                    description: Delete a pod's claims once it has been drained and has left Doris. Otherwise they are kept.
+                    type: boolean
+                  autoScalingPolicy:
+                    description: Hand the replica count to an autoscaler, through a DorisScaler. It then wins over `replicas`.
+                    type: object
+                    properties:
+                      minReplicas:
+                        description: The fewest pods. Unset, 1 for the autoscaler.
+                        type: integer
+                        minimum: 0
+                        maximum: 5000
+                      maxReplicas:
+                        description: The most pods. Required unless `external` is true.
+                        type: integer
+                        minimum: 0
+                        maximum: 5000
+                      hpaPolicy:
+                        description: The autoscaler's metrics and behaviour.
+                        type: object
+                        properties:
+                          metrics:
+                            description: What to scale on, as in an autoscaling/v2 autoscaler.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          behavior:
+                            description: How fast to scale, as in an autoscaling/v2 autoscaler.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                      version:
+                        description: The autoscaler's API version under the Apache operator. Here it is always autoscaling/v2.
+                        type: string
+                        enum:
+                        - ''
+                        - v1
+                        - v2
+                      external:
+                        description: Make the DorisScaler but no HorizontalPodAutoscaler, for KEDA or `kubectl scale`.
+                        type: boolean
+                    x-kubernetes-validations:
+                    - rule: has(self.external) && self.external || has(self.maxReplicas) && self.maxReplicas >= 1
+                      message: must be at least 1, unless external is true
+                      fieldPath: .maxReplicas
+                    - rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+                      message: must not be above maxReplicas
+                      fieldPath: .minReplicas
+                required:
+                - image
+              brokerSpec:
+                description: Brokers, which read and write remote file systems.
+                type: object
+                properties:
+                  requests:
+                    description: CPU, memory and other resources to reserve.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  limits:
+                    description: The most of each resource that the container may use.
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      minimum: 0
+                      x-kubernetes-preserve-unknown-fields: true
+                  claims:
+                    description: Dynamically allocated resources that the container uses.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: How many pods to run. Unset, 1; for a disaggregated cluster's FE and MetaService, 2.
+                    type: integer
+                    minimum: 0
+                    maximum: 5000
+                  image:
+                    description: The component's Doris image. A change rolls its pods.
+                    type: string
+                    pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                    minLength: 1
+                    maxLength: 1024
+                  imagePullSecrets:
+                    description: Secrets for pulling from a private registry.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  startTimeout:
+                    description: Seconds that Doris may take to start before it is restarted.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  liveTimeout:
+                    description: Seconds that one liveness probe may take.
+                    type: integer
+                    minimum: 0
+                    maximum: 2147483647
+                  readinessProbePolicy:
+                    description: The readiness probe's timing.
+                    type: object
+                    properties:
+                      timeoutSeconds:
+                        description: How long one probe may take.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      failureThreshold:
+                        description: How many failed probes in a row make the pod not Ready.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                      periodSeconds:
+                        description: The time between probes.
+                        type: integer
+                        minimum: 0
+                        maximum: 2147483647
+                  annotations:
+                    description: Annotations for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  serviceAccount:
+                    description: The ServiceAccount that the pods run as.
+                    type: string
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                    maxLength: 253
+                  envVars:
+                    description: Extra environment variables for the Doris container.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  secrets:
+                    description: Secrets to mount as files.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        secretName:
+                          description: A Secret in the cluster's namespace.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          maxLength: 253
+                        mountPath:
+                          description: The directory in which its keys appear as files.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  nodeSelector:
+                    description: Labels that a node must have to run the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  affinity:
+                    description: Which nodes and pods the pods are placed with or away from.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  tolerations:
+                    description: Node taints that the pods tolerate.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  hostAliases:
+                    description: Extra entries for the pods' /etc/hosts.
+                    type: array
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  securityContext:
+                    description: The pods' security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  containerSecurityContext:
+                    description: The Doris container's security context.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  systemInitialization:
+                    description: A privileged init container that prepares the node before Doris starts.
+                    type: object
+                    properties:
+                      requests:
+                        description: CPU, memory and other resources to reserve.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      limits:
+                        description: The most of each resource that the container may use.
+                        type: object
+                        additionalProperties:
+                          pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          minimum: 0
+                          x-kubernetes-preserve-unknown-fields: true
+                      claims:
+                        description: Dynamically allocated resources that the container uses.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      initImage:
+                        description: The init container's image. Unset, a small Alpine image.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                        maxLength: 1024
+                      command:
+                        description: The command to run, such as a sysctl call.
+                        type: array
+                        items:
+                          type: string
+                      args:
+                        description: The command's arguments.
+                        type: array
+                        items:
+                          type: string
+                  configMapInfo:
+                    description: The component's configuration files.
+                    type: object
+                    properties:
+                      configMapName:
+                        description: The ConfigMap that holds fe.conf, be.conf or apache_hdfs_broker.conf.
+                        type: string
+                        pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                        maxLength: 253
+                      resolveKey:
+                        description: 'Has no effect: the component decides the file''s name.'
+                        type: string
+                      configMaps:
+                        description: More ConfigMaps to mount, each in its own directory.
+                        type: array
+                        maxItems: 256
+                        items:
+                          type: object
+                          properties:
+                            configMapName:
+                              description: A ConfigMap in the cluster's namespace.
+                              type: string
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                              maxLength: 253
+                            mountPath:
+                              description: Where to mount it. Unset, /etc/doris, whose files replace those in Doris's conf
+                                directory.
+                              type: string
+                              pattern: ^[^:]*$
+                              maxLength: 4096
+                  persistentVolumes:
+                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    type: array
+                    maxItems: 256
+                    items:
+                      type: object
+                      properties:
+                        persistentVolumeClaimSpec:
+                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
+                            change.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        annotations:
+                          description: Annotations for the claims.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        provisioner:
+                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          type: string
+                          enum:
+                          - ''
+                          - StatefulSet
+                          - Operator
+                          - operator
+                        name:
+                          description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                          maxLength: 63
+                        mountPath:
+                          description: Where to mount it. Unset, each data path in the .conf file gets a volume like this
+                            one.
+                          type: string
+                          pattern: ^[^:]*$
+                          maxLength: 4096
+                  service:
+                    description: The Service that clients use.
+                    type: object
+                    properties:
+                      type:
+                        description: How the Service is exposed. Unset, ClusterIP.
+                        type: string
+                        enum:
+                        - ''
+                        - ClusterIP
+                        - NodePort
+                        - LoadBalancer
+                      annotations:
+                        description: Annotations for the Service, such as a load balancer's.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      servicePorts:
+                        description: Fixed node ports for Doris's ports.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            nodePort:
+                              description: The port to open on every node. Unset, Kubernetes picks one.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                            targetPort:
+                              description: The Doris port that this entry is for, such as 9030.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                      loadBalancerIP:
+                        description: The address to ask of the load balancer.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                  podLabels:
+                    description: Labels for the pods.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  feAddress:
+                    description: An FE outside this resource, whose Doris cluster to join.
+                    type: object
+                    properties:
+                      ServiceName:
+                        description: A Service in front of the FEs, used when `endpoints` has no address.
+                        type: string
+                        pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                        maxLength: 253
+                      endpoints:
+                        description: The FEs' addresses.
+                        type: object
+                        properties:
+                          address:
+                            description: Host names or IP addresses of the FEs.
+                            type: array
+                            items:
+                              type: string
+                              pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                              maxLength: 253
+                          port:
+                            description: Their SQL port. Unset, 9030.
+                            type: integer
+                            minimum: 0
+                            maximum: 65535
+                  kickOffAffinityBe:
+                    description: Drop the brokers' preference for nodes that run one of this cluster's backends.
+                    type: boolean
+                required:
+                - image
+              sharedPersistentVolumeClaims:
+                description: Existing claims that many pods mount at once.
+                type: array
+                maxItems: 256
+                items:
+                  type: object
+                  properties:
+                    persistentVolumeClaimName:
+                      description: An existing ReadWriteMany claim.
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                      maxLength: 253
+                    mountPath:
+                      description: Where to mount it. It wins over a volume at the same path.
+                      type: string
+                      pattern: ^[^:]*$
+                      maxLength: 4096
+                    supportComponents:
+                      description: The components that mount it. Unset, all of them.
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                        - fe
+                        - be
+                        - cn
+                        - broker
+            x-kubernetes-validations:
+            - rule: has(self.feSpec) || has(self.beSpec) && has(self.beSpec.feAddress) || has(self.cnSpec) && has(self.cnSpec.feAddress)
+                || has(self.brokerSpec) && has(self.brokerSpec.feAddress)
+              message: is required, unless a component's feAddress names an FE that runs elsewhere
+              fieldPath: .feSpec
+          status:
+            description: What the operator sees.
+            type: object
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this describes.
+                type: integer
+              conditions:
+                description: Ready, and the aspects that explain it.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      description: The aspect, such as Ready.
+                      type: string
+                    status:
+                      description: True, False or Unknown.
+                      type: string
+                    reason:
+                      description: Why, in one CamelCase word.
+                      type: string
+                    message:
+                      description: Why, in a sentence.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this describes.
+                      type: integer
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      type: string
+              holds:
+                description: The steps that a guard forbids for now.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    guard:
+                      description: The guard's name.
+                      type: string
+                    member:
+                      description: The pod, claim or ClusterId that the step is about.
+                      type: string
+                    message:
+                      description: The cause, with its numbers and what would unblock it.
+                      type: string
+                    waiting:
+                      description: True when this should pass by itself.
+                      type: boolean
+                    override:
+                      description: The value of doris-admin.io/override that lets the step go ahead once.
+                      type: string
+              warnings:
+                description: Things to know that stop nothing.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    reason:
+                      description: The subject, in one CamelCase word.
+                      type: string
+                    message:
+                      description: What is the case, and what to do about it.
+                      type: string
+              doris:
+                description: What Doris says of itself.
+                type: object
+                properties:
+                  clusterId:
+                    description: Doris's ClusterId.
+                    type: string
+                  master:
+                    description: The master FE's pod, or its host if it is not one of ours.
+                    type: string
+                  version:
+                    description: The versions that live members run, lowest first.
+                    type: string
+                  quorum:
+                    description: The FE followers.
+                    type: object
+                    properties:
+                      followers:
+                        description: The followers that Doris lists, the master included.
+                        type: integer
+                      alive:
+                        description: Those that are alive.
+                        type: integer
+                      needed:
+                        description: How many make a majority.
+                        type: integer
+                  disk:
+                    description: Disk use.
+                    type: object
+                    properties:
+                      usedPercent:
+                        description: Over all of them.
+                        type: integer
+                      fullestPercent:
+                        description: Of the fullest disk.
+                        type: integer
+                      totalBytes:
+                        description: Their capacity.
+                        type: integer
+                  tablets:
+                    description: Tablet health.
+                    type: object
+                    properties:
+                      total:
+                        description: All tablets.
+                        type: integer
+                      unhealthy:
+                        description: Those that lack a good replica, the unrecoverable ones included.
+                        type: integer
+                      unrecoverable:
+                        description: Those that Doris cannot repair.
+                        type: integer
+                  onlineBackends:
+                    description: The live backends, by the FE's HTTP health check.
+                    type: integer
+                  totalBackends:
+                    description: All backends, by the FE's HTTP health check.
+                    type: integer
+                  foreignMemberCount:
+                    description: How many members are none of this resource's pods.
+                    type: integer
+                  foreignMembers:
+                    description: The first few of them. They are left alone.
+                    type: array
+                    items:
+                      type: string
+              lastSuccessfulBackup:
+                description: When the latest successful DorisBackup finished.
+                type: string
+              feStatus:
+                description: The frontends.
+                type: object
+                properties:
+                  desired:
+                    description: The replicas that the spec, or the group's DorisScaler, asks for.
+                    type: integer
+                  ready:
+                    description: The pods that are Ready.
+                    type: integer
+                  alive:
+                    description: The members that Doris reports alive. Absent while that is unknown.
+                    type: integer
+                  outOfDate:
+                    description: How many pods run with an older spec.
+                    type: integer
+                  outOfDatePods:
+                    description: The pods that run with an older spec.
+                    type: array
+                    items:
+                      type: string
+                  message:
+                    description: Why the group is not available, with the pod's own reason.
+                    type: string
+                  drain:
+                    description: The drains under way.
+                    type: object
+                    properties:
+                      backends:
+                        description: How many backends are draining.
+                        type: integer
+                      tabletsLeft:
+                        description: The tablets that they still have.
+                        type: integer
+                      tabletsAtStart:
+                        description: The tablets that they had when their drains began.
+                        type: integer
+                      percent:
+                        description: How much has moved.
+                        type: integer
+                      startTime:
+                        description: When the first of them began.
+                        type: string
+                      lastProgressTime:
+                        description: When the number of tablets last changed.
+                        type: string
+                      members:
+                        description: The first few of them.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            pod:
+                              description: Its pod.
+                              type: string
+                            tabletsLeft:
+                              description: The tablets that it still has.
+                              type: integer
+                            tabletsAtStart:
+                              description: The tablets that it had when the drain began.
+                              type: integer
+                  keptVolumeCount:
+                    description: How many claims of members that left are kept.
+                    type: integer
+                  keptVolumes:
+                    description: The claims of members that left, which are kept.
+                    type: array
+                    items:
+                      type: string
+                  accessService:
+                    description: The Service for clients.
+                    type: string
+                  componentCondition:
+                    description: The component's phase.
+                    type: object
+                    properties:
+                      phase:
+                        description: available, initializing, reconciling, scaling, upgrading, restarting, waitScheduling,
+                          haveMemberFailed or hibernated.
+                        type: string
+                      reason:
+                        description: Why, in one CamelCase word.
+                        type: string
+                      message:
+                        description: Why, in a sentence.
+                        type: string
+                      subResourceName:
+                        description: The component's StatefulSet.
+                        type: string
+                      lastTransitionTime:
+                        description: When the phase last changed.
+                        type: string
+                  coreConfigMapHashValue:
+                    description: A digest of the component's configuration.
+                    type: string
+                  runningInstances:
+                    description: The pods that are Ready.
+                    type: array
+                    items:
+                      type: string
+                  creatingInstances:
+                    description: The pods that are starting.
+                    type: array
+                    items:
+                      type: string
+                  failedInstances:
+                    description: The pods that are failing.
+                    type: array
+                    items:
+                      type: string
+                  horizontalScaler:
+                    description: The autoscaler, for CNs that have one.
+                    type: object
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      version:
+                        description: Its API version.
+                        type: string
+              beStatus:
+                description: The backends.
+                type: object
+                properties:
+                  desired:
+                    description: The replicas that the spec, or the group's DorisScaler, asks for.
+                    type: integer
+                  ready:
+                    description: The pods that are Ready.
+                    type: integer
+                  alive:
+                    description: The members that Doris reports alive. Absent while that is unknown.
+                    type: integer
+                  outOfDate:
+                    description: How many pods run with an older spec.
+                    type: integer
+                  outOfDatePods:
+                    description: The pods that run with an older spec.
+                    type: array
+                    items:
+                      type: string
+                  message:
+                    description: Why the group is not available, with the pod's own reason.
+                    type: string
+                  drain:
+                    description: The drains under way.
+                    type: object
+                    properties:
+                      backends:
+                        description: How many backends are draining.
+                        type: integer
+                      tabletsLeft:
+                        description: The tablets that they still have.
+                        type: integer
+                      tabletsAtStart:
+                        description: The tablets that they had when their drains began.
+                        type: integer
+                      percent:
+                        description: How much has moved.
+                        type: integer
+                      startTime:
+                        description: When the first of them began.
+                        type: string
+                      lastProgressTime:
+                        description: When the number of tablets last changed.
+                        type: string
+                      members:
+                        description: The first few of them.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            pod:
+                              description: Its pod.
+                              type: string
+                            tabletsLeft:
+                              description: The tablets that it still has.
+                              type: integer
+                            tabletsAtStart:
+                              description: The tablets that it had when the drain began.
+                              type: integer
+                  keptVolumeCount:
+                    description: How many claims of members that left are kept.
+                    type: integer
+                  keptVolumes:
+                    description: The claims of members that left, which are kept.
+                    type: array
+                    items:
+                      type: string
+                  accessService:
+                    description: The Service for clients.
+                    type: string
+                  componentCondition:
+                    description: The component's phase.
+                    type: object
+                    properties:
+                      phase:
+                        description: available, initializing, reconciling, scaling, upgrading, restarting, waitScheduling,
+                          haveMemberFailed or hibernated.
+                        type: string
+                      reason:
+                        description: Why, in one CamelCase word.
+                        type: string
+                      message:
+                        description: Why, in a sentence.
+                        type: string
+                      subResourceName:
+                        description: The component's StatefulSet.
+                        type: string
+                      lastTransitionTime:
+                        description: When the phase last changed.
+                        type: string
+                  coreConfigMapHashValue:
+                    description: A digest of the component's configuration.
+                    type: string
+                  runningInstances:
+                    description: The pods that are Ready.
+                    type: array
+                    items:
+                      type: string
+                  creatingInstances:
+                    description: The pods that are starting.
+                    type: array
+                    items:
+                      type: string
+                  failedInstances:
+                    description: The pods that are failing.
+                    type: array
+                    items:
+                      type: string
+                  horizontalScaler:
+                    description: The autoscaler, for CNs that have one.
+                    type: object
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      version:
+                        description: Its API version.
+                        type: string
+              cnStatus:
+                description: The compute nodes.
+                type: object
+                properties:
+                  desired:
+                    description: The replicas that the spec, or the group's DorisScaler, asks for.
+                    type: integer
+                  ready:
+                    description: The pods that are Ready.
+                    type: integer
+                  alive:
+                    description: The members that Doris reports alive. Absent while that is unknown.
+                    type: integer
+                  outOfDate:
+                    description: How many pods run with an older spec.
+                    type: integer
+                  outOfDatePods:
+                    description: The pods that run with an older spec.
+                    type: array
+                    items:
+                      type: string
+                  message:
+                    description: Why the group is not available, with the pod's own reason.
+                    type: string
+                  drain:
+                    description: The drains under way.
+                    type: object
+                    properties:
+                      backends:
+                        description: How many backends are draining.
+                        type: integer
+                      tabletsLeft:
+                        description: The tablets that they still have.
+                        type: integer
+                      tabletsAtStart:
+                        description: The tablets that they had when their drains began.
+                        type: integer
+                      percent:
+                        description: How much has moved.
+                        type: integer
+                      startTime:
+                        description: When the first of them began.
+                        type: string
+                      lastProgressTime:
+                        description: When the number of tablets last changed.
+                        type: string
+                      members:
+                        description: The first few of them.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            pod:
+                              description: Its pod.
+                              type: string
+                            tabletsLeft:
+                              description: The tablets that it still has.
+                              type: integer
+                            tabletsAtStart:
+                              description: The tablets that it had when the drain began.
+                              type: integer
+                  keptVolumeCount:
+                    description: How many claims of members that left are kept.
+                    type: integer
+                  keptVolumes:
+                    description: The claims of members that left, which are kept.
+                    type: array
+                    items:
+                      type: string
+                  accessService:
+                    description: The Service for clients.
+                    type: string
+                  componentCondition:
+                    description: The component's phase.
+                    type: object
+                    properties:
+                      phase:
+                        description: available, initializing, reconciling, scaling, upgrading, restarting, waitScheduling,
+                          haveMemberFailed or hibernated.
+                        type: string
+                      reason:
+                        description: Why, in one CamelCase word.
+                        type: string
+                      message:
+                        description: Why, in a sentence.
+                        type: string
+                      subResourceName:
+                        description: The component's StatefulSet.
+                        type: string
+                      lastTransitionTime:
+                        description: When the phase last changed.
+                        type: string
+                  coreConfigMapHashValue:
+                    description: A digest of the component's configuration.
+                    type: string
+                  runningInstances:
+                    description: The pods that are Ready.
+                    type: array
+                    items:
+                      type: string
+                  creatingInstances:
+                    description: The pods that are starting.
+                    type: array
+                    items:
+                      type: string
+                  failedInstances:
+                    description: The pods that are failing.
+                    type: array
+                    items:
+                      type: string
+                  horizontalScaler:
+                    description: The autoscaler, for CNs that have one.
+                    type: object
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      version:
+                        description: Its API version.
+                        type: string
+              brokerStatus:
+                description: The brokers.
+                type: object
+                properties:
+                  desired:
+                    description: The replicas that the spec, or the group's DorisScaler, asks for.
+                    type: integer
+                  ready:
+                    description: The pods that are Ready.
+                    type: integer
+                  alive:
+                    description: The members that Doris reports alive. Absent while that is unknown.
+                    type: integer
+                  outOfDate:
+                    description: How many pods run with an older spec.
+                    type: integer
+                  outOfDatePods:
+                    description: The pods that run with an older spec.
+                    type: array
+                    items:
+                      type: string
+                  message:
+                    description: Why the group is not available, with the pod's own reason.
+                    type: string
+                  drain:
+                    description: The drains under way.
+                    type: object
+                    properties:
+                      backends:
+                        description: How many backends are draining.
+                        type: integer
+                      tabletsLeft:
+                        description: The tablets that they still have.
+                        type: integer
+                      tabletsAtStart:
+                        description: The tablets that they had when their drains began.
+                        type: integer
+                      percent:
+                        description: How much has moved.
+                        type: integer
+                      startTime:
+                        description: When the first of them began.
+                        type: string
+                      lastProgressTime:
+                        description: When the number of tablets last changed.
+                        type: string
+                      members:
+                        description: The first few of them.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            pod:
+                              description: Its pod.
+                              type: string
+                            tabletsLeft:
+                              description: The tablets that it still has.
+                              type: integer
+                            tabletsAtStart:
+                              description: The tablets that it had when the drain began.
+                              type: integer
+                  keptVolumeCount:
+                    description: How many claims of members that left are kept.
+                    type: integer
+                  keptVolumes:
+                    description: The claims of members that left, which are kept.
+                    type: array
+                    items:
+                      type: string
+                  accessService:
+                    description: The Service for clients.
+                    type: string
+                  componentCondition:
+                    description: The component's phase.
+                    type: object
+                    properties:
+                      phase:
+                        description: available, initializing, reconciling, scaling, upgrading, restarting, waitScheduling,
+                          haveMemberFailed or hibernated.
+                        type: string
+                      reason:
+                        description: Why, in one CamelCase word.
+                        type: string
+                      message:
+                        description: Why, in a sentence.
+                        type: string
+                      subResourceName:
+                        description: The component's StatefulSet.
+                        type: string
+                      lastTransitionTime:
+                        description: When the phase last changed.
+                        type: string
+                  coreConfigMapHashValue:
+                    description: A digest of the component's configuration.
+                    type: string
+                  runningInstances:
+                    description: The pods that are Ready.
+                    type: array
+                    items:
+                      type: string
+                  creatingInstances:
+                    description: The pods that are starting.
+                    type: array
+                    items:
+                      type: string
+                  failedInstances:
+                    description: The pods that are failing.
+                    type: array
+                    items:
+                      type: string
+                  horizontalScaler:
+                    description: The autoscaler, for CNs that have one.
+                    type: object
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                      version:
+                        description: Its API version.
+                        type: string
+        x-kubernetes-validations:
+        - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+          message: metadata.name must start with a letter and hold only lower-case letters, digits and '-', since it names
+            Services
+        - rule: size(self.metadata.name) + 1 + 2 <= 52
+          message: 'metadata.name is too long: <name>-<component or uniqueId> names a StatefulSet, so it has at most 52 characters'
+        - rule: '!has(self.spec.brokerSpec) || size(self.metadata.name) + 1 + 6 <= 52'
+          message: 'metadata.name is too long for brokers: <name>-<component or uniqueId> names a StatefulSet, so it has at
+            most 52 characters'
