@@ -115,7 +115,7 @@ def _port(conf: Conf | None, role: Role, key: str) -> int:
 
 
 def _backend_options(spec: component.Component) -> dict[str, str]:
-    values = {}
+    values: dict[str, str] = {}
     if isinstance(spec, component.Backends):
         if spec.skip_default_system_init:
             values["SKIP_CHECK_ULIMIT"] = "true"

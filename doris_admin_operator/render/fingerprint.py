@@ -96,6 +96,11 @@ def _component(group: NodeGroup) -> dict[str, Any]:
     written = _written(inputs.component_of(group), _COMPONENT)
     for key in _SAME_EMPTY_OR_ABSENT:
         written[key] = written.get(key) or None
+    if "persistentVolume" in written:
+        # It hides the list, and only a compute group reads its paths.
+        written.pop("persistentVolumes", None)
+        if group.role is not Role.COMPUTE:
+            written["persistentVolume"].pop("mountPaths", None)
     written["configMaps"] = [[mount.name, mount.mount_path or names.CONFIG_MOUNT_PATH] for mount in group.config_maps]
     if address := group.fe_address:
         written["feAddress"] = {"hosts": address.hosts, "port": address.query_port}
