@@ -189,7 +189,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -212,7 +212,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -321,13 +321,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -389,13 +389,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
                           type: string
@@ -512,7 +508,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -535,7 +531,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -644,13 +640,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -712,13 +708,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
                           type: string
@@ -834,7 +826,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -857,7 +849,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -966,13 +958,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -1034,13 +1026,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
                           type: string
@@ -1158,12 +1146,8 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                       version:
-                        description: The autoscaler's API version under the Apache operator. Here it is always autoscaling/v2.
+                        description: '`v1` scales on CPU alone and ignores `hpaPolicy`. Unset, `v2`.'
                         type: string
-                        enum:
-                        - ''
-                        - v1
-                        - v2
                       external:
                         description: Make the DorisScaler but no HorizontalPodAutoscaler, for KEDA or `kubectl scale`.
                         type: boolean
@@ -1195,7 +1179,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -1218,7 +1202,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -1327,13 +1311,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -1395,13 +1379,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
                           type: string
@@ -1482,7 +1462,7 @@ spec:
                             minimum: 0
                             maximum: 65535
                   kickOffAffinityBe:
-                    description: Drop the brokers' preference for nodes that run one of this cluster's backends.
+                    description: Prefer nodes that run one of this cluster's backends.
                     type: boolean
                 required:
                 - image
@@ -1499,20 +1479,15 @@ spec:
                       pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
                       maxLength: 253
                     mountPath:
-                      description: Where to mount it. It wins over a volume at the same path.
+                      description: Where to mount it; `${DORIS_HOME}` is expanded. It wins over a volume there.
                       type: string
                       pattern: ^[^:]*$
                       maxLength: 4096
                     supportComponents:
-                      description: The components that mount it. Unset, all of them.
+                      description: Which of fe, be, cn and broker mount it. Unset, all of them.
                       type: array
                       items:
                         type: string
-                        enum:
-                        - fe
-                        - be
-                        - cn
-                        - broker
             x-kubernetes-validations:
             - rule: has(self.feSpec) || has(self.beSpec) && has(self.beSpec.feAddress) || has(self.cnSpec) && has(self.cnSpec.feAddress)
                 || has(self.brokerSpec) && has(self.brokerSpec.feAddress)

@@ -195,7 +195,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -218,7 +218,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -327,13 +327,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -382,13 +382,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
                             file.
@@ -415,13 +411,9 @@ spec:
                         additionalProperties:
                           type: string
                       provisioner:
-                        description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                        description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever it
+                          says.'
                         type: string
-                        enum:
-                        - ''
-                        - StatefulSet
-                        - Operator
-                        - operator
                       mountPaths:
                         description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
                           file.
@@ -454,7 +446,7 @@ spec:
                         additionalProperties:
                           type: string
                       portMaps:
-                        description: Fixed node ports for Doris's ports.
+                        description: Fixed node ports, when `type` is NodePort.
                         type: array
                         items:
                           type: object
@@ -527,7 +519,7 @@ spec:
                       minimum: 0
                       x-kubernetes-preserve-unknown-fields: true
                   claims:
-                    description: Dynamically allocated resources that the container uses.
+                    description: Devices to use, each by the name of a ResourceClaimTemplate.
                     type: array
                     items:
                       type: object
@@ -550,7 +542,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   startTimeout:
-                    description: Seconds that Doris may take to start before it is restarted.
+                    description: Seconds that Doris may take to start. It can only lengthen the default.
                     type: integer
                     minimum: 0
                     maximum: 2147483647
@@ -659,13 +651,13 @@ spec:
                           minimum: 0
                           x-kubernetes-preserve-unknown-fields: true
                       claims:
-                        description: Dynamically allocated resources that the container uses.
+                        description: Devices to use, each by the name of a ResourceClaimTemplate.
                         type: array
                         items:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       initImage:
-                        description: The init container's image. Unset, a small Alpine image.
+                        description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                         type: string
                         pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                         maxLength: 1024
@@ -714,13 +706,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
                             file.
@@ -747,13 +735,9 @@ spec:
                         additionalProperties:
                           type: string
                       provisioner:
-                        description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                        description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever it
+                          says.'
                         type: string
-                        enum:
-                        - ''
-                        - StatefulSet
-                        - Operator
-                        - operator
                       mountPaths:
                         description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
                           file.
@@ -786,7 +770,7 @@ spec:
                         additionalProperties:
                           type: string
                       portMaps:
-                        description: Fixed node ports for Doris's ports.
+                        description: Fixed node ports, when `type` is NodePort.
                         type: array
                         items:
                           type: object
@@ -846,7 +830,7 @@ spec:
                         minimum: 0
                         x-kubernetes-preserve-unknown-fields: true
                     claims:
-                      description: Dynamically allocated resources that the container uses.
+                      description: Devices to use, each by the name of a ResourceClaimTemplate.
                       type: array
                       items:
                         type: object
@@ -869,7 +853,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     startTimeout:
-                      description: Seconds that Doris may take to start before it is restarted.
+                      description: Seconds that Doris may take to start. It can only lengthen the default.
                       type: integer
                       minimum: 0
                       maximum: 2147483647
@@ -978,13 +962,13 @@ spec:
                             minimum: 0
                             x-kubernetes-preserve-unknown-fields: true
                         claims:
-                          description: Dynamically allocated resources that the container uses.
+                          description: Devices to use, each by the name of a ResourceClaimTemplate.
                           type: array
                           items:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         initImage:
-                          description: The init container's image. Unset, a small Alpine image.
+                          description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
                           type: string
                           pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
                           maxLength: 1024
@@ -1033,13 +1017,9 @@ spec:
                             additionalProperties:
                               type: string
                           provisioner:
-                            description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                            description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                              it says.'
                             type: string
-                            enum:
-                            - ''
-                            - StatefulSet
-                            - Operator
-                            - operator
                           mountPaths:
                             description: Paths that each get a volume like this one. Unset, the data and log paths in the
                               .conf file.
@@ -1066,13 +1046,9 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: Who creates the claims under the Apache operator. Here claims grow whatever it says.
+                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
+                            it says.'
                           type: string
-                          enum:
-                          - ''
-                          - StatefulSet
-                          - Operator
-                          - operator
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
                             file.
@@ -1105,7 +1081,7 @@ spec:
                           additionalProperties:
                             type: string
                         portMaps:
-                          description: Fixed node ports for Doris's ports.
+                          description: Fixed node ports, when `type` is NodePort.
                           type: array
                           items:
                             type: object
@@ -1166,12 +1142,8 @@ spec:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                         version:
-                          description: The autoscaler's API version under the Apache operator. Here it is always autoscaling/v2.
+                          description: '`v1` scales on CPU alone and ignores `hpaPolicy`. Unset, `v2`.'
                           type: string
-                          enum:
-                          - ''
-                          - v1
-                          - v2
                         external:
                           description: Make the DorisScaler but no HorizontalPodAutoscaler, for KEDA or `kubectl scale`.
                           type: boolean
@@ -1193,6 +1165,8 @@ spec:
                   x-kubernetes-validations:
                   - rule: '!(self.uniqueId in [''fe'', ''ms'', ''fe-internal'', ''fe_internal''])'
                     message: 'names an object of the FE or the MetaService: choose another id'
+                    messageExpression: '''uniqueId '' + self.uniqueId + '' names an object of the FE or the MetaService: choose
+                      another id'''
                     fieldPath: .uniqueId
               enableDecommission:
                 description: Set to false, nodes leave without a drain and may lose unflushed loads. Unset, they drain.

@@ -55,6 +55,7 @@ def check(cluster: Cluster) -> Iterator[Problem]:
     yield from _names(cluster)
     yield from _group_ids(cluster)
     yield from _dependencies(cluster)
+    yield from _shared_claims(cluster)
     yield from _credentials(cluster)
     for group in cluster.groups:
         yield from _replicas(group)
@@ -100,13 +101,20 @@ def _dependencies(cluster: Cluster) -> Iterator[Problem]:
         yield problems.error(("spec", "metaService", "fdb"), disaggregated.NEEDS_FOUNDATIONDB)
     if cluster.group(Role.FE) is None and cluster.external_fe is None:
         yield problems.error(("spec", "feSpec"), integrated.NEEDS_A_FRONTEND)
-    if isinstance(cluster.spec, integrated.DorisClusterSpec):
-        for index, claim in enumerate(cluster.spec.shared_persistent_volume_claims):
-            required = {"persistentVolumeClaimName": claim.persistent_volume_claim_name, "mountPath": claim.mount_path}
-            for key in (key for key, value in required.items() if not value):
-                yield problems.error(
-                    ("spec", "sharedPersistentVolumeClaims", index, key), "is required", tolerable=True
-                )
+
+
+def _shared_claims(cluster: Cluster) -> Iterator[Problem]:
+    if not isinstance(cluster.spec, integrated.DorisClusterSpec):
+        return
+    for index, claim in enumerate(cluster.spec.shared_persistent_volume_claims):
+        path: Path = ("spec", "sharedPersistentVolumeClaims", index)
+        required = {"persistentVolumeClaimName": claim.persistent_volume_claim_name, "mountPath": claim.mount_path}
+        for key in (key for key, value in required.items() if not value):
+            yield problems.error((*path, key), "is required", tolerable=True)
+        for position, name in enumerate(claim.support_components):
+            if name not in groups.INTEGRATED_ROLES:
+                message = f"{problems.quoted(name)} is not one of {', '.join(groups.INTEGRATED_ROLES)}"
+                yield problems.error((*path, "supportComponents", position), message, tolerable=True)
 
 
 def _credentials(cluster: Cluster) -> Iterator[Problem]:

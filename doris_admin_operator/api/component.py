@@ -7,8 +7,6 @@ from pydantic import Field, StrictBool, StrictInt
 from doris_admin_operator.api import formats, limits
 from doris_admin_operator.api.base import CelRule, Spec
 
-Provisioner = Literal["", "StatefulSet", "Operator", "operator"]
-
 HIBERNATE_INSTEAD = "must be at least 1; to stop the whole cluster, set spec.hibernate"
 AT_LEAST_ONE_REPLICA = CelRule("!has(self.replicas) || self.replicas >= 1", HIBERNATE_INSTEAD, ".replicas")
 
@@ -16,11 +14,15 @@ AT_LEAST_ONE_REPLICA = CelRule("!has(self.replicas) || self.replicas >= 1", HIBE
 class Resources(Spec):
     requests: dict[str, formats.Quantity] = Field({}, description="CPU, memory and other resources to reserve.")
     limits: dict[str, formats.Quantity] = Field({}, description="The most of each resource that the container may use.")
-    claims: formats.ResourceClaims = Field((), description="Dynamically allocated resources that the container uses.")
+    claims: formats.ResourceClaims = Field(
+        (), description="Devices to use, each by the name of a ResourceClaimTemplate."
+    )
 
 
 class SystemInitialization(Resources):
-    init_image: formats.Image = Field("", description="The init container's image. Unset, a small Alpine image.")
+    init_image: formats.Image = Field(
+        "", description="The init containers' image. Unset, a backend's own image; for other components, Alpine."
+    )
     command: tuple[str, ...] = Field((), description="The command to run, such as a sysctl call.")
     args: tuple[str, ...] = Field((), description="The command's arguments.")
 
@@ -53,8 +55,8 @@ class Volume(Spec):
         {}, description="The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class change."
     )
     annotations: dict[str, str] = Field({}, description="Annotations for the claims.")
-    provisioner: Provisioner = Field(
-        "", description="Who creates the claims under the Apache operator. Here claims grow whatever it says."
+    provisioner: str = Field(
+        "", description="`Operator` marks the claims as the Apache operator does. Here claims grow whatever it says."
     )
 
 
@@ -84,9 +86,7 @@ class AutoScalingPolicy(Spec):
         None, description="The most pods. Required unless `external` is true."
     )
     hpa_policy: HpaPolicy | None = Field(None, description="The autoscaler's metrics and behaviour.")
-    version: Literal["", "v1", "v2"] = Field(
-        "", description="The autoscaler's API version under the Apache operator. Here it is always autoscaling/v2."
-    )
+    version: str = Field("", description="`v1` scales on CPU alone and ignores `hpaPolicy`. Unset, `v2`.")
     external: StrictBool = Field(
         False, description="Make the DorisScaler but no HorizontalPodAutoscaler, for KEDA or `kubectl scale`."
     )
@@ -98,7 +98,9 @@ class Component(Resources):
     )
     image: formats.Image = Field(min_length=1, description="The component's Doris image. A change rolls its pods.")
     image_pull_secrets: formats.ObjectReferences = Field((), description="Secrets for pulling from a private registry.")
-    start_timeout: formats.Count = Field(0, description="Seconds that Doris may take to start before it is restarted.")
+    start_timeout: formats.Count = Field(
+        0, description="Seconds that Doris may take to start. It can only lengthen the default."
+    )
     live_timeout: formats.Count = Field(0, description="Seconds that one liveness probe may take.")
     readiness_probe_policy: ReadinessProbePolicy | None = Field(None, description="The readiness probe's timing.")
     annotations: dict[str, str] = Field({}, description="Annotations for the pods.")

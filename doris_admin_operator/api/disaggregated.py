@@ -16,7 +16,7 @@ class ConfigMapMount(Spec):
 
 
 class Service(component.Service):
-    port_maps: tuple[component.ServicePort, ...] = Field((), description="Fixed node ports for Doris's ports.")
+    port_maps: tuple[component.ServicePort, ...] = Field((), description="Fixed node ports, when `type` is NodePort.")
 
 
 class PersistentVolume(component.Volume):
@@ -73,12 +73,16 @@ class FeSpec(component.Frontends, Component):
     pass
 
 
+_RESERVED = "names an object of the FE or the MetaService: choose another id"
+
+
 class ComputeGroup(component.Autoscaled, component.WorkloadGroups, component.Backends, Component):
     cel_rules = (
         CelRule(
             "!(self.uniqueId in ['fe', 'ms', 'fe-internal', 'fe_internal'])",
-            "names an object of the FE or the MetaService: choose another id",
+            _RESERVED,
             ".uniqueId",
+            message_expression=f"'uniqueId ' + self.uniqueId + ' {_RESERVED}'",
         ),
     )
 

@@ -83,11 +83,10 @@ def _node_ports(spec: ComponentSpec, path: Path) -> Iterator[Problem]:
     service = spec.service
     if service is None:
         return
-    field, ports = (
-        ("servicePorts", service.service_ports)
-        if isinstance(service, integrated.Service)
-        else ("portMaps", service.port_maps)
-    )
+    if isinstance(service, integrated.Service):
+        field, ports, exposing = "servicePorts", service.service_ports, ["NodePort", "LoadBalancer"]
+    else:
+        field, ports, exposing = "portMaps", service.port_maps, ["NodePort"]
     first_use: dict[int, int] = {}
     for index, port in enumerate(ports):
         if not port.node_port:
@@ -97,8 +96,8 @@ def _node_ports(spec: ComponentSpec, path: Path) -> Iterator[Problem]:
             yield problems.error((*where, "targetPort"), "is required beside a nodePort", tolerable=True)
         if first_use.setdefault(port.node_port, index) != index:
             yield problems.error((*where, "nodePort"), f"{port.node_port} is used twice", tolerable=True)
-        if service.type in ("", "ClusterIP"):
-            yield problems.warning((*where, "nodePort"), "has no effect unless type is NodePort or LoadBalancer")
+        if service.type not in exposing:
+            yield problems.warning((*where, "nodePort"), f"has no effect unless type is {' or '.join(exposing)}")
 
 
 def _autoscaling(policy: component.AutoScalingPolicy, path: Path) -> Iterator[Problem]:
@@ -110,5 +109,9 @@ def _autoscaling(policy: component.AutoScalingPolicy, path: Path) -> Iterator[Pr
     if not policy.external and fewest == 0:
         message = "needs the HPAScaleToZero feature gate; without it, set external and let KEDA scale to zero"
         yield problems.warning((*path, "minReplicas"), message)
-    if policy.external and policy.hpa_policy and (policy.hpa_policy.metrics or policy.hpa_policy.behavior):
-        yield problems.warning((*path, "hpaPolicy"), "has no effect while external is true")
+    if policy.version not in ("", "v1", "v2"):
+        yield problems.error((*path, "version"), "must be v1 or v2", tolerable=True)
+    tuned = policy.hpa_policy and (policy.hpa_policy.metrics or policy.hpa_policy.behavior)
+    if tuned and (policy.external or policy.version == "v1"):
+        cause = "external is true" if policy.external else "version is v1"
+        yield problems.warning((*path, "hpaPolicy"), f"has no effect while {cause}")

@@ -26,7 +26,7 @@ class Role(StrEnum):
     COMPUTE = "compute"
 
 
-_INTEGRATED_ROLES = (Role.FE, Role.BE, Role.CN, Role.BROKER)
+INTEGRATED_ROLES = (Role.FE, Role.BE, Role.CN, Role.BROKER)
 
 
 @dataclass(frozen=True, slots=True)
@@ -239,7 +239,7 @@ def removed_group(cluster: Cluster, labels: Mapping[str, str]) -> NodeGroup | No
     """The identity of the group whose StatefulSet, pod or claim has these labels, whether or not it is in the spec."""
     if not cluster.decoupled:
         component = labels.get(names.COMPONENT_LABEL, "")
-        return _removed(cluster, Role(component)) if component in _INTEGRATED_ROLES else None
+        return _removed(cluster, Role(component)) if component in INTEGRATED_ROLES else None
     if unique_id := labels.get(names.UNIQUE_ID_LABEL):
         return _removed(cluster, Role.COMPUTE, unique_id)
     pod_type = labels.get(names.DISAGGREGATED_TYPE_LABEL, "")
@@ -258,7 +258,7 @@ def member_selector(key: ClusterKey, kind: Kind = kinds.POD) -> dict[str, str | 
     if key.kind == kinds.DISAGGREGATED_CLUSTER:
         return {names.DISAGGREGATED_CLUSTER_LABEL: key.name}
     if kind in (kinds.POD, kinds.CLAIM):
-        return {names.OWNER_LABEL: tuple(f"{key.name}-{role}" for role in _INTEGRATED_ROLES)}
+        return {names.OWNER_LABEL: tuple(f"{key.name}-{role}" for role in INTEGRATED_ROLES)}
     return {names.OWNER_LABEL: key.name}
 
 

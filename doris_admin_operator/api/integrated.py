@@ -1,7 +1,5 @@
 """The spec of a DorisCluster, whose backends store the data themselves."""
 
-from typing import Literal
-
 from pydantic import Field, StrictBool
 
 from doris_admin_operator.api import component, formats, limits, settings
@@ -55,9 +53,11 @@ class PersistentVolume(component.Volume):
 
 class SharedClaim(Spec):
     persistent_volume_claim_name: formats.ObjectName = Field("", description="An existing ReadWriteMany claim.")
-    mount_path: formats.MountPath = Field("", description="Where to mount it. It wins over a volume at the same path.")
-    support_components: tuple[Literal["fe", "be", "cn", "broker"], ...] = Field(
-        (), description="The components that mount it. Unset, all of them."
+    mount_path: formats.MountPath = Field(
+        "", description="Where to mount it; `${DORIS_HOME}` is expanded. It wins over a volume there."
+    )
+    support_components: tuple[str, ...] = Field(
+        (), description="Which of fe, be, cn and broker mount it. Unset, all of them."
     )
 
 
@@ -84,9 +84,7 @@ class CnSpec(component.Autoscaled, component.Backends, Component):
 
 
 class BrokerSpec(Component):
-    kick_off_affinity_be: StrictBool = Field(
-        False, description="Drop the brokers' preference for nodes that run one of this cluster's backends."
-    )
+    kick_off_affinity_be: StrictBool = Field(False, description="Prefer nodes that run one of this cluster's backends.")
 
 
 class DorisClusterSpec(settings.ClusterSettings):

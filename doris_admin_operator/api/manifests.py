@@ -1,6 +1,7 @@
 """Reads a file of manifests as people save it, and finds the line of a field."""
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ _MOST_VALUES = 500_000
 _DEEPEST = 100
 _MERGE = "tag:yaml.org,2002:merge"
 _NULL = "tag:yaml.org,2002:null"
+_QUOTED_WORD = re.compile(r"(?:(?<=alias)|(?<=handle)) '.*'")
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 
 
@@ -49,7 +51,8 @@ def load(content: bytes) -> list[Manifest]:
         raise Unreadable("the file is not UTF-8: save it as that", content[: error.start].count(b"\n") + 1) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Unreadable(f"the file is not YAML: {error.problem}", line) from None
+        problem = _QUOTED_WORD.sub("", error.problem or "")
+        raise Unreadable(f"the file is not YAML: {problem}", line) from None
     except (yaml.YAMLError, RecursionError):
         raise Unreadable("the file is not YAML: it has a control character, or is nested too deeply") from None
 
@@ -77,9 +80,7 @@ class _Builder:
         return Manifest(self._mapping(node, ()), tuple(self.repeated), self.lines)
 
     def _value(self, node: yaml.Node, path: Path) -> Any:
-        self.values += 1
-        if self.values > _MOST_VALUES or len(path) > _DEEPEST:
-            raise Unreadable("the file holds too many values, or an alias of itself", node.start_mark.line + 1)
+        self._count(node, path)
         if isinstance(node, yaml.MappingNode):
             return _placeholder(node) or self._mapping(node, path)
         if isinstance(node, yaml.SequenceNode):
@@ -89,27 +90,39 @@ class _Builder:
         if node.tag not in _TYPED or ":" in node.value:
             return node.value
         try:
-            return self.constructor.construct_object(node)  # type: ignore[no-untyped-call]
+            return self.constructor.construct_object(node)
         except (ValueError, KeyError, IndexError):
             return node.value
 
     def _mapping(self, node: yaml.MappingNode, path: Path) -> Object:
-        written = [self._key(key) for key, _ in node.value if key.tag != _MERGE]
-        if len(set(written)) < len(written):
-            seen: set[str] = set()
-            for name in written:
-                if name in seen:
-                    self.repeated.append(problems.error((*path, name), "is written twice: remove one"))
-                seen.add(name)
-        # A copy, since flattening an anchored node in place would make its merged keys look repeated.
-        merged = yaml.MappingNode(node.tag, list(node.value), node.start_mark, node.end_mark)
-        self.constructor.flatten_mapping(merged)
         mapping = {}
-        for key, value in merged.value:
-            name = self._key(key)
+        for name, (key, value) in self._entries(node, path).items():
             self.lines[(*path, name)] = key.start_mark.line + 1
             mapping[name] = self._value(value, (*path, name))
         return mapping
+
+    def _entries(self, node: yaml.Node, path: Path) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        """The written entries, over those that `<<` merges in."""
+        if not isinstance(node, yaml.MappingNode):
+            raise Unreadable("only a mapping can be merged with <<", node.start_mark.line + 1)
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        written: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for key, value in node.value:
+            self._count(key, path)
+            if key.tag == _MERGE:
+                for source in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    merged = self._entries(source, path) | merged
+                continue
+            name = self._key(key)
+            if name in written:
+                self.repeated.append(problems.error((*path, name), "is written twice: remove one"))
+            written[name] = key, value
+        return merged | written
+
+    def _count(self, node: yaml.Node, path: Path) -> None:
+        self.values += 1
+        if self.values > _MOST_VALUES or len(path) > _DEEPEST:
+            raise Unreadable("the file holds too many values, or an alias of itself", node.start_mark.line + 1)
 
     def _key(self, node: yaml.Node) -> str:
         key = node.value if isinstance(node, yaml.ScalarNode) else _placeholder(node)

@@ -15,7 +15,7 @@ from doris_admin_operator.api.problems import Path, Problem
 
 SpecT = TypeVar("SpecT", bound=Model)
 
-_PLACEHOLDER = re.compile(r"\$?\{\{? ?[A-Za-z_.][\w.-]* ?\}?\}")
+_PLACEHOLDER = re.compile(r"\$?\{(?!DORIS_HOME\})\{? ?[A-Za-z_.][\w.-]* ?\}?\}")
 # Braces are ordinary text in these.
 _FREE_TEXT = frozenset({"annotations", "args", "command", "envVars", "password"})
 _EXPECTED = {

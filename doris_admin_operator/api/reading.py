@@ -21,4 +21,4 @@ def read_cluster(body: kinds.Object) -> groups.Cluster:
     fatal = [problem for problem in found if not problem.warning and not problem.tolerable]
     if cluster is None or fatal:
         raise Invalid(fatal)
-    return dataclasses.replace(cluster, warnings=tuple(problem.as_warning() for problem in found))
+    return dataclasses.replace(cluster, warnings=tuple(problem.as_warning() for problem in dict.fromkeys(found)))

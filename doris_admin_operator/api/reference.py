@@ -48,7 +48,7 @@ spells it. |
 """
 
 # Their fields are listed once, not under each model that extends them.
-_SHARED = {
+_SHARED: dict[type[Model], str] = {
     component.Component: "Component",
     integrated.Component: "DorisCluster component",
     disaggregated.Component: "Disaggregated component",

@@ -40,7 +40,7 @@ def _of_field(info: FieldInfo, demanding: bool) -> Object:
     annotation: Any = typing.Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
     document = TypeAdapter(annotation).json_schema()
     inner = parsing.nested_model(info.annotation)
-    schema = _structural(document, document.get("$defs", {}), inner and of_model(inner, demanding=demanding))
+    schema = _structural(document, document.get("$defs", {}), of_model(inner, demanding=demanding) if inner else None)
     return {"description": describe(info), **schema}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from doris_admin_operator.api import integrated, names, problems, quantity
+from doris_admin_operator.api import disaggregated, integrated, names, problems, quantity
 from doris_admin_operator.api.groups import Cluster, NodeGroup
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.api.problems import Path, Problem
@@ -55,7 +55,10 @@ def declared(group: NodeGroup) -> list[DeclaredVolume]:
             for i, v in enumerate(spec.persistent_volumes)
         ]
     if single := spec.persistent_volume:
-        return [DeclaredVolume((*group.path, "persistentVolume"), None, (), single.persistent_volume_claim_spec)]
+        # The older form is always a template. A compute group's also gives each of its mountPaths a volume.
+        path, claim = (*group.path, "persistentVolume"), single.persistent_volume_claim_spec
+        further = single.mount_paths if isinstance(spec, disaggregated.ComputeGroup) else ()
+        return [DeclaredVolume(path, None, paths, claim) for paths in dict.fromkeys([(), further])]
     return [
         DeclaredVolume((*listed, i), None, v.mount_paths, v.persistent_volume_claim_spec)
         for i, v in enumerate(spec.persistent_volumes)

@@ -7,6 +7,94 @@ metadata:
     alm-examples: |-
       [
         {
+          "apiVersion": "doris.selectdb.com/v1",
+          "kind": "DorisCluster",
+          "metadata": {
+            "name": "elastic"
+          },
+          "spec": {
+            "feSpec": {
+              "replicas": 3,
+              "image": "apache/doris:fe-3.0.8",
+              "requests": {
+                "cpu": 2,
+                "memory": "10Gi"
+              },
+              "persistentVolumes": [
+                {
+                  "name": "meta",
+                  "persistentVolumeClaimSpec": {
+                    "accessModes": [
+                      "ReadWriteOnce"
+                    ],
+                    "resources": {
+                      "requests": {
+                        "storage": "20Gi"
+                      }
+                    }
+                  }
+                }
+              ]
+            },
+            "beSpec": {
+              "replicas": 3,
+              "image": "apache/doris:be-3.0.8",
+              "requests": {
+                "cpu": 2,
+                "memory": "8Gi"
+              },
+              "persistentVolumes": [
+                {
+                  "name": "storage",
+                  "persistentVolumeClaimSpec": {
+                    "accessModes": [
+                      "ReadWriteOnce"
+                    ],
+                    "resources": {
+                      "requests": {
+                        "storage": "100Gi"
+                      }
+                    }
+                  }
+                }
+              ]
+            },
+            "cnSpec": {
+              "image": "apache/doris:be-3.0.8",
+              "configMapInfo": {
+                "configMapName": "elastic-cn-conf"
+              },
+              "requests": {
+                "cpu": 4,
+                "memory": "8Gi"
+              },
+              "autoScalingPolicy": {
+                "minReplicas": 2,
+                "maxReplicas": 10,
+                "hpaPolicy": {
+                  "metrics": [
+                    {
+                      "type": "Resource",
+                      "resource": {
+                        "name": "cpu",
+                        "target": {
+                          "type": "Utilization",
+                          "averageUtilization": 60
+                        }
+                      }
+                    }
+                  ],
+                  "behavior": {
+                    "scaleDown": {
+                      "stabilizationWindowSeconds": 600
+                    }
+                  }
+                }
+              }
+            }
+          }
+        },
+        {
           "apiVersion": "disaggregated.cluster.doris.com/v1",
           "kind": "DorisDisaggregatedCluster",
           "metadata": {
@@ -82,66 +170,6 @@ metadata:
                 }
               }
             ]
-          }
-        },
-        {
-          "apiVersion": "doris.selectdb.com/v1",
-          "kind": "DorisCluster",
-          "metadata": {
-            "name": "demo"
-          },
-          "spec": {
-            "feSpec": {
-              "replicas": 3,
-              "image": "apache/doris:fe-3.0.8",
-              "requests": {
-                "cpu": 2,
-                "memory": "10Gi"
-              },
-              "persistentVolumes": [
-                {
-                  "name": "meta",
-                  "mountPath": "/opt/apache-doris/fe/doris-meta",
-                  "persistentVolumeClaimSpec": {
-                    "accessModes": [
-                      "ReadWriteOnce"
-                    ],
-                    "resources": {
-                      "requests": {
-                        "storage": "20Gi"
-                      }
-                    }
-                  }
-                }
-              ]
-            },
-            "beSpec": {
-              "replicas": 5,
-              "image": "apache/doris:be-3.0.8",
-              "requests": {
-                "cpu": 2,
-                "memory": "8Gi"
-              },
-              "limits": {
-                "memory": "8Gi"
-              },
-              "persistentVolumes": [
-                {
-                  "name": "storage",
-                  "mountPath": "/opt/apache-doris/be/storage",
-                  "persistentVolumeClaimSpec": {
-                    "accessModes": [
-                      "ReadWriteOnce"
-                    ],
-                    "resources": {
-                      "requests": {
-                        "storage": "100Gi"
-                      }
-                    }
-                  }
-                }
-              ]
-            }
           }
         }
       ]
