@@ -5,6 +5,17 @@ import secrets
 import pytest
 
 from doris_admin_operator.sandbox import control_plane as planes
+from tests.e2e import harness_session
+
+
+def pytest_addoption(parser):
+    parser.addoption("--sandbox-logs", metavar="DIR", help="copy the end-to-end sandbox's logs here when the run ends")
+
+
+def pytest_configure(config):
+    # Here and not in e2e/, whose conftest the controller of a parallel run never loads.
+    if not hasattr(config, "workerinput"):
+        config.add_cleanup(harness_session.open_session(config.getoption("--sandbox-logs")).close)
 
 
 @pytest.fixture(scope="session")

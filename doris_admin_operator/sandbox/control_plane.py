@@ -12,6 +12,7 @@ import filelock
 import httpx
 
 from doris_admin_operator.sandbox import binaries, certificates, client, processes
+from doris_admin_operator.sandbox.client import Object
 from doris_admin_operator.sandbox.errors import SandboxError
 
 _CONTROLLERS = (
@@ -37,11 +38,11 @@ class ControlPlane:
 
     client: client.Client
 
-    def __init__(self, directory: Path, *, audit: bool = False, crds: list[client.Object] | None = None) -> None:
+    def __init__(self, directory: Path, *, audit: bool = False, crds: list[Object] | None = None) -> None:
         self.directory = directory.absolute()
         self.kubeconfig = self.directory / "kubeconfig"
         self.audit_log = self.directory / "api-audit.log"
-        self._state = self.directory / "control-plane"
+        self.state_directory = self.directory / "control-plane"
         self._audit = audit
         self._crds = crds or []
         self._children: list[processes.Child] = []
@@ -49,7 +50,7 @@ class ControlPlane:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
-            stack.enter_context(self._claim_directory())
+            self._claim_directory(stack)
             stack.callback(self._stop)
             for attempts_left in reversed(range(_START_ATTEMPTS)):
                 try:
@@ -72,23 +73,21 @@ class ControlPlane:
             if not child.running:
                 raise SandboxError(f"{child.log.stem} ended. The end of {child.log}:\n{child.last_words()}")
 
-    def _claim_directory(self) -> filelock.AcquireReturnProxy:
+    def _claim_directory(self, cleanup: contextlib.ExitStack) -> None:
         try:
             self.directory.mkdir(parents=True, exist_ok=True)
-            claim = filelock.FileLock(self.directory / "sandbox.lock", thread_local=False).acquire(timeout=0)
+            cleanup.enter_context(filelock.FileLock(self.directory / "sandbox.lock", timeout=0, thread_local=False))
         except filelock.Timeout:
             raise SandboxError(f"Another sandbox runs in {self.directory}. Stop it, or choose another.") from None
         except OSError as error:
             raise SandboxError(f"Cannot use {self.directory}: {error.strerror}. Choose another directory.") from None
-        if not (self._state / "tokens.csv").exists():
-            for path in (self.kubeconfig, self._state):
+        if not (self.state_directory / "tokens.csv").exists():
+            for path in (self.kubeconfig, self.state_directory):
                 if path.exists():
-                    claim.lock.release()
                     raise SandboxError(f"{path} was not made by a sandbox. Move it, or choose another directory.")
-        return claim
 
     def _start(self) -> None:
-        state, token = self._state, secrets.token_hex(16)
+        state, token = self.state_directory, secrets.token_hex(16)
         state.mkdir(mode=0o700, exist_ok=True)
         certificates.write_private(state / "tokens.csv", f"{token},admin,admin,system:masters\n")
         certificates.write_self_signed(state / "tls.crt", state / "tls.key")
@@ -146,13 +145,13 @@ class ControlPlane:
     def _audit_flags(self) -> list[str]:
         if not self._audit:
             return []
-        policy = self._state / "audit-policy.json"
+        policy = self.state_directory / "audit-policy.json"
         policy.write_text(json.dumps(_AUDIT_POLICY))
         self.audit_log.unlink(missing_ok=True)
         return [f"--audit-policy-file={policy}", f"--audit-log-path={self.audit_log}"]
 
     def _spawn(self, name: str, *flags: str) -> None:
-        log = self._state / f"{name}.log"
+        log = self.state_directory / f"{name}.log"
         log.unlink(missing_ok=True)
         # No inherited variable may point these programs at a proxy or at another cluster. Collecting garbage less
         # often trades memory, of which they need little, for CPU.
@@ -166,11 +165,13 @@ class ControlPlane:
                 if self.client.http.get(path).is_success:
                     return
             time.sleep(0.1)
-        raise SandboxError(f"The control plane was not ready in {_START_SECONDS} s. Its logs are in {self._state}.")
+        raise SandboxError(
+            f"The control plane was not ready in {_START_SECONDS} s. Its logs are in {self.state_directory}."
+        )
 
     def _stop(self) -> None:
         if hasattr(self, "client"):
             self.client.close()
         while self._children:
             self._children.pop().kill()  # Their state is thrown away, so there is nothing to wait for.
-        shutil.rmtree(self._state / "etcd", ignore_errors=True)
+        shutil.rmtree(self.state_directory / "etcd", ignore_errors=True)

@@ -1,0 +1,119 @@
+"""A sandbox with the operator and an example cluster in it."""
+
+import contextlib
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import yaml
+
+from doris_admin_operator.api import crds, kinds
+from doris_admin_operator.api.kinds import ClusterKey, Object
+from doris_admin_operator.sandbox import binaries, processes, running, sample_data
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.errors import SandboxError
+
+_POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Playground:
+    sandbox: running.Sandbox
+    operator: processes.Child | None
+    example: ClusterKey | None
+
+    def check(self) -> None:
+        self.sandbox.check()
+        if self.operator and not self.operator.running:
+            raise SandboxError(f"The operator ended. The end of its log:\n{self.operator.last_words()}")
+
+    def read(self, kind: kinds.Kind, name: str) -> Object | None:
+        api = self.sandbox.client
+        return api.get(api.path(kind.api_version, kind.name, "default", name))
+
+    def status(self, key: ClusterKey) -> Object:
+        """Empty until it describes the latest edit."""
+        body = self.read(key.kind, key.name) or {}
+        status: Object = body.get("status", {})
+        return status if status and status.get("observedGeneration") == body["metadata"]["generation"] else {}
+
+    def is_ready(self, key: ClusterKey) -> bool:
+        conditions = self.status(key).get("conditions", [])
+        return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+
+    def fill(self, key: ClusterKey) -> str:
+        """Puts tables in a cluster and starts a write load. Returns a description of the data."""
+        return self.sandbox.call(lambda nodes: sample_data.fill(nodes.world, key.namespace, key.name))
+
+    def serve(self) -> None:
+        """Runs until it is interrupted."""
+        click.echo(self._instructions())
+        unfilled = self.example
+        while True:
+            self.check()
+            if unfilled and self.is_ready(unfilled):
+                with contextlib.suppress(errors.SqlError):  # An edit may have left no room for the tables, for now.
+                    click.echo(f"{unfilled.name} is Ready. It holds {self.fill(unfilled)}.")
+                    unfilled = None
+            time.sleep(_POLL_SECONDS)
+
+    def _instructions(self) -> str:
+        kubeconfig, kubectl = shlex.quote(str(self.sandbox.plane.kubeconfig)), binaries.find("kubectl")
+        lines = [f"export KUBECONFIG={kubeconfig}"]
+        if shutil.which("kubectl") != str(kubectl):
+            lines.append(f'export PATH={shlex.quote(str(kubectl.parent))}:"$PATH"')
+        if self.operator:
+            lines.append(f"tail {shlex.quote(str(self.operator.log))}")
+        else:
+            lines.append(f"doris-admin-operator run --kubeconfig {kubeconfig} --doris-speed {self.sandbox.speed:g} &")
+        lines += _things_to_try(self.example) if self.example else ["kubectl explain doriscluster.spec"]
+        commands = "\n".join(f"  {line}" for line in lines)
+        return (
+            f"The sandbox is up. Its Doris is simulated, on a clock {self.sandbox.speed:g} times as fast as yours.\n"
+            f"In another terminal, try:\n\n{commands}\n\nCtrl-C stops it."
+        )
+
+
+@contextlib.contextmanager
+def start(directory: Path, speed: float, manifest: Path | None, *, with_operator: bool) -> Iterator[Playground]:
+    with running.Sandbox(directory, speed=speed, crds=crds.all_crds()) as sandbox, contextlib.ExitStack() as stack:
+        operator = example = None
+        if with_operator:
+            run = ["run", f"--kubeconfig={sandbox.plane.kubeconfig}", f"--doris-speed={speed}"]
+            command = [sys.executable, "-P", "-m", "doris_admin_operator.cli.operator", *run]
+            operator = processes.Child(command, sandbox.plane.directory / "operator.log")
+            stack.callback(operator.stop, grace=3)
+        if manifest:
+            sandbox.client.kubectl("apply", f"--filename={manifest}")
+            example = _first_cluster(manifest)
+        yield Playground(sandbox, operator, example)
+
+
+def _first_cluster(manifest: Path) -> ClusterKey | None:
+    by_name = {kind.name: kind for kind in kinds.CLUSTERS}
+    for body in yaml.safe_load_all(manifest.read_text(encoding="utf-8")):
+        if body and body["kind"] in by_name:
+            return ClusterKey(by_name[body["kind"]], "default", body["metadata"]["name"])
+    return None
+
+
+def _things_to_try(key: ClusterKey) -> list[str]:
+    resource = f"{key.short_kind}/{key.name}"
+    if key.kind == kinds.DORIS_CLUSTER:
+        edit = """--type merge -p '{"spec":{"beSpec":{"replicas":3}}}'"""
+    else:
+        edit = """--type json -p '[{"op":"replace","path":"/spec/computeGroups/0/replicas","value":1}]'"""
+    wait = f"kubectl wait {resource} --for=condition=Ready --timeout=5m"
+    return [
+        wait,
+        f"kubectl get {key.short_kind},pods",
+        f"kubectl patch {resource} {edit}",
+        f"kubectl describe {resource}",
+        wait,
+        f"kubectl get configmap {key.companion('audit')} -o jsonpath='{{.data.records\\.jsonl}}'",
+    ]

@@ -1,0 +1,175 @@
+"""What every script has: a conf file, a way to run SQL, and a Doris process to start."""
+
+import re
+from typing import ClassVar
+
+from doris_admin_operator.sandbox.doris import errors, processes
+from doris_admin_operator.sandbox.doris.volumes import Volume
+from doris_admin_operator.sandbox.nodes import images, view
+
+Rows = list[dict[str, str | None]]
+RETRY_SECONDS = 2
+LOGIN_REFUSED = 1045
+_DEBUG = re.compile(r'^(apache\.org\.doris|selectdb\.com\.doris)/runmode="debug"$', re.MULTILINE)
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+
+
+class Exit(Exception):
+    def __init__(self, code: int, message: str = "") -> None:
+        super().__init__(code, message)
+        self.code, self.message = code, message
+
+
+class Program:
+    """A container's command. This one just runs, as a sidecar does."""
+
+    ignores_sigterm: ClassVar[bool] = False
+
+    def __init__(self, seen: view.View) -> None:
+        self.view = seen
+        self.world = seen.machine.world
+        self.process: processes.Process | None = None
+        self.busy = False
+        """Whether `step` has more to do."""
+
+    def step(self) -> None:
+        """Does what is due now. Raises `Exit` to end the container."""
+
+    def listens(self, port: int) -> bool:
+        return True
+
+
+class Script(Program):
+    ignores_sigterm = True
+    component: ClassVar[str]
+    conf_file: ClassVar[str]
+    default_ports: ClassVar[dict[str, int]]
+    debug_port: ClassVar[str]
+    """The port that is held open in place of Doris, so that a pod being debugged passes its liveness probe."""
+
+    def __init__(self, seen: view.View) -> None:
+        super().__init__(seen)
+        self.busy = True
+        self.debugging = False
+        self.mounted_conf = seen.read(f"{self.conf_directory()}/{self.conf_file}")
+        self.conf = _parse_conf(self.mounted_conf or "")
+        self.user, self.password = self.read_credentials()
+        self.last_error = "no answer"
+
+    def conf_directory(self) -> str:
+        return self.view.env.get("CONFIGMAP_MOUNT_PATH", "")
+
+    def listens(self, port: int) -> bool:
+        if self.debugging:
+            return port == self.port(self.debug_port)
+        return self.process is not None and self.process.listens(port)
+
+    def port(self, key: str) -> int:
+        """A malformed port gives 0, on which nothing answers."""
+        value = self.conf.get(key) or str(self.default_ports[key])
+        return int(value) if value.isdecimal() else 0
+
+    @property
+    def query_port(self) -> int:
+        value = self.view.env.get("FE_QUERY_PORT") or "9030"
+        return int(value) if value.isdecimal() else 0
+
+    @property
+    def ordinal(self) -> int:
+        suffix = self.view.endpoint.host.partition(".")[0].rpartition("-")[2]
+        return int(suffix) if suffix.isdigit() else 0
+
+    def fe_addresses(self, exit_code: int) -> list[str]:
+        if len(self.view.argv) < 2 or not self.view.argv[1].strip(", "):
+            raise Exit(exit_code, f"{self.view.argv[0]} needs the address of an FE as its argument")
+        return self.view.argv[1].replace(",", " ").split()
+
+    def data_directory(self, path: str) -> Volume:
+        return self.view.directory(self.expand(path))
+
+    def expand(self, path: str) -> str:
+        variables = {**self.view.env, **self.conf, "DORIS_HOME": f"{images.ROOT}/{self.component}"}
+        for _ in range(2):  # A variable that the conf sets may itself use DORIS_HOME.
+            path = _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], ""), path)
+        return path
+
+    def held_for_debugging(self) -> bool:
+        self.debugging = bool(_DEBUG.search(self.annotations()))
+        self.busy = self.busy and not self.debugging
+        return self.debugging
+
+    def annotations(self) -> str:
+        return self.view.read("/etc/podinfo/annotations") or ""
+
+    def launch(self, host: str, volumes: tuple[Volume, ...] = ()) -> processes.Launch:
+        """Ends the script's own work: from here the container lives as long as the process."""
+        self.busy = False
+        return processes.Launch(
+            namespace=self.view.namespace,
+            host=host,
+            ip=self.view.endpoint.ip,
+            version=self.view.image.tag,
+            conf=self.conf,
+            volumes=volumes,
+            broken=self.view.image.broken,
+            site=self.view.endpoint.host.partition(".")[0].rpartition("-")[0].removesuffix(f"-{self.component}"),
+        )
+
+    def sql(self, host: str, statement: str) -> Rows | None:
+        """Tries root without a password, then the configured user if that login is refused. None is any failure."""
+        try:
+            try:
+                return self.sql_as("root", "", host, statement)
+            except errors.SqlError as error:
+                if error.code != LOGIN_REFUSED:
+                    raise
+                return self.sql_as(self.user, self.password, host, statement)
+        except errors.SimulatedError as error:
+            self.last_error = str(error)
+            return None
+
+    def sql_as(self, user: str, password: str, host: str, statement: str) -> Rows:
+        shared = self.view.machine
+        ip, port = shared.network.route(self.view.namespace, self._alias(host), self.query_port)
+        question = (ip, port, user, password, statement)
+        if question in shared.answers:
+            return shared.answers[question]
+        with self.world.login(ip, port, user, password) as session:
+            rows: Rows = session.execute(statement).dicts()
+        if statement in ("SHOW FRONTENDS", "SHOW BACKENDS", "SHOW BROKER"):
+            shared.answers[question] = rows
+        return rows
+
+    def create_account(self, master: str) -> None:
+        """Works only while root has no password. The scripts quote nothing, so neither does this."""
+        try:
+            grants = self.sql_as("root", "", master, "SHOW ALL GRANTS")
+            if not any(f"'{self.user}'@" in (row.get("UserIdentity") or "") for row in grants):
+                self.sql_as("root", "", master, f"CREATE USER '{self.user}' IDENTIFIED BY '{self.password}'")
+                self.sql_as("root", "", master, f"GRANT NODE_PRIV ON *.*.* TO {self.user}")
+        except errors.SimulatedError as error:
+            self.last_error = str(error)
+
+    def _alias(self, host: str) -> str:
+        aliases = self.view.endpoint.pod["spec"].get("hostAliases") or ()
+        return next((alias["ip"] for alias in aliases if host in alias.get("hostnames", ())), host)
+
+    def read_credentials(self) -> tuple[str, str]:
+        user, password = (self.view.read(f"/etc/basic_auth/{name}") for name in ("username", "password"))
+        return (
+            (self.view.env.get("USER") or "root") if user is None else user.rstrip("\n"),
+            self.view.env.get("PASSWD", "") if password is None else password.rstrip("\n"),
+        )
+
+
+def master_of(frontends: Rows | None) -> dict[str, str | None] | None:
+    return next((row for row in frontends or () if row.get("IsMaster") == "true"), None)
+
+
+def row_of(members: Rows | None, *hosts: str) -> dict[str, str | None] | None:
+    return next((row for row in members or () if row.get("Host") in hosts), None)
+
+
+def _parse_conf(text: str) -> dict[str, str]:
+    pairs = (line.partition("#")[0].partition("=") for line in text.splitlines())
+    return {key.strip(): value.strip() for key, equals, value in pairs if equals}

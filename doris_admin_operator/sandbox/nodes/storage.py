@@ -1,0 +1,120 @@
+"""Provisions, grows and destroys the disks behind claims."""
+
+from dataclasses import dataclass, field
+
+from doris_admin_operator.sandbox.doris.volumes import Volume
+from doris_admin_operator.sandbox.doris.world import World
+from doris_admin_operator.sandbox.nodes import fleet, inventory
+from doris_admin_operator.sandbox.nodes.ports import Kubernetes, Object
+
+NODE_DISK_BYTES = 100 * 2**30
+
+
+@dataclass(eq=False)
+class Disk:
+    """A claim's volume, an emptyDir or a container's own layer. Each data directory on it is a simulator Volume."""
+
+    capacity: int = NODE_DISK_BYTES
+    node: str | None = None
+    """Set for a local disk once a pod has used it."""
+    directories: dict[str, Volume] = field(default_factory=dict)
+
+    def directory(self, world: World, path: str) -> Volume:
+        if path not in self.directories:
+            self.directories[path] = world.create_volume(self.capacity)
+        return self.directories[path]
+
+    def resize(self, world: World, capacity: int) -> None:
+        self.capacity = capacity
+        for volume in self.directories.values():
+            world.resize_volume(volume, capacity)
+
+    def wipe(self, world: World) -> None:
+        for volume in self.directories.values():
+            world.destroy_volume(volume)
+        self.directories.clear()
+
+
+class Storage:
+    def __init__(self, world: World, objects: inventory.Inventory) -> None:
+        self._world = world
+        self._objects = objects
+        self._disks: dict[str, Disk] = {}
+        self._reclaimed: set[str] = set()
+        self._unserved: dict[inventory.Key, Object] = {}
+
+    def disk(self, claim: Object) -> Disk:
+        name = claim["spec"]["volumeName"]
+        if name not in self._disks:
+            self._disks[name] = Disk(int(inventory.quantity(_capacity(claim))))
+        return self._disks[name]
+
+    def host_path(self, node: str, path: str) -> Disk:
+        return self._disks.setdefault(f"{node}:{path}", Disk(node=node))
+
+    def claim_changed(self, kube: Kubernetes, claim: Object) -> None:
+        if not claim["spec"].get("volumeName"):
+            if _volume_name(claim) not in self._disks:
+                self._provision(kube, claim)
+            return
+        self._unserved.pop(inventory.key_of(claim), None)
+        wanted = int(inventory.quantity(_request(claim)))
+        if is_bound(claim) and wanted > inventory.quantity(_capacity(claim)):
+            self.disk(claim).resize(self._world, wanted)
+            kube.expand(claim, _request(claim))
+
+    def claim_deleted(self, kube: Kubernetes, claim: Object) -> None:
+        self._unserved.pop(inventory.key_of(claim), None)
+        name = claim["spec"].get("volumeName") or _volume_name(claim)
+        if name in self._reclaimed:
+            self._reclaimed.remove(name)
+            self._disks.pop(name).wipe(self._world)
+            kube.delete_volume(name)
+
+    def classes_changed(self, kube: Kubernetes) -> None:
+        for claim in list(self._unserved.values()):
+            self._provision(kube, claim)
+
+    def _provision(self, kube: Kubernetes, claim: Object) -> None:
+        key, spec = inventory.key_of(claim), claim["spec"]
+        storage_class = self._objects.get("StorageClass", "", spec.get("storageClassName", "standard"))
+        if storage_class is None or storage_class["provisioner"] == "kubernetes.io/no-provisioner":
+            self._unserved[key] = claim
+            return
+        self._unserved.pop(key, None)
+        name, policy = _volume_name(claim), storage_class.get("reclaimPolicy", "Delete")
+        self._disks[name] = Disk(int(inventory.quantity(_request(claim))))
+        if policy == "Delete":
+            self._reclaimed.add(name)
+        volume = {
+            "capacity": {"storage": _request(claim)},
+            "accessModes": spec.get("accessModes", ["ReadWriteOnce"]),
+            "volumeMode": spec.get("volumeMode", "Filesystem"),
+            "storageClassName": storage_class["metadata"]["name"],
+            "persistentVolumeReclaimPolicy": policy,
+            "claimRef": {"namespace": key[0], "name": key[1], "uid": claim["metadata"]["uid"]},
+            "csi": {"driver": fleet.PROVISIONER, "volumeHandle": name},
+        }
+        metadata = {"name": name, "annotations": {"pv.kubernetes.io/provisioned-by": fleet.PROVISIONER}}
+        kube.provision(claim, {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata, "spec": volume})
+
+
+def is_bound(claim: Object) -> bool:
+    return bool(claim.get("status", {}).get("phase") == "Bound")
+
+
+def claim_names(pod: Object) -> list[str]:
+    volumes = pod["spec"].get("volumes") or ()
+    return [volume["persistentVolumeClaim"]["claimName"] for volume in volumes if "persistentVolumeClaim" in volume]
+
+
+def _volume_name(claim: Object) -> str:
+    return f"pvc-{claim['metadata']['uid']}"
+
+
+def _request(claim: Object) -> str:
+    return str(claim["spec"]["resources"]["requests"]["storage"])
+
+
+def _capacity(claim: Object) -> str:
+    return str(claim.get("status", {}).get("capacity", {}).get("storage") or _request(claim))

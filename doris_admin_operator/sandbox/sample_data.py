@@ -1,0 +1,29 @@
+"""Tables and a write load, so that a simulated cluster has something to lose."""
+
+from doris_admin_operator.sandbox.doris.cluster import Cluster
+from doris_admin_operator.sandbox.doris.world import World
+from doris_admin_operator.sandbox.errors import SandboxError
+
+_DATABASE = "sales"
+_BUCKETS = {"orders": 48, "order_items": 32, "customers": 16}
+_TABLET_MIB = 512
+
+
+def find(world: World, namespace: str, name: str) -> Cluster:
+    """The Doris of a cluster resource. If it has split, this is the half that came first."""
+    for cluster in world.clusters(namespace):
+        if cluster.site == name and not cluster.harm.metadata_lost:
+            return cluster
+    raise SandboxError(f"No FE of {namespace}/{name} has started a Doris cluster, or its metadata is lost")
+
+
+def fill(world: World, namespace: str, name: str) -> str:
+    """Returns a description of what it made."""
+    cluster = find(world, namespace, name)
+    replicas = 1 if cluster.cloud else min(3, len(cluster.backends))
+    for table, buckets in _BUCKETS.items():
+        cluster.create_table(_DATABASE, table, buckets=buckets, replicas=replicas, tablet_bytes=_TABLET_MIB * 2**20)
+    cluster.writing = True
+    tablets = sum(_BUCKETS.values())
+    copies = "in shared storage" if cluster.cloud else f"with {replicas} replicas"
+    return f"{tablets * _TABLET_MIB // 1024} GiB in {tablets} tablets {copies}, under a write load"
