@@ -1,0 +1,41 @@
+"""Pausing Doris's balancing, but not its repair, while backends are rolled.
+
+These settings live in the master's memory, and a restart forgets them. So the user's own values are remembered, and
+each plan brings whichever FE is master to what should hold now.
+"""
+
+from doris_admin_operator.doris import statements
+from doris_admin_operator.plan import disruption, snapshot, steps
+from doris_admin_operator.plan.draft import Draft
+
+_KEYS = ("disable_balance", "disable_colocate_balance")
+
+
+def converge(draft: Draft) -> None:
+    if draft.doris is None or draft.cluster.decoupled:
+        return
+    paused = draft.memory.balancer is not None
+    backends_roll = any(role in disruption.STORING_ROLES for role in draft.rolling.values())
+    # A drain needs colocate balancing, and a roll that waits for a person may wait for days.
+    stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
+    under_way = backends_roll or (paused and bool(draft.rolling or draft.memory.absences))
+    pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*disruption.STORING_ROLES))
+    if not pause and not paused:
+        return
+    settings = draft.read(snapshot.SETTINGS)
+    if isinstance(settings, snapshot.Unreadable):
+        grant = f"Grant {settings.missing_privilege} for that." if settings.missing_privilege else settings.message
+        draft.warn("BalancerUntouched", f"Balancing cannot be {'paused for the roll' if pause else 'resumed'}. {grant}")
+        return
+    current: dict[str, bool] = {key: getattr(settings, key) for key in _KEYS}
+    own = draft.memory.balancer or current
+    wanted = dict.fromkeys(_KEYS, True) if pause else own
+    draft.memory.balancer = None if not pause and current == wanted else own
+    reason = steps.Reason.PAUSE_BALANCER if pause else steps.Reason.RESUME_BALANCER
+    already_planned = len(draft.steps)
+    for key in (key for key in _KEYS if current[key] != wanted[key]):
+        message = f"Setting {key} {'for the roll' if pause else 'back to its own value'}."
+        statement = statements.set_frontend_config(key, wanted[key])
+        draft.add(steps.RunSql(reason=reason, message=message, lane="balancer", statement=statement))
+    if pause:
+        draft.steps = draft.steps[already_planned:] + draft.steps[:already_planned]

@@ -1,0 +1,95 @@
+"""Whether the backends that stay can take what the leaving ones hold. Doris's own check misses both faults."""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import health, members
+from doris_admin_operator.plan import disruption, snapshot, wording
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node
+
+
+def _stores(backend: members.Backend) -> bool:
+    return backend.tablets > 0 or (backend.alive and not backend.compute_only)
+
+
+def _sides(draft: Draft, location: str) -> tuple[Sequence[members.Backend], Sequence[members.Backend]]:
+    """The backends on a location tag that leave, and the live ones that stay."""
+    ours = {node.backend.id: node for node in draft.nodes(*disruption.STORING_ROLES) if node.backend}
+    here = [each for each in (draft.doris.backends if draft.doris else ()) if each.location == location]
+    leaving = {each.id: each for each in here if each.decommissioned or (each.id in ours and not ours[each.id].wanted)}
+    # A CN stores tablets unless its config says otherwise, but it is no home for a BE's.
+    be_leaves = any(ours[each].role == Role.BE for each in leaving if each in ours)
+    staying = [
+        each
+        for each in here
+        if each.id not in leaving
+        and each.alive
+        and not each.compute_only
+        and not (be_leaves and each.id in ours and ours[each.id].role == Role.CN)
+    ]
+    return list(leaving.values()), staying
+
+
+def _way_out(draft: Draft, node: Node) -> str:
+    group = node.roster.group
+    if group.removed:
+        return f"Put {group.field} back"
+    return (
+        f"Raise the replicas of DorisScaler {group.statefulset}"
+        if group.autoscaling
+        else f"Raise {group.field}.replicas"
+    )
+
+
+def replicas_fit(draft: Draft, node: Node) -> Hold | None:
+    backend = node.backend
+    if backend is None or not _stores(backend):
+        return None
+    demands = draft.read(snapshot.REPLICA_DEMANDS)
+    if isinstance(demands, snapshot.Unreadable):
+        message = f"{node.name} stays: the tables' replica counts cannot be read: {demands.message}."
+        return Hold(Guard.REPLICAS_FIT, node.name, message, waiting=demands.missing_privilege is None)
+    location = backend.location
+    _, staying = draft.once(("sides", location), lambda: _sides(draft, location))
+    most = max(demands, key=lambda demand: demand.replicas.get(location, 0), default=None)
+    needed = most.replicas.get(location, 0) if most else 0
+    if most is None or needed <= len(staying):
+        return None
+    tag = "" if location == members.DEFAULT_LOCATION else f" on location {location}"
+    message = (
+        f"{node.name} stays: {most.table} needs {wording.count(needed, 'backend')}{tag}, {len(staying)} would remain "
+        f"alive. {_way_out(draft, node)}, or lower the table's replication."
+    )
+    return Hold(Guard.REPLICAS_FIT, node.name, message)
+
+
+def data_fits(draft: Draft, node: Node) -> Hold | None:
+    backend = node.backend
+    if backend is None or not _stores(backend):
+        return None
+    read = draft.read(snapshot.SETTINGS)
+    if isinstance(read, snapshot.Unreadable) and read.missing_privilege is None:
+        return Hold(Guard.DATA_FITS, node.name, f"{node.name} stays: {read.message}.", waiting=True)
+    settings = health.Settings() if isinstance(read, snapshot.Unreadable) else read
+    location = backend.location
+    moving, room = draft.once(("room", location), lambda: _moving_and_room(draft, location, settings))
+    if moving <= room:
+        return None
+    message = (
+        f"{node.name} stays: {wording.size(moving)} would move, and the remaining backends have {wording.size(room)} "
+        f"below the {settings.high_watermark_percent}% watermark. {_way_out(draft, node)}, grow the volumes or "
+        "delete data."
+    )
+    return Hold(Guard.DATA_FITS, node.name, message)
+
+
+def _moving_and_room(draft: Draft, location: str, settings: health.Settings) -> tuple[int, int]:
+    leaving, staying = draft.once(("sides", location), lambda: _sides(draft, location))
+    return sum(backend.data_bytes for backend in leaving), sum(_room(backend, settings) for backend in staying)
+
+
+def _room(backend: members.Backend, settings: health.Settings) -> int:
+    reserve = max(backend.total_bytes * (100 - settings.high_watermark_percent) // 100, settings.min_left_bytes)
+    return max(backend.available_bytes - reserve, 0)

@@ -1,0 +1,17 @@
+"""Kubernetes timestamps to and from seconds since the epoch."""
+
+from datetime import UTC, datetime
+
+
+def parse(stamp: str | None) -> float:
+    """An absent timestamp is long ago."""
+    return datetime.fromisoformat(stamp).timestamp() if stamp else 0.0
+
+
+def latest(stamp: str | None) -> float:
+    """The last moment that a timestamp can mean. They are cut to the second, and a wait must not end early."""
+    return parse(stamp) + 1
+
+
+def stamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

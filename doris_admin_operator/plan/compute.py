@@ -1,0 +1,113 @@
+"""Nodes leaving a compute group: decommission, then drop; `sizing` then shrinks.
+
+A drain here cannot be cancelled and shows nowhere in its first stage, so it is remembered and always finished. A node
+that is wanted again is dropped like any other, and `registration` adds it back.
+
+Nodes that all drain together never finish, and a group's only node reads drained at once. So one node goes last,
+alone, and only when its own WAL count is 0.
+"""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import drain, drain_progress, memory, snapshot, steps
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node, Roster
+
+
+def scale_in(draft: Draft) -> None:
+    if draft.doris is None:
+        return
+    for each in draft.of_role(Role.COMPUTE):
+        _remember_identity(draft, each)
+        going = [node for node in each if node.backend and (not node.wanted or node.name in draft.memory.drains)]
+        going = drain.drop_overridden(draft, going)
+        husks = [node for node in going if node.ordinal >= each.size and node.pod is None and not node.alive]
+        drain.drop(draft, husks, "its pod is gone")
+        going = [node for node in going if node not in husks]
+        if not each.group.drains:
+            drain.drop(draft, going, "enableDecommission is false")
+        elif going:
+            _drain(draft, each, going)
+
+
+def _remember_identity(draft: Draft, each: Roster) -> None:
+    """A user may rename a group in Doris, so it is known by its id, and its nodes join it by its current name."""
+    known = draft.memory.compute_groups.get(each.group.key)
+    ours = [node.backend for node in each if node.backend]
+    everyone = draft.doris.backends if draft.doris else ()
+    same = (backend for backend in everyone if known and backend.compute_group_id == known.id)
+    backend = next((b for b in ours if known and b.compute_group_id == known.id), None) or next(iter(ours), None)
+    backend = backend or next(same, None)
+    if backend and backend.compute_group_id and backend.compute_group_name:
+        identity = memory.ComputeGroup(id=backend.compute_group_id, name=backend.compute_group_name)
+        draft.memory.compute_groups[each.group.key] = identity
+
+
+def current_name(draft: Draft, each: Roster) -> str | None:
+    known = draft.memory.compute_groups.get(each.group.key)
+    return known.name if known else each.group.compute_group_name
+
+
+def _drain(draft: Draft, each: Roster, going: Sequence[Node]) -> None:
+    drains = draft.memory.drains
+    for node in going:
+        outcome = draft.outcome(steps.statement_key(drain.DECOMMISSION, node.name))
+        record = drains.get(node.name)
+        if record and record.acknowledged is None and outcome and not outcome.error and outcome.time >= record.started:
+            record.acknowledged = outcome.time
+    last = _kept_for_last(draft, each, going)
+    active = [node for node in going if node is not last]
+    unsent = [node for node in active if node.name not in drains or drains[node.name].acknowledged is None]
+    if unsent:
+        drain.decommission(draft, unsent)
+    draining = [node for node in active if node not in unsent]
+    finished = [node for node in draining if node.backend and node.backend.decommissioned]
+    cleared = {node: used for node in finished if (used := draft.clear(node, (loads_are_flushed,))) is not None}
+    drain.drop(draft, list(cleared), "it is drained", tuple(entry for used in cleared.values() for entry in used))
+    drain_progress.follow(draft, each, [node for node in draining if node not in finished])
+
+
+def _has_other_home(draft: Draft, each: Roster, going: Sequence[Node]) -> bool:
+    known, leaving = draft.memory.compute_groups.get(each.group.key), {node.member for node in going}
+    return any(
+        known and backend.compute_group_id == known.id and backend.alive and backend not in leaving
+        for backend in (draft.doris.backends if draft.doris else ())
+    )
+
+
+def _kept_for_last(draft: Draft, each: Roster, going: Sequence[Node]) -> Node | None:
+    """The node that takes the others' tablets, when no staying one can."""
+    if len(going) == 1 or _has_other_home(draft, each, going):
+        return None
+    return next((node for node in going if node.alive and node.name not in draft.memory.drains), None)
+
+
+def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
+    """Doris skips this check for a group's only node, and which node is the only one can change, so all are asked."""
+    record, backend, pod = draft.memory.drains[node.name], node.backend, node.pod
+    if backend is None or record.acknowledged is None or draft.just_did(drain.DROP, node.name):
+        return None
+    waited = draft.now - record.acknowledged
+    if not node.serving or pod is None or pod.ip is None:
+        # Its volume is kept, and Doris itself gives up on a dead node's loads.
+        cause = None if waited > draft.timings.stall else f"it may have unflushed loads, and {node.state}"
+    elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
+        cause = "its WAL count may be older than its drain"
+    elif isinstance(count := draft.read(snapshot.wal_count(pod.ip, backend.brpc_port)), snapshot.Unreadable):
+        cause = f"its WAL count cannot be read: {count.message}"
+    else:
+        cause = f"it has {count} unflushed loads" if count else None
+    if cause is None:
+        return None
+    node.roster.busy = True
+    draft.recheck(draft.timings.wal_refresh)
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} stays: {cause}.", waited < draft.timings.stall)
+
+
+def _count_is_fresh_at(draft: Draft, node: Node, record: memory.Drain) -> float:
+    """Loads keep coming until every FE has heard of the drain, and the count is 0 until a node's first heartbeat."""
+    timings = draft.timings
+    started = node.pod.readiness_changed + timings.heartbeat if node.pod else 0
+    return max((record.acknowledged or 0) + timings.view_lag, started) + timings.wal_refresh

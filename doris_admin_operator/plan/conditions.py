@@ -1,0 +1,152 @@
+"""The conditions: Ready says whether all is as asked, and the others say why not."""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.api import kinds, names, status
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import clock, earlier, group_state, holds, login, quorum, settling, snapshot, steps
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.group_state import GroupState, Phase
+
+QUORUM_LOST = "QuorumLost"
+_MESSAGE_LIMIT = 1500
+_BACKGROUND = (steps.Reason.RECORD, steps.Reason.BUDGET)
+
+Verdict = tuple[bool | None, Remark]
+
+
+def build(resource: kinds.Object, now: float, verdicts: dict[str, Verdict]) -> list[status.Condition]:
+    built = []
+    for aspect, (holds_true, remark) in verdicts.items():
+        value = "Unknown" if holds_true is None else str(holds_true)
+        before = earlier.condition(resource, aspect)
+        built.append(
+            status.Condition(
+                type=aspect,
+                status=value,
+                reason=_camel_case(remark.reason),
+                message=remark.message[:_MESSAGE_LIMIT],
+                observed_generation=resource["metadata"].get("generation"),
+                last_transition_time=before.get("lastTransitionTime") if before.get("status") == value else None,
+            )
+        )
+    stamp = {"last_transition_time": clock.stamp(now)}
+    return [each if each.last_transition_time else each.model_copy(update=stamp) for each in built]
+
+
+def _camel_case(reason: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in reason.split("_"))
+
+
+def for_unusable(remark: Remark) -> dict[str, Verdict]:
+    return {
+        "Ready": (False, remark),
+        "Progressing": (False, remark),
+        "Reconciling": (False, remark),
+        "Stalled": (True, remark),
+        "Valid": (False, remark),
+    }
+
+
+def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
+    asleep = draft.cluster.hibernate and draft.memory.hibernating and not any(node.pod for node in draft.nodes())
+    hibernated = Remark("Hibernated", "No pod runs. Set spec.hibernate to false to wake the cluster.")
+    paused = Remark("Paused", f"Nothing is changed until the annotation {names.PAUSED} is removed.")
+    rival = Remark("AnotherOperator", f"{draft.rival} still writes this cluster. Nothing is changed until it stops.")
+    has_quorum = _quorum(draft)
+    problem = _joined(draft.problems)
+    stalled = (rival if draft.rival else None) or problem or _needs_a_person(draft, states, has_quorum)
+    progress = None if asleep or draft.cluster.paused or draft.rival else _progress(draft, states)
+    unready = stalled or (hibernated if asleep else None) or progress or _shortfall(draft, states)
+    tablets = _tablets(draft)
+    fine = Remark("Ready", "Doris confirms every member." + (f" {tablets[1].message}" if tablets[0] is False else ""))
+    progressing: Verdict = (progress is not None, progress or Remark("AtRest", ""))
+    open_root = next((warning for warning in draft.warnings if warning.reason == login.ROOT_IS_OPEN), None)
+    return {
+        "Ready": (unready is None, unready or fine),
+        "Progressing": progressing,
+        # Flux and other readers of kstatus know only this name.
+        "Reconciling": (False, Remark("Stalled", "")) if stalled else progressing,
+        "Stalled": (stalled is not None, stalled or Remark("NotStalled", "")),
+        "Valid": (problem is None, problem or Remark("Valid", "")),
+        "Connected": (draft.unknown is None, draft.unknown or Remark("Connected", "")),
+        "Quorum": has_quorum,
+        "TabletsHealthy": tablets,
+        "RootHasPassword": (
+            False if open_root else draft.memory.root_has_password or None,
+            open_root or Remark("RootHasPassword" if draft.memory.root_has_password else "NotRead", ""),
+        ),
+        "Hibernated": (asleep, hibernated if asleep else Remark("Awake", "")),
+        "Paused": (draft.cluster.paused, paused if draft.cluster.paused else Remark("NotPaused", "")),
+        "Contested": (draft.rival is not None, rival if draft.rival else Remark("SoleOperator", "")),
+    }
+
+
+def _joined(remarks: Sequence[Remark]) -> Remark | None:
+    messages = dict.fromkeys(remark.message for remark in remarks[:3])
+    return Remark(remarks[0].reason, " ".join(messages)) if remarks else None
+
+
+def _of_hold(hold: holds.Hold) -> Remark:
+    return Remark(hold.guard, hold.message)
+
+
+def _needs_a_person(draft: Draft, states: Sequence[GroupState], has_quorum: Verdict) -> Remark | None:
+    creating = any(step.reason == steps.Reason.CREATE_USER for step in draft.steps)
+    if draft.unknown and draft.unknown.reason == snapshot.Cause.LOGIN_REFUSED and not creating:
+        return draft.unknown
+    held = [_of_hold(hold) for hold in draft.holds if not hold.waiting]
+    before = earlier.condition(draft.seen.resource, "Quorum")
+    lost_for_long = before.get("reason") == has_quorum[1].reason == QUORUM_LOST and draft.has_passed(
+        clock.latest(before.get("lastTransitionTime")) + draft.timings.election
+    )
+    expected = any(absence.cost for absence in draft.memory.absences.values())
+    lost = [has_quorum[1]] if lost_for_long and not expected else []
+    return _joined([*lost, *draft.troubles, *held[:1]])
+
+
+def _progress(draft: Draft, states: Sequence[GroupState]) -> Remark | None:
+    waits = [_of_hold(hold) for hold in draft.holds if hold.waiting][:1]
+    acting = [Remark(step.reason, step.message) for step in draft.steps if step.reason not in _BACKGROUND]
+    held = {hold.group for hold in draft.holds if not hold.waiting}
+    at_rest = (Phase.AVAILABLE, Phase.HIBERNATED, Phase.MEMBER_FAILED)
+    changing = [s for s in states if s.phase not in at_rest and s.roster.group.key not in held]
+    return _joined([*draft.progress, *waits] or acting[:1] or [Remark(s.reason, s.message) for s in changing[:1]])
+
+
+def _shortfall(draft: Draft, states: Sequence[GroupState]) -> Remark | None:
+    short = [Remark(state.reason, state.message) for state in states if state.phase != Phase.AVAILABLE]
+    return _joined(short) or draft.unknown
+
+
+def _quorum(draft: Draft) -> Verdict:
+    if draft.doris:
+        followers = quorum.size(draft)
+        alive = sum(each.alive and quorum.votes(each) for each in draft.doris.frontends)
+        return True, Remark("HasQuorum", f"{alive} of {followers} followers are alive.")
+    nodes = [node for each in draft.of_role(Role.FE) for node in each.running]
+    unelected = draft.unknown is not None and draft.unknown.reason == snapshot.Cause.NO_MASTER
+    none_ready = bool(nodes) and not any(node.pod_ready for node in nodes)
+    if draft.memory.cluster_id is None or draft.memory.hibernating or not (unelected or none_ready):
+        return None, Remark("NotRead", "")
+    down = [node for node in nodes if not node.pod_ready]
+    first = min(down, key=lambda node: bool(node.pod and node.pod.running_since), default=None)
+    cause = f" {first.state}." if first else ""
+    message = (
+        f"Doris has no master.{cause} The operator never forces one: if the followers cannot come back, follow the "
+        "runbook quorum-lost (docs/runbooks.md)."
+    )
+    return False, Remark(QUORUM_LOST, message[: group_state.MESSAGE_LIMIT * 2])
+
+
+def _tablets(draft: Draft) -> Verdict:
+    tablets = draft.doris.recent_health if draft.doris else None
+    if tablets is None:
+        return None, Remark("NotRead", "")
+    if tablets.unrecoverable:
+        return False, Remark(
+            "Unrecoverable", f"{tablets.unrecoverable} of {tablets.total} tablets have no good replica."
+        )
+    if short := settling.degraded(tablets):
+        return False, Remark("ReplicasMissing", f"{short} of {tablets.total} tablets lack a good replica.")
+    return True, Remark("Healthy", "")

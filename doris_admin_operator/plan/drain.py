@@ -1,0 +1,127 @@
+"""Backends leaving a DorisCluster.
+
+All that leave are decommissioned together. Doris drops each by itself once its tablets have moved and its loads are
+flushed, and that is the only proof of a drain: a tablet count of 0 is not. `sizing` then shrinks past it.
+"""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.doris import statements
+from doris_admin_operator.plan import actions, capacity, disruption, drain_progress, memory, roster, steps, wording
+from doris_admin_operator.plan.draft import Check, Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node, Roster
+
+DECOMMISSION, DROP = "decommission_backends", "drop_backends"
+DRAIN_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, disruption.no_running_job)
+
+
+def addresses(nodes: Sequence[Node]) -> list[str]:
+    return [node.member.address for node in nodes if node.member]
+
+
+def close_finished(draft: Draft) -> None:
+    """Forget the drains whose backends are gone, noting which left nothing behind, and keep the others true."""
+    if draft.doris is None:
+        return
+    drains, draft.memory.drains = draft.memory.drains, {}
+    for node in draft.nodes(*roster.BACKEND_ROLES):
+        drain, backend = drains.get(node.name), node.backend
+        if backend is not None or (node.wanted and node.pod):
+            draft.memory.drained.discard(node.name)
+        if drain and backend and backend.id == drain.backend_id:
+            drain.flushes = node.alive
+            draft.memory.drains[node.name] = drain
+        elif drain and backend is None and drain.flushes and node.pod_ready and not node.wanted:
+            draft.memory.drained.add(node.name)
+
+
+def scale_in(draft: Draft) -> None:
+    if draft.doris is None:
+        return
+    for each in draft.of_role(*disruption.STORING_ROLES):
+        _cancel(draft, each)
+        leavers = drop_overridden(draft, each.leavers)
+        # A leftover entry has no pod to flush and no tablet to move.
+        husks = [node for node in leavers if node.ordinal >= each.size and not node.pod and _is_empty(node)]
+        drop(draft, husks, "its pod is gone, and it has no tablets")
+        _start(draft, [node for node in leavers if node not in husks and not _is_decommissioned(node)])
+        drain_progress.follow(draft, each, [node for node in leavers if _is_decommissioned(node)])
+
+
+def _is_empty(node: Node) -> bool:
+    return node.backend is not None and not node.backend.alive and not node.backend.tablets
+
+
+def _is_decommissioned(node: Node) -> bool:
+    return node.backend is not None and node.backend.decommissioned
+
+
+def _cancel(draft: Draft, each: Roster) -> None:
+    wanted_again = []
+    for node in each:
+        ours = node.name in draft.memory.drains
+        if not _is_decommissioned(node):
+            draft.memory.drains.pop(node.name, None)
+        elif ours and node.wanted:
+            wanted_again.append(node)
+        elif not ours:
+            draft.warn("ForeignDrain", f"Somebody else is decommissioning {node.name}. That is left alone.")
+    if wanted_again:
+        message = f"Cancelling the drain of {wording.listing(node.name for node in wanted_again)}: wanted again."
+        statement = statements.cancel_decommission(addresses(wanted_again))
+        actions.run_sql(draft, steps.Reason.CANCEL_DRAIN, message, statement, wanted_again)
+
+
+def _start(draft: Draft, nodes: Sequence[Node]) -> None:
+    cleared = {node: used for node in nodes if (used := draft.clear(node, DRAIN_GUARDS)) is not None}
+    if not cleared:
+        return
+    decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
+    first = next(iter(cleared))
+    outcome = draft.outcome(steps.statement_key(DECOMMISSION, first.name))
+    if outcome and outcome.refused:
+        message = f"{first.name} stays: Doris refuses to drain it: {outcome.error} The override drops it with its data."
+        draft.holds.append(Hold(Guard.DRAIN_FIRST, first.name, message, group=first.lane))
+        first.roster.busy = False
+
+
+def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...] = ()) -> None:
+    for node in nodes:
+        if node.backend and node.name not in draft.memory.drains:
+            earlier = (draft.seen.memory or draft.memory).drains.get(node.name)
+            fresh = memory.Drain(backend_id=node.backend.id, started=draft.now, tablets=node.backend.tablets)
+            drain = earlier.model_copy() if earlier and earlier.backend_id == node.backend.id else fresh
+            drain.flushes = node.alive
+            draft.memory.drains[node.name] = drain
+    nodes[0].roster.busy = True
+    tablets = sum(node.backend.tablets for node in nodes if node.backend)
+    message = f"Draining {wording.listing(node.name for node in nodes)}: {wording.count(tablets, 'tablet')} to move."
+    statement = statements.decommission_backends(addresses(nodes))
+    actions.run_sql(draft, steps.Reason.DRAIN, message, statement, nodes, overrides)
+
+
+def drop(draft: Draft, nodes: Sequence[Node], why: str, overrides: tuple[str, ...] = ()) -> None:
+    unsent = [node for node in nodes if not draft.just_did(DROP, node.name)]
+    names = wording.listing(node.name for node in nodes)
+    if nodes:
+        nodes[0].roster.busy = True
+        draft.working_on(nodes[0].lane, "Dropping", f"{names} is leaving Doris.", draft.timings.busy_poll)
+    if unsent:
+        statement = statements.drop_backends(addresses(unsent))
+        message = f"Dropping {wording.listing(node.name for node in unsent)}: {why}."
+        actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, unsent, overrides)
+
+
+def drop_overridden(draft: Draft, nodes: Sequence[Node]) -> list[Node]:
+    """Drop the nodes that a person released from draining, and return the rest. No timeout ever does this."""
+    rest = []
+    for node in nodes:
+        hold = Hold(Guard.DRAIN_FIRST, node.name, "")
+        if draft.override_for(hold.override, node.incarnation) is None:
+            rest.append(node)
+            continue
+        if drain := draft.memory.drains.get(node.name):
+            drain.flushes = False
+        drop(draft, [node], "a person asked for it, drained or not", draft.clear_holds([hold], node.incarnation) or ())
+    return rest

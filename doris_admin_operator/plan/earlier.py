@@ -1,0 +1,20 @@
+"""The status as last written. It supplies only times and progress, which are harmless to lose."""
+
+from doris_admin_operator.api import groups, kinds
+
+_FIELDS = {groups.Role.META_SERVICE: "metaServiceStatus"}
+
+
+def status(resource: kinds.Object) -> kinds.Object:
+    return resource.get("status") or {}
+
+
+def group_status(resource: kinds.Object, group: groups.NodeGroup) -> kinds.Object:
+    if group.role != groups.Role.COMPUTE:
+        return status(resource).get(_FIELDS.get(group.role, f"{group.role}Status")) or {}
+    listed = status(resource).get("computeGroupStatuses") or ()
+    return next((each for each in listed if each.get("statefulsetName") == group.statefulset), {})
+
+
+def condition(resource: kinds.Object, aspect: str) -> kinds.Object:
+    return next((each for each in status(resource).get("conditions") or () if each.get("type") == aspect), {})

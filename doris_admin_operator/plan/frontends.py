@@ -1,0 +1,150 @@
+"""FEs leaving, changing role, or rejoining after their metadata was lost. One at a time.
+
+Doris cannot change an FE's role or readmit a dropped one, so all but leaving take the same way: drop it, empty it
+(`renewal`), and let its entry script register it afresh. The master cannot be dropped, and steps down by a restart.
+"""
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import statements
+from doris_admin_operator.plan import actions, disruption, memory, quorum, renewal, settling, steps
+from doris_admin_operator.plan.draft import Check, Draft, Remark
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node, Roster
+
+_DROP = "drop_frontend"
+
+
+def converge(draft: Draft) -> None:
+    if draft.doris is None:
+        return
+    for each in draft.of_role(Role.FE):
+        lost = [node for node in each if _track(draft, node)]
+        if any(node.member and draft.just_did(_DROP, node.name) for node in each):
+            each.busy = True
+            draft.working_on(each.group.key, "Dropping", "An FE is leaving Doris.", draft.timings.busy_poll)
+        elif (next_up := _next(draft, each, lost)) is not None:
+            _drop(draft, *next_up)
+
+
+def _track(draft: Draft, node: Node) -> bool:
+    """Keep note of which volume holds which FE. Returns whether a listed FE has lost its own."""
+    known, frontend, storage = draft.memory.frontends.get(node.name), node.frontend, node.storage
+    if frontend is None:
+        if known and not node.has(known.storage):
+            del draft.memory.frontends[node.name]
+        elif known and node.wanted and node.ordinal < node.roster.size and not node.pod_ready:
+            renewal.empty_dropped_frontend(draft, node)
+        return False
+    if storage is None or node.name in draft.memory.renewals:
+        return False
+    if known and known.name == frontend.name:
+        if node.has(known.storage):
+            return False
+        if not frontend.is_master and settling.unsettled(draft, node):
+            return node.name in draft.strays or _gave_up_readmission(draft, node)
+    draft.memory.frontends[node.name] = memory.KnownFrontend(name=frontend.name, storage=storage)
+    return False
+
+
+def _gave_up_readmission(draft: Draft, node: Node) -> bool:
+    """An FE with no volume comes back empty from every restart, and Doris usually lets it in."""
+    if node.data_claims is not None:
+        return True
+    return not node.alive and node.pod is not None and draft.has_passed(node.pod.created + draft.timings.readmission)
+
+
+def _misplaced(draft: Draft, node: Node) -> bool:
+    adoption = draft.memory.adoption
+    if node.frontend is None or not node.wanted or (adoption and adoption.keeps_roles):
+        return False
+    return quorum.votes(node.member) != (node.ordinal < node.roster.group.followers)
+
+
+def _stays_follower(draft: Draft, node: Node) -> bool:
+    if node.frontend is None:
+        return node.wanted and node.ordinal < node.roster.group.followers
+    return node.wanted and quorum.votes(node.member) != _misplaced(draft, node)
+
+
+def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | None:
+    """Repairs first; then observers, the dead before the living; promotions before any follower goes."""
+    for node in each:
+        if node.frontend and node.wanted and (node in lost or node.name in draft.strays):
+            return node, "its metadata was lost"
+    for node in each:
+        if node.frontend and node.wanted and renewal.request(draft, node):
+            return node, "a person asked to replace it"
+    changing = [node for node in each if node.frontend and (not node.wanted or _misplaced(draft, node))]
+    if not changing or not _may_shrink_quorum(draft, each, changing):
+        return None
+    node = min(changing, key=_turn)
+    master = next((each for each in changing if each.frontend and each.frontend.is_master), None)
+    if master and quorum.votes(node.member) and node.alive and quorum.size(draft) <= quorum.SAFE_SIZE:
+        # With fewer followers left, its stepping down would take the quorum.
+        node = master
+    if not node.wanted:
+        return node, "it is no longer wanted"
+    return node, f"it is to become {'an observer' if quorum.votes(node.member) else 'a follower'}"
+
+
+def _turn(node: Node) -> tuple[bool, bool, bool, int]:
+    is_master = node.frontend is not None and node.frontend.is_master
+    return quorum.votes(node.member), is_master, node.alive, node.ordinal if node.wanted else -node.ordinal
+
+
+def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool:
+    """Judged for the whole edit, so that an unsafe one is not half done."""
+    followers = [node for node in changing if quorum.votes(node.member)]
+    if not followers:
+        return True
+    node, now = followers[-1], quorum.size(draft)
+    after = sum(_stays_follower(draft, other) for other in each) + len(quorum.foreign_followers(draft))
+    if after == 0:
+        message = (
+            f"{node.name} stays: no follower would remain, and Doris cannot drop its master. Put feSpec back, or "
+            "delete the resource. The override stops the FEs and keeps their volumes."
+        )
+        hold = Hold(Guard.LAST_FRONTEND, node.name, message)
+        if draft.clear_holds([hold], group=node.lane) is not None:
+            each.size = each.wanted
+        return False
+    if after >= quorum.SAFE_SIZE or now < quorum.SAFE_SIZE or each.group.allow_small_quorum:
+        return True
+    message = (
+        f"{node.name} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
+        "Raise feSpec.replicas and electionNumber to 3, or set feSpec.allowQuorumBelowThree: true."
+    )
+    # The member that is named must not change as followers leave, or one override would not see the edit through.
+    return draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, followers[0].name, message)], group=node.lane) is not None
+
+
+def _followers_one_at_a_time(draft: Draft, node: Node) -> Hold | None:
+    """Dropping an FE that is already down takes nothing away."""
+    return (
+        disruption.one_at_a_time(draft, node) if node.serving and (node.wanted or quorum.votes(node.member)) else None
+    )
+
+
+DROP_GUARDS: tuple[Check, ...] = (_followers_one_at_a_time, quorum.quorum_survives_drop, disruption.no_running_job)
+
+
+def _drop(draft: Draft, node: Node, why: str) -> None:
+    frontend = node.frontend
+    assert frontend is not None
+    node.roster.busy = True
+    if frontend.is_master:
+        if quorum.size(draft) > 1:
+            disruption.restart(draft, node, steps.Reason.STEP_DOWN, f"the master must step down, since {why}")
+        else:
+            node.roster.busy = False
+            message = f"{node.name} is the only follower, so it cannot be replaced. Raise feSpec.replicas to 3 first."
+            draft.problems.append(Remark("OnlyFollower", message, node.lane))
+        return
+    overrides = draft.clear(node, DROP_GUARDS)
+    if overrides is None:
+        return
+    if node.wanted:
+        renewal.intend(draft, node)
+    statement = statements.drop_frontend(frontend.role, frontend.address)
+    message = f"Dropping the {frontend.role.lower()} {node.name}: {why}."
+    actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, [node], overrides)

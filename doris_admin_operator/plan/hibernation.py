@@ -1,0 +1,56 @@
+"""Stopping a whole cluster, with its members and volumes kept.
+
+Backends stop first and together: they need the FE to commit their last loads, and none is left to clone to. Then the
+FEs stop, and then the MetaService. Waking is a start like any other, in the opposite order.
+"""
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import disruption, identity, roster
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node
+
+_ORDER = ((*roster.BACKEND_ROLES, Role.BROKER), (Role.FE,), (Role.META_SERVICE,))
+
+
+def stop(draft: Draft) -> bool:
+    """Returns whether the cluster is hibernating, in which case no member may change."""
+    if not draft.cluster.hibernate or not (draft.memory.hibernating or _may_begin(draft)):
+        return False
+    draft.memory.hibernating = True
+    draft.memory.absences.clear()
+    draft.memory.revivals.clear()
+    stopping = None
+    for tier in _ORDER:
+        for each in draft.of_role(*tier):
+            each.stopped = stopping is None or not each.live_replicas
+        stopping = stopping or next((node for node in draft.nodes(*tier) if node.pod), None)
+    if stopping:
+        message = f"Stopping {stopping.roster.group.field}. Doris answers no query until it is woken."
+        draft.working_on(stopping.lane, "Hibernating", message)
+    return True
+
+
+def finish_waking(draft: Draft) -> None:
+    draft.memory.hibernating &= any(each.stopped or (each.size and not each.live_replicas) for each in draft.rosters)
+
+
+def _may_begin(draft: Draft) -> bool:
+    started = [node for node in draft.nodes() if node.pod and node.pod.has_run]
+    whole_cluster = (identity.doris_is_known, disruption.no_running_job)
+    verdicts = [draft.clear(node, whole_cluster) for node in started[:1]]
+    verdicts += [draft.clear(node, (_data_is_on_volumes,)) for node in started]
+    if started and None not in verdicts:
+        started[0].roster.overrides += tuple(entry for used in verdicts for entry in used or ())
+    return None not in verdicts
+
+
+def _data_is_on_volumes(draft: Draft, node: Node) -> Hold | None:
+    stores = node.role in disruption.STORING_ROLES and (node.backend is None or node.backend.tablets > 0)
+    if not (stores or node.role == Role.FE) or not node.restart_empties:
+        return None
+    message = (
+        f"The cluster keeps running: the data of {node.name} is on no volume, and would be lost. "
+        f"Give {node.roster.group.field} persistent volumes first."
+    )
+    return Hold(Guard.LAST_COPY, node.name, message)

@@ -1,0 +1,43 @@
+"""Why a step is not taken. Status, the runbooks and the override annotation all use a guard's name."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Guard(StrEnum):
+    DORIS_IS_KNOWN = "doris_is_known"
+    ONE_CLUSTER = "one_cluster"
+    MEMBER_IS_IDENTIFIED = "member_is_identified"
+    REPLICAS_FIT = "replicas_fit"
+    DATA_FITS = "data_fits"
+    DRAIN_FIRST = "drain_first"
+    LOADS_ARE_FLUSHED = "loads_are_flushed"
+    QUORUM_OF_THREE = "quorum_of_three"
+    QUORUM_IS_KEPT = "quorum_is_kept"
+    LAST_FRONTEND = "last_frontend"
+    ONE_AT_A_TIME = "one_at_a_time"
+    TABLETS_KEEP_MAJORITY = "tablets_keep_majority"
+    LAST_COPY = "last_copy"
+    NO_RUNNING_JOB = "no_running_job"
+    UPGRADE_PATH = "upgrade_path"
+    PORT_IS_KEPT = "port_is_kept"
+    NO_WIDER_OUTAGE = "no_wider_outage"
+    RESTART_LIMIT = "restart_limit"
+    VOLUME_IS_OURS = "volume_is_ours"
+    VOLUME_CAN_GROW = "volume_can_grow"
+    PASSWORD_IS_USABLE = "password_is_usable"
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    guard: Guard
+    member: str
+    message: str
+    """The cause, with its numbers and what would unblock it."""
+    waiting: bool = False
+    """It should pass by itself, so no person is called."""
+    group: str = ""
+
+    @property
+    def override(self) -> str:
+        return f"{self.guard}={self.member}"

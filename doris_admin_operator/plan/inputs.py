@@ -1,0 +1,77 @@
+"""What a group needs before it can be rendered: the ConfigMaps and Secrets that the spec names."""
+
+from doris_admin_operator.api import conf, groups, kinds, problems
+from doris_admin_operator.plan import snapshot
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.render import fingerprint
+
+_FDB_KEY = "cluster-file"
+_NEEDS_PORTS_OF = {groups.Role.META_SERVICE: None, groups.Role.FE: groups.Role.META_SERVICE}
+
+
+def prerequisite(role: groups.Role) -> groups.Role | None:
+    """The role that pods of this one register with."""
+    return _NEEDS_PORTS_OF.get(role, groups.Role.FE)
+
+
+def read_conf(cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup) -> conf.Conf:
+    config_maps = {
+        name: body
+        for (kind, namespace, name), body in objects.referenced.items()
+        if kind == kinds.CONFIG_MAP and namespace == cluster.key.namespace
+    }
+    return conf.read_conf(group, config_maps)
+
+
+def fdb_endpoint(draft: Draft) -> str | None:
+    fdb = draft.cluster.fdb
+    if fdb is None or fdb.address:
+        return fdb.address if fdb else None
+    config_map = draft.seen.objects.referenced.get((kinds.CONFIG_MAP, fdb.namespace or "", fdb.name or "")) or {}
+    return str((config_map.get("data") or {}).get(_FDB_KEY, "")).strip() or None
+
+
+def resolve(draft: Draft) -> None:
+    """Give each group whose inputs are whole its fingerprint, and report what is missing for the others."""
+    cluster = draft.cluster
+    for warning in cluster.warnings:
+        draft.warn(warning.reason, str(warning))
+    lacking = _lacking(draft)
+    for each in draft.rosters:
+        if each.group.removed:
+            continue
+        try:
+            each.conf = read_conf(cluster, draft.seen.objects, each.group)
+        except problems.Invalid as invalid:
+            if each.group.key not in lacking:
+                draft.problems.append(Remark("InvalidConfig", str(invalid), each.group.key))
+            continue
+        for warning in each.conf.warnings:
+            draft.warn("Config", str(warning))
+        needed = [other for other in draft.rosters if other.role == prerequisite(each.role) and not other.group.removed]
+        if not lacking & {each.group.key, None} and all(other.conf for other in needed):
+            each.fingerprint = fingerprint.of(cluster, each.group, each.conf)
+
+
+def _lacking(draft: Draft) -> set[str | None]:
+    """The keys of the groups that lack something. None stands for all of them."""
+    lacking = set()
+    for reference in draft.cluster.references():
+        if (reference.kind, reference.namespace, reference.name) in draft.seen.objects.referenced:
+            continue
+        message = (
+            f"{reference.field}: {reference.kind.name} {reference.name} does not exist in namespace "
+            f"{reference.namespace}. Create it, or correct the name."
+        )
+        draft.problems.append(Remark(f"Missing{reference.kind.name}", message, reference.group_key or ""))
+        if not reference.field.startswith("tls."):
+            lacking.add(reference.group_key)
+    fdb, key = draft.cluster.fdb, groups.Role.META_SERVICE.value
+    if fdb and key not in lacking and fdb_endpoint(draft) is None:
+        message = (
+            f"metaService.fdb.configMapNamespaceName: ConfigMap {fdb.name} has no {_FDB_KEY} yet. "
+            "Wait for FoundationDB's operator to write it, or set metaService.fdb.address."
+        )
+        draft.problems.append(Remark("MissingFoundationDB", message, key))
+        lacking.add(key)
+    return lacking

@@ -1,0 +1,153 @@
+"""The operator's own login: finding one that works, and bringing Doris to the one that the spec names.
+
+A Secret of ours keeps the password that last worked, since a rotation needs it after the user's Secret has changed.
+The next password is stored there before it is set, so a crash at any point leaves one that works.
+"""
+
+import base64
+
+from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.doris import errors, statements
+from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.plan import snapshot, steps
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.snapshot import Login
+from doris_admin_operator.render import metadata
+
+PURPOSE = "credentials"
+OPEN_ROOT = Credentials("root")
+ROOT_IS_OPEN = "RootHasNoPassword"
+_LANE = "login"
+
+
+class NoCredentials(Exception):
+    pass
+
+
+def secret_text(secret: kinds.Object, key: str) -> str | None:
+    """As the entry scripts read it, which is without final line feeds."""
+    encoded = (secret.get("data") or {}).get(key)
+    return None if encoded is None else base64.b64decode(encoded).decode(errors="replace").rstrip("\n")
+
+
+def configured(cluster: groups.Cluster, objects: snapshot.Objects) -> Credentials:
+    if not cluster.auth_secret:
+        return Credentials(*cluster.admin_user) if cluster.admin_user else OPEN_ROOT
+    secret = objects.referenced.get((kinds.SECRET, cluster.key.namespace, cluster.auth_secret))
+    if secret is None:
+        raise NoCredentials(f"authSecret: Secret {cluster.auth_secret} does not exist.")
+    password = secret_text(secret, "password")
+    if password is None:
+        raise NoCredentials(f"authSecret: Secret {cluster.auth_secret} has no key `password`. Add it, and `username`.")
+    return Credentials(secret_text(secret, "username") or OPEN_ROOT.user, password)
+
+
+def candidates(cluster: groups.Cluster, objects: snapshot.Objects) -> dict[Credentials, Login]:
+    """The logins to try, in order. Like the entry scripts, it falls back on a root that has no password yet."""
+    wanted = configured(cluster, objects)
+    found = {wanted: Login.CONFIGURED}
+    stored = objects.credentials or {}
+    if secret_text(stored, "username") == wanted.user:
+        for key in ("password", "next"):
+            if (password := secret_text(stored, key)) is not None:
+                found.setdefault(Credentials(wanted.user, password), Login.PREVIOUS)
+    found.setdefault(OPEN_ROOT, Login.OPEN_ROOT)
+    return found
+
+
+def check(draft: Draft) -> None:
+    """Report the login. Doris counts as unknown while it refuses the user that the spec names."""
+    try:
+        wanted = configured(draft.cluster, draft.seen.objects)
+    except NoCredentials as error:
+        if not any(problem.message.startswith("authSecret") for problem in draft.problems):
+            draft.problems.append(Remark("InvalidSecret", str(error)))
+        return
+    if draft.doris is None:
+        return
+    draft.memory.root_has_password |= bool(draft.doris.root_has_password)
+    if draft.doris.root_has_password is False:
+        fix = "Name root in authSecret, or run SET PASSWORD as root."
+        draft.warn(ROOT_IS_OPEN, f"Doris's root has no password, so whoever reaches an FE owns the cluster. {fix}")
+    if draft.doris.login == Login.OPEN_ROOT and wanted.user != OPEN_ROOT.user:
+        draft.doris = None
+        refusal = f"Doris refuses the login of user {wanted.user}. Correct the credentials, or that user's password."
+        draft.unknown = Remark(snapshot.Cause.LOGIN_REFUSED, refusal)
+
+
+def converge(draft: Draft) -> None:
+    doris = draft.seen.doris
+    if not isinstance(doris, snapshot.Doris) or draft.strays:
+        return
+    wanted = configured(draft.cluster, draft.seen.objects)
+    draft.memory.creating_user &= doris.root_has_password is False
+    if wanted.user != OPEN_ROOT.user and (doris.login == Login.OPEN_ROOT or draft.memory.creating_user):
+        _create_user(draft, wanted)
+    elif doris.login == Login.CONFIGURED:
+        _store(draft, {"username": wanted.user, "password": wanted.password})
+    elif doris.login == Login.PREVIOUS or draft.memory.adoption is None:
+        # An adopted root without a password is only reported: clients may depend on it.
+        _rotate(draft, wanted, doris)
+
+
+def _create_user(draft: Draft, wanted: Credentials) -> None:
+    """The images create it too, but only once a second node starts."""
+    try:
+        both = statements.create_user(wanted.user, wanted.password), statements.grant_node_priv(wanted.user)
+    except errors.Unsendable as error:
+        draft.problems.append(Remark("InvalidSecret", f"The operator's user cannot be created: {error}"))
+        return
+    granted = draft.outcome(steps.statement_key(both[-1].name, wanted.user))
+    draft.memory.creating_user = granted is None or granted.error is not None
+    for statement in both if draft.memory.creating_user else ():
+        message = f"Creating user {wanted.user}, which the spec names, with NODE_PRIV."
+        draft.add(
+            steps.RunSql(
+                reason=steps.Reason.CREATE_USER,
+                message=message,
+                lane=_LANE,
+                statement=statement,
+                members=(wanted.user,),
+                credentials=OPEN_ROOT,
+            )
+        )
+
+
+def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
+    overrides = draft.clear_holds([_password_is_usable(wanted)])
+    if overrides is None:
+        return
+    _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})
+    message = f"Setting the password of user {wanted.user} to the one that the spec names."
+    statement = statements.set_own_password(wanted.password)
+    draft.add(
+        steps.RunSql(
+            reason=steps.Reason.ROTATE_PASSWORD, message=message, lane=_LANE, overrides=overrides, statement=statement
+        )
+    )
+
+
+def _password_is_usable(wanted: Credentials) -> Hold | None:
+    if wanted.password and not any(character.isspace() for character in wanted.password):
+        return None
+    fault = "has white space, which the images' entry scripts cannot pass on" if wanted.password else "is empty"
+    message = f"The password of user {wanted.user} stays as it was: the new one {fault}. Choose another."
+    return Hold(Guard.PASSWORD_IS_USABLE, wanted.user, message)
+
+
+def _store(draft: Draft, values: dict[str, str]) -> None:
+    data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
+    if (draft.seen.objects.credentials or {}).get("data") == data:
+        return
+    name = draft.cluster.key.companion(PURPOSE)
+    body = {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": metadata.object_metadata(draft.cluster, name),
+        "data": data,
+    }
+    message = "Keeping the login that works."
+    draft.add(
+        steps.Apply(reason=steps.Reason.RECORD, message=message, lane=_LANE, kind=kinds.SECRET, name=name, body=body)
+    )

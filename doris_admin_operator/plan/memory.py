@@ -1,0 +1,157 @@
+"""What cannot be observed, kept in one versioned ConfigMap per cluster.
+
+A plan's memory is stored before any of its steps runs. So an entry is an intention: the next plan finds out from
+Kubernetes and Doris whether it was carried out.
+"""
+
+import json
+from typing import Literal
+
+import pydantic
+
+from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.render import metadata
+
+PURPOSE = "memory"
+_KEY = "memory.json"
+
+
+class UnreadableMemory(Exception):
+    pass
+
+
+class _Record(pydantic.BaseModel):
+    # An older operator must hand on what a newer one added.
+    model_config = pydantic.ConfigDict(extra="allow")
+
+
+class Adoption(_Record):
+    """What was running when this operator took over."""
+
+    managers: list[str] = []
+    last_write: float = 0
+    baselines: dict[str, dict[str, str]] = {}
+    """By group, the fingerprint of the pods that carry none."""
+    keeps_roles: bool = True
+    election_number: int | None = None
+
+
+class Drain(_Record):
+    backend_id: int
+    started: float
+    tablets: int
+    acknowledged: float | None = None
+    """When Doris accepted it. In decoupled mode nothing else shows that it did."""
+    flushes: bool = True
+    """False while the backend is dead or being dropped by force: its volume may hold unflushed loads."""
+
+
+class KnownFrontend(_Record):
+    name: str
+    storage: str
+    """The UID of the claim, or else the pod, that holds its metadata."""
+
+
+class Renewal(_Record):
+    """A pod that is to start again on empty volumes."""
+
+    pod_uid: str | None = None
+    claim_uids: list[str] = []
+    frontend: str | None = None
+    """The name under which Doris must first drop it."""
+    request: str | None = None
+
+
+class Absence(_Record):
+    """A pod that a step of ours took away or is bringing, until its member is back in full."""
+
+    pod_uid: str | None = None
+    last_start: str | None = None
+    emptied: bool = False
+    cost: str | None = None
+
+
+class Revival(_Record):
+    dead_since: float | None = None
+    restarts: int = 0
+    pod_uid: str | None = None
+    """The pod that the last restart was meant for."""
+
+
+class JournalMark(_Record):
+    time: float
+    journal_id: int
+
+
+class ComputeGroup(_Record):
+    id: str
+    name: str
+
+
+class Memory(_Record):
+    """Mappings are by pod name, or by group key where they say so."""
+
+    version: Literal[1] = 1
+    cluster_id: str | None = None
+    adoption: Adoption | None = None
+    root_has_password: bool = False
+    creating_user: bool = False
+    """The user may exist, and still lack its grant."""
+    hibernating: bool = False
+    sizes: dict[str, int] = {}
+    """By group, the pods that must exist: no StatefulSet is left smaller, whoever shrank or deleted it."""
+    releases: dict[str, list[tuple[int, int]]] = {}
+    """By group, the release lines that have run on its data and that it has not yet left."""
+    compute_groups: dict[str, ComputeGroup] = {}
+    """By group, what it is in Doris."""
+    addresses: dict[str, str] = {}
+    """The IP under which a pod's member is registered, where it is not by name."""
+    locations: dict[str, str] = {}
+    additions: dict[str, float] = {}
+    drains: dict[str, Drain] = {}
+    drained: set[str] = set()
+    """Backends that left with nothing unflushed, and whose claims still exist."""
+    frontends: dict[str, KnownFrontend] = {}
+    renewals: dict[str, Renewal] = {}
+    absences: dict[str, Absence] = {}
+    revivals: dict[str, Revival] = {}
+    journal_mark: JournalMark | None = None
+    balancer: dict[str, bool] | None = None
+    """The user's own settings, while balancing is paused."""
+    overrides: dict[str, str] = {}
+    """By annotation entry, the occasion on which it was used."""
+    replacements: set[str] = set()
+    """The entries of the replace annotation that have been carried out."""
+
+    @pydantic.field_serializer("drained", "replacements")
+    def _in_order(self, names: set[str]) -> list[str]:
+        return sorted(names)
+
+    def text(self) -> str:
+        return json.dumps({"version": self.version} | self.model_dump(mode="json", exclude_defaults=True))
+
+    def duplicate(self) -> "Memory":
+        return Memory.model_validate_json(self.model_dump_json())
+
+
+def load(config_map: kinds.Object | None) -> Memory | None:
+    if config_map is None:
+        return None
+    try:
+        return Memory.model_validate_json((config_map.get("data") or {}).get(_KEY, ""))
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or _KEY
+        raise UnreadableMemory(
+            f"ConfigMap {config_map['metadata']['name']} is damaged or from a later release ({where}: {first['msg']}). "
+            "Upgrade the operator, or delete the ConfigMap to adopt the cluster afresh."
+        ) from None
+
+
+def config_map(cluster: groups.Cluster, memory: Memory) -> kinds.Object:
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": metadata.object_metadata(cluster, cluster.key.companion(PURPOSE)),
+        "data": {_KEY: memory.text()},
+    }

@@ -1,0 +1,130 @@
+"""Bringing one Kubernetes object to what is wanted, with a write only when something differs."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan import actions, steps
+from doris_admin_operator.plan.draft import Draft, Remark
+
+DIGEST = names.PREFIX + "applied"
+_CLUSTER_KINDS = {kind.name for kind in kinds.CLUSTERS}
+
+
+def by_name(bodies: Iterable[kinds.Object]) -> dict[str, kinds.Object]:
+    return {body["metadata"]["name"]: body for body in bodies}
+
+
+def covers(live: object, wanted: object) -> bool:
+    """Whether an object has all that is wanted. The API server adds defaults, and drops what is empty."""
+    if isinstance(wanted, dict):
+        have = live if isinstance(live, dict) else {}
+        return all(covers(have.get(key), value) for key, value in wanted.items())
+    if isinstance(wanted, list):
+        items = live if isinstance(live, list) else []
+        return len(items) == len(wanted) and all(map(covers, items, wanted))
+    return live == wanted or (live is None and wanted in ("", False))
+
+
+def with_digest(wanted: kinds.Object) -> kinds.Object:
+    """Comparing cannot see a field that is no longer wanted, so the object carries a digest of what was applied."""
+    digest = hashlib.sha256(json.dumps(wanted, sort_keys=True).encode()).hexdigest()[:16]
+    meta = wanted["metadata"]
+    return wanted | {"metadata": meta | {"annotations": (meta.get("annotations") or {}) | {DIGEST: digest}}}
+
+
+def is_current(draft: Draft, wanted: kinds.Object, live: kinds.Object, reason: steps.Reason) -> bool:
+    meta = live["metadata"]
+    if (meta.get("annotations") or {}).get(DIGEST) != wanted["metadata"]["annotations"][DIGEST]:
+        return False
+    # Others may add owners and finalizers, and admission may change what we applied each time that we apply it.
+    outcome = draft.outcome(steps.write_key(reason, kinds.of(wanted), meta["name"]))
+    if outcome and outcome.resource_version == meta["resourceVersion"]:
+        return True
+    labelled = all(covers(meta.get(key), wanted["metadata"].get(key) or {}) for key in ("labels", "annotations"))
+    owned = any(owner.get("uid") == draft.cluster.uid for owner in meta.get("ownerReferences") or ())
+    return labelled and owned and covers(live.get("spec"), wanted.get("spec") or {})
+
+
+def belongs_to_another(draft: Draft, live: kinds.Object, lane: str) -> bool:
+    key = draft.cluster.key
+    for owner in live["metadata"].get("ownerReferences") or ():
+        if owner["kind"] in _CLUSTER_KINDS and (owner["kind"], owner["name"]) != (key.kind.name, key.name):
+            message = (
+                f"{live['kind']} {live['metadata']['name']} belongs to {owner['kind']} {owner['name']}. "
+                "Give this cluster another name."
+            )
+            draft.problems.append(Remark("NameTaken", message, lane))
+            return True
+    return False
+
+
+def ensure(
+    draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str, reason: steps.Reason | None = None
+) -> None:
+    wanted = with_digest(wanted)
+    reason = reason or (steps.Reason.UPDATE if live else steps.Reason.CREATE)
+    if live and (belongs_to_another(draft, live, lane) or is_current(draft, wanted, live, reason)):
+        return
+    kind, name = kinds.of(wanted), wanted["metadata"]["name"]
+    message = f"{'Updating' if live else 'Creating'} {kind.name} {name}."
+    draft.add(steps.Apply(reason=reason, message=message, lane=lane, kind=kind, name=name, body=wanted))
+
+
+def remove(draft: Draft, bodies: Iterable[kinds.Object], lane: str) -> None:
+    for body in bodies:
+        message = f"Deleting {body['kind']} {body['metadata']['name']}, which is no longer wanted."
+        actions.delete(draft, steps.Reason.REMOVE, message, body, lane)
+
+
+def take_over(
+    draft: Draft, live: kinds.Object, fields: Iterable[str], lane: str, also: kinds.Object | None = None
+) -> bool:
+    """Become the only manager of these fields of the spec: what another manager owns outlives our leaving it out.
+
+    Returns whether that takes a step, after which the object must be read again.
+    """
+    keys = {f"f:{field}" for field in fields}
+    entries = []
+    taken: kinds.Object = {}
+    for entry in live["metadata"].get("managedFields") or ():
+        owned = entry.get("fieldsV1") or {}
+        spec = owned.get("f:spec") or {}
+        if _is_our_apply(entry) or keys.isdisjoint(spec):
+            entries.append(entry)
+            continue
+        taken = _merged(taken, {"f:spec": {key: value for key, value in spec.items() if key in keys}})
+        rest = {key: value for key, value in spec.items() if key not in keys}
+        entries.append(entry | {"fieldsV1": {**owned, "f:spec": rest} if rest else _without(owned, "f:spec")})
+    if not taken and not also:
+        return False
+    changes: kinds.Object = {"spec": also} if also else {}
+    if taken:
+        ours = next(filter(_is_our_apply, entries), None) or {
+            "manager": names.FIELD_MANAGER,
+            "operation": "Apply",
+            "apiVersion": live["apiVersion"],
+            "fieldsType": "FieldsV1",
+        }
+        others = [entry for entry in entries if entry is not ours and entry["fieldsV1"]]
+        changes["metadata"] = {
+            "managedFields": [*others, ours | {"fieldsV1": _merged(ours.get("fieldsV1", {}), taken)}]
+        }
+    message = f"Taking over {live['kind']} {live['metadata']['name']} in place."
+    actions.patch(draft, steps.Reason.TAKE_OVER, message, live, changes, lane)
+    return True
+
+
+def _is_our_apply(entry: kinds.Object) -> bool:
+    return (entry.get("manager"), entry.get("operation")) == (names.FIELD_MANAGER, "Apply") and not entry.get(
+        "subresource"
+    )
+
+
+def _without(fields: kinds.Object, key: str) -> kinds.Object:
+    return {name: value for name, value in fields.items() if name != key}
+
+
+def _merged(first: kinds.Object, second: kinds.Object) -> kinds.Object:
+    return first | {key: _merged(first.get(key, {}), value) for key, value in second.items()}

@@ -1,0 +1,110 @@
+"""From a snapshot to steps and status.
+
+It looks at what is, never at what changed, and returns only the steps that are safe now. The next plan sees their
+effect and goes on from there, so stopping anywhere loses nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.plan import (
+    adoption,
+    autoscaling,
+    balancer,
+    brokers,
+    budgets,
+    compute,
+    drain,
+    frontends,
+    hibernation,
+    holds,
+    identity,
+    inputs,
+    login,
+    matching,
+    memory,
+    recovery,
+    registration,
+    renewal,
+    roll,
+    settling,
+    sizing,
+    snapshot,
+    status,
+    steps,
+    traffic,
+    versions,
+    volumes,
+    workloads,
+)
+from doris_admin_operator.plan.draft import Draft
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: "Sequence[steps.Step]"
+    memory: "memory.Memory | None"
+    """To be stored before any step runs. None when it has not changed."""
+    status: kinds.Object
+    holds: "Sequence[holds.Hold]"
+    needs: frozenset[snapshot.Reading[object]]
+    """If there are any, this plan is void: read them, and plan again."""
+    recheck_after: float
+
+
+def begin(seen: snapshot.Snapshot) -> Draft:
+    """What is: pods beside members, with nothing decided yet."""
+    remembered = seen.memory.duplicate() if seen.memory else memory.Memory()
+    draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
+    inputs.resolve(draft)
+    adoption.take_baseline(draft)
+    adoption.notice_rival(draft)
+    identity.establish(draft)
+    login.check(draft)
+    versions.hold_unsupported(draft)
+    return draft
+
+
+def plan(seen: snapshot.Snapshot) -> Plan:
+    draft = begin(seen)
+    if seen.cluster.paused or draft.rival:
+        return _finish(draft, None)
+
+    login.converge(draft)
+    if not hibernation.stop(draft):
+        sizing.wait_for_prerequisites(draft)
+        _change_members(draft)
+        hibernation.finish_waking(draft)
+    sizing.remember(draft)
+    traffic.converge(draft)
+    workloads.converge(draft)
+    autoscaling.converge(draft)
+    budgets.converge(draft)
+    return _finish(draft, None if draft.memory == seen.memory else draft.memory)
+
+
+def _change_members(draft: Draft) -> None:
+    """What is under way comes first, then who leaves, who joins, and last who restarts."""
+    settling.track_absences(draft)
+    renewal.carry_on(draft)
+    drain.close_finished(draft)
+    identity.report_emptied_founder(draft)
+
+    drain.scale_in(draft)
+    compute.scale_in(draft)
+    brokers.scale_in(draft)
+    frontends.converge(draft)
+    sizing.resize(draft)
+    volumes.release(draft)
+    registration.add_missing(draft)
+
+    renewal.start_requested(draft)
+    roll.roll(draft)
+    recovery.revive(draft)
+    balancer.converge(draft)
+
+
+def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
+    report = status.report(draft)
+    return Plan(draft.steps, changed, report, draft.holds, frozenset(draft.needs), draft.recheck_after)

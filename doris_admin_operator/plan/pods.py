@@ -1,0 +1,123 @@
+"""Pods and claims, reduced to what the planner asks of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan import clock
+
+_STARTING = frozenset({"ContainerCreating", "PodInitializing"})
+_CANNOT_START = ("ErrImage", "ImagePullBackOff", "InvalidImageName", "CreateContainer")
+_MESSAGE_LIMIT = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Pod:
+    body: kinds.Object
+    uid: str
+    ip: str | None
+    image: str
+    annotations: Mapping[str, str]
+    created: float
+    terminating: bool
+    scheduled: bool
+    ready: bool
+    readiness_changed: float
+    running_since: float | None
+    """None unless Doris's container is running."""
+    has_run: bool
+    failure: str | None
+    """The pod's own reason for failing, such as CrashLoopBackOff."""
+    detail: str
+
+    @property
+    def unschedulable(self) -> bool:
+        return not self.scheduled and bool(self.detail)
+
+    @property
+    def cannot_start(self) -> bool:
+        """Its template is at fault, not its data or its node."""
+        return self.failure is not None and self.failure.startswith(_CANNOT_START)
+
+    @property
+    def debugged(self) -> bool:
+        return any(self.annotations.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS)
+
+    @property
+    def state(self) -> str:
+        """Why it is not Ready, to follow its name."""
+        if self.terminating:
+            return "is stopping"
+        if self.failure:
+            return f"fails with {self.failure}" + (f": {self.detail}" if self.detail else "")
+        if self.unschedulable:
+            return f"cannot be scheduled: {self.detail}"
+        return "runs, but is not Ready" if self.running_since else "is starting"
+
+
+def read_pod(body: kinds.Object, container: str) -> Pod:
+    meta, spec, status = body["metadata"], body["spec"], body.get("status") or {}
+    conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
+    readiness = conditions.get("Ready", {})
+    statuses = status.get("containerStatuses") or ()
+    main: kinds.Object = next((each for each in statuses if each["name"] == container), {})
+    state = main.get("state") or {}
+    running = state.get("running")
+    ready = readiness.get("status") == "True"
+    failure, detail = (None, "") if ready else _failure(status)
+    if not spec.get("nodeName") and conditions.get("PodScheduled", {}).get("status") == "False":
+        detail = conditions["PodScheduled"].get("message") or "Unschedulable"
+    return Pod(
+        body=body,
+        uid=meta["uid"],
+        ip=status.get("podIP"),
+        image=container_image(spec, container),
+        annotations=meta.get("annotations") or {},
+        created=clock.parse(meta.get("creationTimestamp")),
+        terminating="deletionTimestamp" in meta,
+        scheduled=bool(spec.get("nodeName")),
+        ready=ready,
+        readiness_changed=clock.latest(readiness.get("lastTransitionTime") or meta.get("creationTimestamp")),
+        running_since=None if running is None else clock.latest(running.get("startedAt")),
+        has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
+        failure=failure,
+        detail=detail[:_MESSAGE_LIMIT],
+    )
+
+
+def container_image(pod_spec: kinds.Object, container: str) -> str:
+    return next((str(each["image"]) for each in pod_spec["containers"] if each["name"] == container), "")
+
+
+def _failure(status: kinds.Object) -> tuple[str | None, str]:
+    if status.get("phase") == "Failed":
+        return status.get("reason") or "Failed", status.get("message") or ""
+    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
+        state = container.get("state") or {}
+        waiting, ended = state.get("waiting") or {}, state.get("terminated") or {}
+        if waiting.get("reason") and waiting["reason"] not in _STARTING:
+            last = (container.get("lastState") or {}).get("terminated")
+            return waiting["reason"], _exit(last) if last else waiting.get("message") or ""
+        if ended.get("exitCode"):
+            return ended.get("reason") or "Error", _exit(ended)
+    return None, ""
+
+
+def _exit(ended: kinds.Object) -> str:
+    return f"{ended.get('reason') or 'Error'}, exit code {ended.get('exitCode')}"
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    body: kinds.Object
+    name: str
+    uid: str
+    created: float
+    terminating: bool
+
+
+def read_claim(body: kinds.Object) -> Claim:
+    meta = body["metadata"]
+    return Claim(
+        body, meta["name"], meta["uid"], clock.parse(meta.get("creationTimestamp")), "deletionTimestamp" in meta
+    )

@@ -1,0 +1,78 @@
+"""Restarting a pod that runs while Doris reports its member dead."""
+
+from doris_admin_operator.api import names
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import actions, disruption, memory, roll, steps, wording
+from doris_admin_operator.plan.draft import Check, Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node
+
+_SHARE_THAT_IS_AN_OUTAGE = 3
+
+
+def revive(draft: Draft) -> None:
+    if draft.doris is None:
+        # The grace period counts time that Doris was heard to say so.
+        for revival in draft.memory.revivals.values():
+            revival.dead_since = None
+        return
+    settings = draft.cluster.recovery
+    grace = settings.restart_dead_after_seconds * draft.timings.second
+    earlier, draft.memory.revivals = draft.memory.revivals, {}
+    for node in draft.nodes():
+        if settings.max_restarts and node.member and node.ordinal < node.roster.size:
+            _watch(draft, node, earlier.get(node.name), grace)
+
+
+def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: float) -> None:
+    pod = node.pod
+    if revival and pod and revival.pod_uid == pod.uid and not pod.terminating:
+        # That restart never happened.
+        revival.restarts, revival.pod_uid = revival.restarts - 1, None
+    dead = node.member is not None and not node.member.alive
+    if not dead or pod is None or pod.running_since is None or pod.terminating or pod.debugged:
+        recovered = node.serving and pod is not None and draft.now > pod.readiness_changed + grace
+        if revival and revival.restarts and not recovered:
+            draft.memory.revivals[node.name] = revival.model_copy(update={"dead_since": None})
+        return
+    revival = draft.memory.revivals[node.name] = revival or memory.Revival()
+    revival.dead_since = revival.dead_since or draft.now
+    since = max(revival.dead_since, pod.created)
+    is_taken = node.name in draft.memory.renewals or node in roll.out_of_date(draft, node.roster)
+    if is_taken or not draft.has_passed(since + grace * 2 ** min(revival.restarts, 16)):
+        return
+    overrides = draft.clear(node, REVIVAL_GUARDS)
+    if overrides is not None:
+        revival.restarts, revival.pod_uid = revival.restarts + 1, pod.uid
+        message = f"Restarting {node.name} (try {revival.restarts}): its pod runs, but Doris reports it dead."
+        actions.delete(draft, steps.Reason.RESTART_DEAD, message, pod.body, node.lane, overrides)
+
+
+def restart_limit(draft: Draft, node: Node) -> Hold | None:
+    restarts = draft.memory.revivals[node.name].restarts
+    if restarts < draft.cluster.recovery.max_restarts:
+        return None
+    message = (
+        f"{node.state}, after {wording.count(restarts, 'restart')}. Find the cause in its log, or replace it with the "
+        f"annotation {names.REPLACE}={node.name}."
+    )
+    return Hold(Guard.RESTART_LIMIT, node.name, message)
+
+
+def no_wider_outage(draft: Draft, node: Node) -> Hold | None:
+    """When many die together the cause is not in their pods, and restarting them would only lose their caches."""
+
+    def tally() -> tuple[int, int]:
+        roles = disruption.STORING_ROLES if node.role in disruption.STORING_ROLES else (node.role,)
+        rosters = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*roles)
+        listed = [other.member for each in rosters for other in each.running if other.member]
+        return sum(not member.alive for member in listed), len(listed)
+
+    dead, total = draft.once(("dead", node.lane), tally)
+    if dead <= max(1, total // _SHARE_THAT_IS_AN_OUTAGE):
+        return None
+    message = f"{node.name} is not restarted: {dead} of {total} are dead. Look for a common cause, such as the network."
+    return Hold(Guard.NO_WIDER_OUTAGE, node.name, message)
+
+
+REVIVAL_GUARDS: tuple[Check, ...] = (restart_limit, no_wider_outage, disruption.restart_keeps_last_copy)

@@ -1,0 +1,74 @@
+"""Adding the backends and brokers that should be in Doris and are not.
+
+The images register themselves at every start, so this is for a member that was dropped while its pod ran on.
+"""
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import members, statements
+from doris_admin_operator.plan import actions, brokers, compute, matching, roster, snapshot, steps, wording
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import Node, Roster
+
+
+def may_be_joining(draft: Draft, node: Node) -> bool:
+    """Whether a pod that Doris does not list could be listed in a moment."""
+    lag = draft.timings.view_lag if draft.cluster.decoupled else 0
+    if not draft.has_passed(draft.memory.additions.get(node.name, 0) + lag):
+        return True
+    since = node.pod.running_since if node.pod else None
+    return since is not None and not draft.has_passed(since + draft.timings.registration + lag)
+
+
+def add_missing(draft: Draft) -> None:
+    if draft.doris is None:
+        return
+    recent = draft.now - draft.timings.view_lag
+    draft.memory.additions = {pod: time for pod, time in draft.memory.additions.items() if time > recent}
+    unseen_brokers = isinstance(draft.doris.brokers, snapshot.Unreadable)
+    for each in draft.of_role(*roster.BACKEND_ROLES, *(() if unseen_brokers else (Role.BROKER,))):
+        _remember_locations(draft, each)
+        by_location: dict[str | None, list[Node]] = {}
+        for node in each:
+            if each.conf and _is_missing(draft, node):
+                by_location.setdefault(draft.memory.locations.get(node.name), []).append(node)
+        for location, nodes in by_location.items():
+            _add(draft, each, nodes, location)
+
+
+def _remember_locations(draft: Draft, each: Roster) -> None:
+    for node in each:
+        if node.backend and node.backend.location != members.DEFAULT_LOCATION:
+            draft.memory.locations[node.name] = node.backend.location
+        elif node.backend or node.ordinal >= each.size:
+            draft.memory.locations.pop(node.name, None)
+
+
+def _is_missing(draft: Draft, node: Node) -> bool:
+    pod = node.pod
+    if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
+        return False
+    return not (pod.terminating or pod.debugged or may_be_joining(draft, node))
+
+
+def _add(draft: Draft, each: Roster, nodes: list[Node], location: str | None) -> None:
+    assert each.conf is not None
+    port = each.conf.port("broker_ipc_port" if each.role == Role.BROKER else "heartbeat_service_port")
+    addresses = [members.address(_host(draft, node), port) for node in nodes]
+    if each.role == Role.BROKER:
+        sibling = next((node for node in each if node.member), nodes[0])
+        statement = statements.add_brokers(brokers.name(sibling), addresses)
+    else:
+        group = compute.current_name(draft, each) if each.role == Role.COMPUTE else None
+        statement = statements.add_backends(addresses, group, location)
+    if draft.cluster.decoupled:
+        draft.memory.additions.update({node.name: draft.now for node in nodes})
+    message = f"Adding {wording.listing(node.name for node in nodes)}: its pod is wanted, and Doris does not list it."
+    actions.run_sql(draft, steps.Reason.ADD_MEMBER, message, statement, nodes)
+
+
+def _host(draft: Draft, node: Node) -> str:
+    spec = node.roster.group.spec
+    by_ip = any(
+        each.get("name") == "HOST_TYPE" and each.get("value") == "IP" for each in (spec.env_vars if spec else ())
+    )
+    return node.pod.ip if by_ip and node.pod and node.pod.ip else matching.host(draft.seen, node)

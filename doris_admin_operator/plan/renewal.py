@@ -1,0 +1,115 @@
+"""Starting a pod again on empty volumes, in place.
+
+The claims are deleted first. Kubernetes keeps them until the pod is gone, and so the new pod cannot take them back.
+Once that has begun it is finished whatever else happens; until then it is only an intention, and is planned afresh,
+guards and all. An FE is dropped from Doris first, by `frontends`.
+"""
+
+from doris_admin_operator.api import names
+from doris_admin_operator.plan import actions, clock, disruption, identity, memory, steps
+from doris_admin_operator.plan import draft as drafting
+from doris_admin_operator.plan.draft import Check, Draft, Remark
+from doris_admin_operator.plan.roster import Node
+
+_GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy)
+_GUARDS_WHEN_DOWN: tuple[Check, ...] = (identity.doris_is_known, disruption.no_last_copy)
+
+
+def _open_requests(draft: Draft) -> dict[str, str]:
+    entries = drafting.entries(draft.cluster, names.REPLACE)
+    return {drafting.subject(entry): entry for entry in entries if entry not in draft.memory.replacements}
+
+
+def request(draft: Draft, node: Node) -> str | None:
+    """The annotation's entry that asks to replace this node, unless that is done or under way."""
+    return None if node.name in draft.memory.renewals else _open_requests(draft).get(node.name)
+
+
+def intend(draft: Draft, node: Node) -> None:
+    draft.memory.renewals[node.name] = memory.Renewal(
+        pod_uid=node.pod.uid if node.pod else None,
+        claim_uids=[claim.uid for claim in node.claims],
+        frontend=node.frontend.name if node.frontend else None,
+        request=request(draft, node),
+    )
+
+
+def empty_dropped_frontend(draft: Draft, node: Node) -> None:
+    if node.name not in draft.memory.renewals and not (node.pod and node.pod.debugged):
+        intend(draft, node)
+        _empty(draft, node)
+
+
+def carry_on(draft: Draft) -> None:
+    """Finish the renewals that have begun, and forget those that are over or have not."""
+    asked = set(drafting.entries(draft.cluster, names.REPLACE))
+    draft.memory.replacements &= asked
+    nodes = {node.name: node for node in draft.nodes()} if draft.memory.renewals else {}
+    for name, renewal in list(draft.memory.renewals.items()):
+        node = nodes.get(name)
+        begun = node is not None and _has_begun(draft, node, renewal)
+        if begun and renewal.request in asked and renewal.request:
+            draft.memory.replacements.add(renewal.request)
+        if node and begun and node.ordinal < node.roster.size and not _is_over(node, renewal):
+            _empty(draft, node)
+        elif begun or draft.doris or renewal.frontend is None:
+            del draft.memory.renewals[name]
+
+
+def _volumes_are_going(node: Node, renewal: memory.Renewal) -> bool:
+    if renewal.claim_uids:
+        intact = {claim.uid for claim in node.claims if not claim.terminating}
+        return not intact.issuperset(renewal.claim_uids)
+    return node.pod is None or node.pod.uid != renewal.pod_uid or node.pod.terminating
+
+
+def _has_begun(draft: Draft, node: Node, renewal: memory.Renewal) -> bool:
+    if renewal.frontend is None:
+        return _volumes_are_going(node, renewal)
+    if draft.doris is None:
+        return bool(renewal.claim_uids) and _volumes_are_going(node, renewal)
+    return node.frontend is None or node.frontend.name != renewal.frontend
+
+
+def _is_over(node: Node, renewal: memory.Renewal) -> bool:
+    # An FE that was empty already registers by itself, and then has nothing stale to lose.
+    rejoined = node.frontend is not None and not _volumes_are_going(node, renewal)
+    return rejoined or not any(map(node.has, (renewal.pod_uid, *renewal.claim_uids)))
+
+
+def start_requested(draft: Draft) -> None:
+    requests = _open_requests(draft)
+    nodes = {node.name: node for node in draft.nodes() if node.ordinal < node.roster.size} if requests else {}
+    for name in requests:
+        node = nodes.get(name)
+        if node is None:
+            message = f"The annotation {names.REPLACE} names {name}, which is no pod of this cluster. Correct it."
+            draft.problems.append(Remark("UnknownMember", message))
+        elif node.frontend is None and name not in draft.memory.renewals:
+            _start(draft, node)
+
+
+def _start(draft: Draft, node: Node) -> None:
+    overrides = draft.clear(node, _GUARDS_WHEN_SERVING if node.alive or node.serving else _GUARDS_WHEN_DOWN)
+    if overrides is not None:
+        intend(draft, node)
+        _empty(draft, node, overrides)
+
+
+def _empty(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> None:
+    renewal, pod = draft.memory.renewals[node.name], node.pod
+    old_claims = [claim for claim in node.claims if claim.uid in renewal.claim_uids]
+    node.roster.busy = True
+    actions.expect_back(draft, node, emptied=True)
+    draft.working_on(node.lane, "Replacing", f"{node.name} is starting again on empty volumes.")
+    for claim in old_claims:
+        message = f"Deleting the claim {claim.name}, so that {node.name} starts empty."
+        actions.delete_claim(draft, steps.Reason.REPLACE, message, claim, node.lane, overrides)
+    if pod is None or not (pod.uid == renewal.pod_uid or (old_claims and pod.scheduled)):
+        return
+    # On a lost node nothing ever confirms the deletion. A person has asked, and Doris agrees that it is dead.
+    deadline = clock.latest(pod.body["metadata"].get("deletionTimestamp"))
+    abandoned = pod.terminating and renewal.request is not None and draft.doris is not None and not node.alive
+    force = abandoned and draft.has_passed(deadline + draft.timings.election)
+    message = f"Deleting the pod {node.name}" + (", whose node does not answer." if force else ", to start it empty.")
+    actions.delete(draft, steps.Reason.REPLACE, message, pod.body, node.lane, overrides, force=force)

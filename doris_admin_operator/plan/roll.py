@@ -1,0 +1,128 @@
+"""Restarting the pods that are out of date.
+
+Pods that are down go first, all at once: they serve nobody, and a corrected spec must be able to reach them. The rest
+go one at a time in Doris's own order: MetaService, backends, brokers, observers, followers, and the master last. Who is
+master is read again before each. Compute groups roll side by side. A group that members are leaving waits for them.
+"""
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import version
+from doris_admin_operator.plan import actions, disruption, quorum, roster, steps, wording
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import Node, Roster
+from doris_admin_operator.render import fingerprint
+
+TIERS = ((Role.META_SERVICE,), roster.BACKEND_ROLES, (Role.BROKER,), (Role.FE,))
+
+
+def out_of_date(draft: Draft, each: Roster) -> dict[Node, str]:
+    """The pods whose inputs differ from the spec's, each with the difference."""
+
+    def find() -> dict[Node, str]:
+        return {node: why for node in each if (why := _difference(draft, node))}
+
+    return {
+        node: why for node, why in draft.once(("out of date", each.group.key), find).items() if node.ordinal < each.size
+    }
+
+
+def _difference(draft: Draft, node: Node) -> str | None:
+    pod, wanted, adoption = node.pod, node.roster.fingerprint, draft.memory.adoption
+    if pod is None or pod.terminating or wanted is None:
+        return None
+    image = node.roster.group.image
+    running = fingerprint.from_annotations(pod.annotations)
+    if running is None:
+        baseline = adoption.baselines.get(node.lane) if adoption else None
+        running = (baseline and fingerprint.from_annotations(baseline)) or wanted
+        # An upgrade that was under way at adoption is finished. Admission may rewrite a registry, but not a version.
+        if version.of_image(pod.image) != version.of_image(image):
+            return f"its image is to be {image}"
+    if running.inputs != wanted.inputs:
+        return f"its image is to be {image}" if pod.image != image else "its spec has changed"
+    if not wanted.restarts <= running.restarts:
+        return "a restart was asked for"
+    if running.config != wanted.config and (draft.cluster.restart_on_config_change or pod.failure):
+        return "its config has changed"
+    return None
+
+
+def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
+    """The group that must be upgraded before this one gets a pod with a new image."""
+    if all(node.pod and node.pod.image == each.group.image for node in out_of_date(draft, each)):
+        return None
+    for tier in TIERS:
+        if each.role in tier:
+            break
+        for earlier in draft.of_role(*tier):
+            if out_of_date(draft, earlier):
+                return earlier.group.field
+    return None
+
+
+def roll(draft: Draft) -> None:
+    current_tier_found = False
+    for tier in TIERS:
+        rosters = draft.of_role(*tier)
+        stale = {
+            node: why
+            for each in rosters
+            for node, why in out_of_date(draft, each).items()
+            if _ours_to_roll(draft, node)
+        }
+        for node in [node for node in stale if _is_down(draft, node)]:
+            _restart_down(draft, node, stale.pop(node))
+        if current_tier_found or not stale:
+            continue
+        current_tier_found = True
+        for lane in [[each] for each in rosters] if draft.cluster.decoupled else [rosters]:
+            _restart_next(draft, {node: why for node, why in stale.items() if node.roster in lane})
+
+
+def _ours_to_roll(draft: Draft, node: Node) -> bool:
+    """A backend that Doris may drop at any moment would register again if it restarted."""
+    left = draft.doris is not None and not node.wanted and node.member is None
+    debugged = node.pod is not None and node.pod.debugged and not _template_debugs(node.roster)
+    return not (
+        left or debugged or node.name in draft.memory.renewals or (node.name in draft.memory.drains and node.alive)
+    )
+
+
+def _template_debugs(each: Roster) -> bool:
+    """Whether debugging was asked for in the spec, now or before, rather than on one pod by hand."""
+    return all(node.pod is None or node.pod.debugged for node in each.running)
+
+
+def _is_down(draft: Draft, node: Node) -> bool:
+    pod = node.pod
+    if pod is None or pod.running_since is None:
+        return True
+    if node.alive or (pod.ready and (draft.doris is None or node.member is None)):
+        return False
+    return draft.has_passed(max(pod.readiness_changed, pod.running_since) + draft.timings.election)
+
+
+def _restart_down(draft: Draft, node: Node, why: str) -> None:
+    overrides = draft.clear(node, (disruption.restart_keeps_last_copy,))
+    if overrides is not None and node.pod:
+        message = f"Restarting {node.name}, which is not serving: {why}."
+        actions.delete(draft, steps.Reason.ROLL, message, node.pod.body, node.lane, overrides)
+
+
+def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
+    if not stale:
+        return
+    node = min(stale, key=_turn)
+    left = f"{wording.count(len(stale), 'pod')} to restart"
+    scope = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*(r for r in Role if r != Role.COMPUTE))
+    if busy := next((each for each in scope if each.busy), None):
+        draft.working_on(node.lane, "Rolling", f"{left}, once the change of members in {busy.group.field} is over.")
+        return
+    draft.working_on(node.lane, "Rolling", f"{left}; {node.name} is next, since {stale[node]}.")
+    draft.rolling[node.lane] = node.role
+    disruption.restart(draft, node, steps.Reason.ROLL, stale[node])
+
+
+def _turn(node: Node) -> tuple[bool, bool, bool, bool, int]:
+    is_master = node.frontend is not None and node.frontend.is_master
+    return is_master, node.serving, quorum.votes(node.member), node.role == Role.CN, -node.ordinal

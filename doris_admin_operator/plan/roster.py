@@ -1,0 +1,170 @@
+"""Each group's pods, claims and Doris members side by side, by ordinal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from doris_admin_operator.api import conf as config
+from doris_admin_operator.api import groups, kinds, status
+from doris_admin_operator.doris import members
+from doris_admin_operator.plan import pods
+from doris_admin_operator.render import fingerprint, volumes
+
+BACKEND_ROLES = (groups.Role.BE, groups.Role.CN, groups.Role.COMPUTE)
+
+Member = members.Frontend | members.Backend | members.Broker
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """One ordinal of one group. Any of its pod, claims and member can be absent."""
+
+    roster: "Roster" = field(repr=False)
+    ordinal: int
+    name: str
+    pod: pods.Pod | None = None
+    claims: list[pods.Claim] = field(default_factory=list)
+    member: Member | None = None
+    namesake: Member | None = None
+    """A member that is not ours by its whole host name, and yet starts with this pod's name."""
+
+    @property
+    def role(self) -> groups.Role:
+        return self.roster.group.role
+
+    @property
+    def lane(self) -> str:
+        return self.roster.group.key
+
+    @property
+    def frontend(self) -> members.Frontend | None:
+        return self.member if isinstance(self.member, members.Frontend) else None
+
+    @property
+    def backend(self) -> members.Backend | None:
+        return self.member if isinstance(self.member, members.Backend) else None
+
+    @property
+    def wanted(self) -> bool:
+        return self.ordinal < self.roster.wanted
+
+    @property
+    def pod_ready(self) -> bool:
+        return self.pod is not None and self.pod.ready and not self.pod.terminating
+
+    @property
+    def alive(self) -> bool:
+        """By Doris's word. A backend that is shutting down still reads alive, and is not."""
+        if self.member is None or not self.member.alive:
+            return False
+        return not (isinstance(self.member, members.Backend) and self.member.shutting_down)
+
+    @property
+    def serving(self) -> bool:
+        return self.pod_ready and (self.alive or self.role == groups.Role.META_SERVICE)
+
+    @property
+    def state(self) -> str:
+        """Why it is not serving, as a sentence."""
+        if self.pod is None:
+            return f"{self.name} has no pod yet"
+        if not self.pod_ready:
+            return f"{self.name} {self.pod.state}"
+        if self.member is None:
+            return f"{self.name} is not listed in Doris"
+        error = self.member.error[:200]
+        return f"{self.name} is not alive in Doris" + (f": {error}" if error else "")
+
+    @property
+    def data_claims(self) -> list[pods.Claim] | None:
+        """The claims that hold its data. None if some of its data is on no claim."""
+        roster = self.roster
+        if self.pod is None or roster.conf is None:
+            return self.claims or None
+        mounted = volumes.data_volumes(self.pod.body["spec"], roster.group.container, roster.conf)
+        # A path with no mount was added to the config after this pod started, and holds nothing yet.
+        names = [volume.get("persistentVolumeClaim", {}).get("claimName") for volume in mounted if volume]
+        return [claim for claim in self.claims if claim.name in names] if names and all(names) else None
+
+    @property
+    def restart_empties(self) -> bool:
+        """Whether a new pod would start without the data that this one has."""
+        if self.pod is None or not self.pod.has_run:
+            return False
+        kept = {f"{template}-{self.name}" for template in self.roster.claim_templates}
+        volumes_now = self.pod.body["spec"].get("volumes") or ()
+        mounted = {each.get("persistentVolumeClaim", {}).get("claimName") for each in volumes_now}
+        lost = (claim.terminating or claim.name not in kept for claim in self.claims if claim.name in mounted)
+        return self.data_claims is None or any(lost)
+
+    @property
+    def storage(self) -> str | None:
+        """The UID of what holds its data, which is the pod itself where no claim does."""
+        if self.pod is None:
+            return None
+        claims = self.data_claims
+        return self.pod.uid if claims is None else next((claim.uid for claim in claims), None)
+
+    def has(self, uid: str | None) -> bool:
+        """Whether that is its pod or one of its claims."""
+        return (self.pod is not None and self.pod.uid == uid) or any(claim.uid == uid for claim in self.claims)
+
+    @property
+    def incarnation(self) -> str:
+        """Changes when the ordinal is taken by something new."""
+        backend_id = self.backend.id if self.backend else ""
+        return f"{self.pod.uid if self.pod else ''}/{backend_id}"
+
+
+@dataclass(eq=False, slots=True)
+class Roster:
+    group: groups.NodeGroup
+    live: kinds.Object | None
+    wanted: int
+    size: int
+    """The replicas that this plan gives the StatefulSet. Only a stage that knows it to be safe moves it."""
+    conf: config.Conf | None = None
+    fingerprint: "fingerprint.Fingerprint | None" = None
+    """None when the group cannot be rendered: it was removed, or something that it needs is missing."""
+    drain: status.DrainStatus | None = None
+    overrides: tuple[str, ...] = ()
+    """The overrides that the next write of the StatefulSet rests on."""
+    busy: bool = False
+    """Members are leaving or changing role, so a roll waits."""
+    stopped: bool = False
+    """It has no pods for now, whatever its size: it hibernates, or waits for the group that it needs."""
+    by_ordinal: dict[int, Node] = field(default_factory=dict)
+
+    @property
+    def role(self) -> groups.Role:
+        return self.group.role
+
+    @property
+    def live_replicas(self) -> int:
+        return int(self.live["spec"].get("replicas", 1)) if self.live else 0
+
+    @property
+    def template_image(self) -> str | None:
+        return pods.container_image(self.live["spec"]["template"]["spec"], self.group.container) if self.live else None
+
+    @property
+    def claim_templates(self) -> dict[str, kinds.Object]:
+        templates = self.live["spec"].get("volumeClaimTemplates") or () if self.live else ()
+        return {template["metadata"]["name"]: template for template in templates}
+
+    @property
+    def running(self) -> list[Node]:
+        """The nodes that the StatefulSet gives a pod."""
+        return [node for node in self if node.ordinal < self.size]
+
+    @property
+    def leavers(self) -> list[Node]:
+        """The members that Doris lists and the spec no longer wants."""
+        return [node for node in self if node.member is not None and not node.wanted]
+
+    def node(self, ordinal: int) -> Node:
+        if ordinal not in self.by_ordinal:
+            self.by_ordinal[ordinal] = Node(self, ordinal, f"{self.group.statefulset}-{ordinal}")
+        return self.by_ordinal[ordinal]
+
+    def __iter__(self) -> Iterator[Node]:
+        return (self.by_ordinal[ordinal] for ordinal in sorted(self.by_ordinal))

@@ -1,0 +1,121 @@
+"""When a member counts as back.
+
+Doris reads healthy too early in three ways: its word on a member is a heartbeat old, a backend that is shutting down
+is still Alive, and one that came back empty keeps its replicas on paper until its next tablet report.
+"""
+
+from doris_admin_operator.api import groups
+from doris_admin_operator.doris import health
+from doris_admin_operator.plan import memory, snapshot, wording
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.roster import Node
+
+_CLAIM_BEFORE_POD = 2
+"""A StatefulSet creates a claim just before its pod, and timestamps are cut to the second."""
+
+
+def degraded(tablets: health.TabletHealth) -> int:
+    """Tablets that lack a good replica and that Doris can repair. One that it cannot is no reason to wait."""
+    return (
+        tablets.replica_missing
+        + tablets.version_incomplete
+        + tablets.force_redundant
+        + tablets.need_further_repair
+        + tablets.colocate_mismatch
+    )
+
+
+def unsettled(draft: Draft, node: Node) -> str | None:
+    """Why Doris's good word on a member cannot be trusted yet, or None when it serves and it can."""
+    pod = node.pod
+    if pod is None or not node.serving:
+        return node.state
+    absence, member = draft.memory.absences.get(node.name), node.frontend or node.backend
+    if absence and absence.pod_uid == pod.uid:
+        return f"{node.name} is about to stop"
+    if absence and absence.last_start and member and member.last_start == absence.last_start:
+        return f"Doris has not yet seen {node.name} start again"
+    if not draft.has_passed(pod.readiness_changed + 2 * draft.timings.heartbeat):
+        return f"{node.name} has only just started"
+    return f"{node.name} has not yet reported its tablets" if _awaits_report(draft, node) else None
+
+
+def _awaits_report(draft: Draft, node: Node) -> bool:
+    backend, pod = node.backend, node.pod
+    if backend is None or pod is None or not backend.tablets or node.role == groups.Role.COMPUTE:
+        return False
+    reported, started = backend.last_tablet_report, backend.last_start
+    if reported and started and reported < started:
+        return True
+    claims = node.data_claims
+    is_new = claims is None or any(claim.created >= pod.created - _CLAIM_BEFORE_POD for claim in claims)
+    due = pod.readiness_changed + draft.timings.tablet_report + 2 * draft.timings.heartbeat
+    return (is_new or not reported) and not draft.has_passed(due)
+
+
+def caught_up(draft: Draft, node: Node) -> bool:
+    """An FE's journal id is a heartbeat old, so it is compared with what the master's was a little earlier."""
+    frontend = node.frontend
+    if frontend is None or node.pod is None or draft.doris is None:
+        return False
+    current = draft.doris.master.journal_id
+    if frontend.journal_id >= current:
+        return True
+    mark = draft.memory.journal_mark
+    if (
+        mark is None
+        or not node.pod.readiness_changed <= mark.time + 1
+        or draft.now > mark.time + draft.timings.election
+    ):
+        draft.memory.journal_mark = mark = memory.JournalMark(time=draft.now, journal_id=current)
+    draft.recheck(draft.timings.heartbeat / 2)
+    return frontend.journal_id >= mark.journal_id
+
+
+def track_absences(draft: Draft) -> None:
+    """Forget each absence that is over, or never began, and report the others."""
+    nodes = {node.name: node for node in draft.nodes()} if draft.memory.absences else {}
+    for name, absence in list(draft.memory.absences.items()):
+        node = nodes.get(name)
+        if node is None or _is_void(draft, node, absence) or (why := _still_away(draft, node, absence)) is None:
+            del draft.memory.absences[name]
+            continue
+        remark = f"{why}. {absence.cost}" if absence.cost else f"{why}."
+        if needs_a_person(draft, node):
+            stopped = f"{remark} No other pod is restarted until it is back. If an edit caused this, revert it."
+            draft.troubles.append(Remark("MemberNotBack", stopped, node.lane))
+        else:
+            draft.working_on(node.lane, "WaitingForMember", remark)
+
+
+def _is_void(draft: Draft, node: Node, absence: memory.Absence) -> bool:
+    if node.ordinal >= node.roster.size or (draft.doris and not node.wanted and node.member is None):
+        return True
+    return node.pod is not None and node.pod.uid == absence.pod_uid and not node.pod.terminating
+
+
+def _still_away(draft: Draft, node: Node, absence: memory.Absence) -> str | None:
+    if draft.doris is None and node.pod_ready and node.role != groups.Role.META_SERVICE:
+        return f"{node.name} is Ready, but Doris cannot confirm it"
+    if why := unsettled(draft, node):
+        return why
+    if node.frontend and not caught_up(draft, node):
+        return f"{node.name} is catching up with the master's journal"
+    if not (absence.emptied and node.backend and node.pod) or node.role == groups.Role.COMPUTE:
+        return None
+    tablets = draft.read(snapshot.TABLET_HEALTH)
+    if draft.now > node.pod.readiness_changed + draft.timings.repair:
+        return None
+    if isinstance(tablets, snapshot.Unreadable):
+        return f"The repair of {node.name} cannot be followed: {tablets.message}"
+    left = degraded(tablets)
+    return f"Doris is repairing {wording.count(left, 'tablet')} after {node.name} was emptied" if left else None
+
+
+def needs_a_person(draft: Draft, node: Node) -> bool:
+    pod = node.pod
+    if pod is None or node.serving:
+        return False
+    return (
+        pod.failure is not None and not pod.terminating
+    ) or draft.now > pod.readiness_changed + draft.timings.startup

@@ -1,0 +1,135 @@
+"""Everything that one plan may look at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.doris import health, jobs, members
+from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.plan import memory, timings
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading(Generic[T_co]):
+    """A costly read of Doris, made only when a plan asks for it. `name` is the metadata layer's method."""
+
+    name: str
+    arguments: tuple[object, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    message: str
+    missing_privilege: str | None = None
+
+
+TABLET_HEALTH: Reading[health.TabletHealth] = Reading("tablet_health")
+REPLICA_DEMANDS: Reading[Sequence[health.ReplicaDemand]] = Reading("replica_demands")
+SETTINGS: Reading[health.Settings] = Reading("settings")
+RUNNING_JOBS: Reading[Sequence[jobs.Job]] = Reading("running_jobs")
+WAL_COUNT = "wal_count"
+
+
+def wal_count(host: str, brpc_port: int) -> Reading[int]:
+    return Reading(WAL_COUNT, (host, brpc_port))
+
+
+class Login(StrEnum):
+    """The credentials that Doris accepted."""
+
+    CONFIGURED = "configured"
+    PREVIOUS = "previous"
+    OPEN_ROOT = "root without a password"
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """What one FE pod says of the cluster that it is in."""
+
+    pod: str
+    cluster_id: str
+    is_master: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Doris:
+    """Doris as its master lists it."""
+
+    frontends: Sequence[members.Frontend]
+    backends: Sequence[members.Backend]
+    brokers: Sequence[members.Broker] | Unreadable = ()
+    login: Login = Login.CONFIGURED
+    credentials: Credentials = field(default=Credentials("root"))
+    root_has_password: bool | None = None
+    witnesses: Sequence[Witness] = ()
+    http: health.HttpHealth | None = None
+    recent_health: health.TabletHealth | None = None
+    """Good enough for status. A guard asks for `TABLET_HEALTH`."""
+
+    @property
+    def master(self) -> members.Frontend:
+        return next(frontend for frontend in self.frontends if frontend.is_master)
+
+
+class Cause(StrEnum):
+    NO_FRONTEND = "NoFrontend"
+    UNREACHABLE = "Unreachable"
+    LOGIN_REFUSED = "LoginRefused"
+    NO_MASTER = "NoMaster"
+    UNREADABLE = "Unreadable"
+
+
+@dataclass(frozen=True, slots=True)
+class Outage:
+    """Why Doris's members are unknown."""
+
+    cause: Cause
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a step last went. A restart of the operator forgets it, which costs at most a harmless repeat."""
+
+    time: float
+    error: str | None = None
+    failures: int = 0
+    refused: bool = False
+    """The other side answered no, as opposed to not answering."""
+    resource_version: str | None = None
+    """Of the object as a write left it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Objects:
+    """The cluster's Kubernetes objects."""
+
+    statefulsets: Sequence[kinds.Object] = ()
+    pods: Sequence[kinds.Object] = ()
+    claims: Sequence[kinds.Object] = ()
+    services: Sequence[kinds.Object] = ()
+    budgets: Sequence[kinds.Object] = ()
+    scalers: Sequence[kinds.Object] = ()
+    autoscalers: Sequence[kinds.Object] = ()
+    referenced: Mapping[tuple[kinds.Kind, str, str], kinds.Object] = field(default_factory=dict)
+    """The ConfigMaps and Secrets that the spec names and that exist, by kind, namespace and name."""
+    memory: kinds.Object | None = None
+    credentials: kinds.Object | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    now: float
+    resource: kinds.Object
+    cluster: groups.Cluster
+    objects: Objects
+    memory: memory.Memory | None
+    doris: Doris | Outage
+    readings: Mapping[Reading[object], object] = field(default_factory=dict)
+    outcomes: Mapping[str, Outcome] = field(default_factory=dict)
+    timings: timings.Timings = field(default_factory=timings.Timings)
+    cluster_domain: str = "cluster.local"

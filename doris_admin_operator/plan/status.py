@@ -1,0 +1,203 @@
+"""The status of either kind. Every list in it is cut short, so that its size does not follow the cluster's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from doris_admin_operator.api import kinds, status
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import version
+from doris_admin_operator.plan import clock, conditions, earlier, group_state, quorum, settling, snapshot
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.group_state import GroupState, Phase
+from doris_admin_operator.render import autoscaling
+
+_LISTED = 10
+_NAMES_IN_ALL = 200
+_TEXT_LIMIT = 800
+_DECOUPLED_PHASES = {
+    Phase.AVAILABLE: "Ready",
+    Phase.SCALING: "Scaling",
+    Phase.UPGRADING: "GracefulRolling",
+    Phase.RESTARTING: "GracefulRolling",
+    Phase.HIBERNATED: "Suspended",
+}
+
+
+def report(draft: Draft) -> kinds.Object:
+    shown = [
+        each for each in draft.rosters if not each.group.removed or each.live or any(n.claims or n.member for n in each)
+    ]
+    states = [group_state.assess(draft, each) for each in shown]
+    names_shown = max(_NAMES_IN_ALL // max(len(states), 4), 1)
+    holds = sorted(draft.holds, key=lambda hold: hold.waiting)[:_LISTED]
+    common: dict[str, Any] = {
+        "observed_generation": draft.cluster.generation,
+        "conditions": conditions.build(draft.seen.resource, draft.now, conditions.assess(draft, states)),
+        "holds": [
+            status.HoldStatus(
+                guard=hold.guard,
+                member=hold.member,
+                message=hold.message[:_TEXT_LIMIT],
+                waiting=hold.waiting,
+                override=hold.override,
+            )
+            for hold in holds
+        ]
+        or None,
+        "warnings": [status.Notice(reason=w.reason, message=w.message[:_TEXT_LIMIT]) for w in draft.warnings[:_LISTED]]
+        or None,
+        "doris": _doris(draft, draft.doris) if draft.doris else None,
+        "last_successful_backup": earlier.status(draft.seen.resource).get("lastSuccessfulBackup"),
+    }
+    whole = (_decoupled if draft.cluster.decoupled else _integrated)(draft, states, names_shown, common)
+    return whole.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def for_unusable(resource: kinds.Object, now: float, reason: str, message: str) -> kinds.Object:
+    """The status of a resource that cannot be planned. What was last seen of it stays."""
+    built = conditions.build(resource, now, conditions.for_unusable(Remark(reason, message)))
+    return {key: value for key, value in earlier.status(resource).items() if key not in ("holds", "doris")} | {
+        "observedGeneration": resource["metadata"].get("generation"),
+        "conditions": [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in built],
+    }
+
+
+def _doris(draft: Draft, doris: snapshot.Doris) -> status.DorisStatus:
+    master = next((node.name for node in draft.nodes(Role.FE) if node.member is doris.master), doris.master.host)
+    reported = {each.version for each in doris.frontends if each.alive} | {b.version for b in doris.backends if b.alive}
+    releases = sorted({release for text in reported if (release := version.parse(text))})
+    followers = quorum.size(draft)
+    disks = [each for each in doris.backends if each.alive and each.total_bytes > 1 and not each.compute_only]
+    total, tablets = sum(each.total_bytes for each in disks), doris.recent_health
+    return status.DorisStatus(
+        cluster_id=doris.master.cluster_id,
+        master=master,
+        version=", ".join(map(str, releases[:_LISTED])) or None,
+        quorum=status.Quorum(
+            followers=followers,
+            alive=sum(each.alive and quorum.votes(each) for each in doris.frontends),
+            needed=quorum.majority(followers),
+        ),
+        disk=status.DiskUse(
+            used_percent=round(100 - 100 * sum(each.available_bytes for each in disks) / total),
+            fullest_percent=round(max(each.max_disk_used_percent for each in disks)),
+            total_bytes=total,
+        )
+        if disks
+        else None,
+        tablets=status.Tablets(
+            total=tablets.total,
+            unhealthy=settling.degraded(tablets) + tablets.unrecoverable,
+            unrecoverable=tablets.unrecoverable,
+        )
+        if tablets
+        else None,
+        online_backends=doris.http.online_backends if doris.http else None,
+        total_backends=doris.http.total_backends if doris.http else None,
+        foreign_member_count=len(draft.foreign) or None,
+        foreign_members=[member.address for member in draft.foreign[:_LISTED]] or None,
+    )
+
+
+def _integrated(
+    draft: Draft, states: Sequence[GroupState], names_shown: int, common: dict[str, Any]
+) -> status.ClusterStatus:
+    components = {f"{state.roster.role}_status": _component(draft, state, names_shown) for state in states}
+    return status.DorisClusterStatus(**common, **components)
+
+
+def _component(draft: Draft, state: GroupState, names_shown: int) -> status.ComponentStatus:
+    group = state.roster.group
+    before = earlier.group_status(draft.seen.resource, group)
+    condition = before.get("componentCondition") or {}
+    since = condition.get("lastTransitionTime") if condition.get("phase") == state.phase else None
+    pods = [(node.name, node.pod) for node in state.roster if node.pod]
+    autoscaler = autoscaling.autoscaler(draft.cluster, group) if group.autoscaling else None
+    return status.ComponentStatus(
+        **group_state.counts(draft, state, names_shown),
+        access_service=group.service,
+        component_condition=status.ComponentCondition(
+            phase=state.phase,
+            reason=state.reason,
+            message=state.message,
+            sub_resource_name=group.statefulset,
+            last_transition_time=since or clock.stamp(draft.now),
+        ),
+        # The Apache operator restarts every pod, if a user goes back to it, when this differs from what it left.
+        core_config_map_hash_value=before.get("coreConfigMapHashValue"),
+        running_instances=[name for name, pod in pods if pod.ready][:names_shown] or None,
+        creating_instances=[name for name, pod in pods if not pod.ready and not pod.failure][:names_shown] or None,
+        failed_instances=[name for name, pod in pods if pod.failure][:names_shown] or None,
+        horizontal_scaler=autoscaler and status.HorizontalScaler(name=autoscaler["metadata"]["name"], version="v2"),
+    )
+
+
+def _decoupled(
+    draft: Draft, states: Sequence[GroupState], names_shown: int, common: dict[str, Any]
+) -> status.ClusterStatus:
+    meta_service = frontends = None
+    compute = []
+    for state in states:
+        each, group = state.roster, state.roster.group
+        fields = group_state.counts(draft, state, names_shown) | {
+            "phase": _decoupled_phase(draft, state),
+            "available_status": "Available" if state.serving else "UnAvailable",
+        }
+        if each.role == Role.META_SERVICE:
+            port = each.conf.port("brpc_listen_port") if each.conf else None
+            endpoint = f"{group.service}.{draft.cluster.key.namespace}:{port}" if port else None
+            meta_service = status.MetaServiceStatus(**fields, meta_service_endpoint=endpoint)
+        elif each.role == Role.FE:
+            frontends = status.FrontendStatus(**fields, cluster_id=draft.memory.cluster_id)
+        else:
+            known = draft.memory.compute_groups.get(group.key)
+            compute.append(
+                status.ComputeGroupStatus(
+                    **fields,
+                    unique_id=group.unique_id,
+                    compute_group_id=known and known.id,
+                    compute_group_name=known and known.name,
+                    statefulset_name=group.statefulset,
+                    service_name=group.headless_service,
+                    replicas=each.wanted,
+                    available_replicas=state.serving,
+                    suspend_replicas=each.size if state.phase == Phase.HIBERNATED else None,
+                )
+            )
+    return status.DisaggregatedClusterStatus(
+        **common,
+        cluster_health=_health([state for state in states if not state.roster.group.removed]),
+        meta_service_status=meta_service,
+        fe_status=frontends,
+        compute_group_statuses=compute,
+    )
+
+
+def _decoupled_phase(draft: Draft, state: GroupState) -> str:
+    each = state.roster
+    if state.phase == Phase.SCALING and each.wanted < each.size:
+        if any(hold.group == each.group.key and not hold.waiting for hold in draft.holds):
+            return "ScaleDownFailed"
+        if any(node.name in draft.memory.drains for node in each):
+            return "Decommissioning"
+    return _DECOUPLED_PHASES.get(state.phase, "Reconciling")
+
+
+def _health(states: Sequence[GroupState]) -> status.ClusterHealth:
+    """The Apache operator's rule, except that a group that is meant to be empty does not count against it."""
+    groups = [state for state in states if state.roster.role == Role.COMPUTE]
+    core = [state for state in states if state.roster.role != Role.COMPUTE]
+    expected = [state for state in groups if state.roster.wanted]
+    available = sum(state.serving > 0 for state in expected)
+    full = sum(state.serving >= state.roster.wanted for state in expected)
+    if not all(state.serving for state in core) or (expected and available <= len(expected) // 2):
+        colour = "red"
+    else:
+        colour = "green" if full == len(expected) and all(s.phase == Phase.AVAILABLE for s in core) else "yellow"
+    return status.ClusterHealth(
+        health=colour,
+        fe_available=any(state.serving for state in core if state.roster.role == Role.FE),
+        cg_count=len(groups),
+        cg_available_count=available,
+        cg_full_available_count=full,
+    )

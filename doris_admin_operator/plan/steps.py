@@ -1,0 +1,133 @@
+"""What a plan asks for. A step's reason and message become its Event, its audit record and its dry-run line."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.doris import statements
+from doris_admin_operator.doris.credentials import Credentials
+
+
+class Reason(StrEnum):
+    CREATE = "Create"
+    UPDATE = "Update"
+    TAKE_OVER = "TakeOver"
+    REMOVE = "Remove"
+    SCALE_OUT = "ScaleOut"
+    SCALE_IN = "ScaleIn"
+    DRAIN = "Drain"
+    CANCEL_DRAIN = "CancelDrain"
+    DROP_MEMBER = "DropMember"
+    ADD_MEMBER = "AddMember"
+    STEP_DOWN = "StepDown"
+    ROLL = "Roll"
+    RESTART_DEAD = "RestartDead"
+    REPLACE = "Replace"
+    DELETE_VOLUME = "DeleteVolume"
+    GROW_VOLUME = "GrowVolume"
+    PAUSE_BALANCER = "PauseBalancer"
+    RESUME_BALANCER = "ResumeBalancer"
+    HIBERNATE = "Hibernate"
+    WAKE = "Wake"
+    CREATE_USER = "CreateUser"
+    ROTATE_PASSWORD = "RotatePassword"
+    ISOLATE = "Isolate"
+    BUDGET = "Budget"
+    RECORD = "Record"
+    """Bookkeeping, which is no decision and makes no Event."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    reason: Reason
+    message: str
+    lane: str = ""
+    """Steps of one lane run in order, and a failure stops the rest. Lanes do not wait for each other."""
+    overrides: tuple[str, ...] = ()
+    about: kinds.Object | None = field(default=None, repr=False)
+    """The resource that asked for it and gets its Event, if that is not the cluster."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """What makes two steps the same attempt, for looking up how it went."""
+        raise NotImplementedError
+
+    @property
+    def risky(self) -> bool:
+        """Whether it must rest on objects read afresh, not on a cache."""
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSql(Step):
+    statement: statements.Statement
+    members: tuple[str, ...] = ()
+    """The pods, or else whatever the statement is about."""
+    credentials: Credentials | None = None
+    """A login other than the one that read Doris."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(statement_key(self.statement.name, member) for member in self.members or (self.statement.masked,))
+
+    @property
+    def risky(self) -> bool:
+        return True
+
+
+def statement_key(name: str, member: str) -> str:
+    return f"{name} {member}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write(Step):
+    """A step on one Kubernetes object in the cluster's namespace."""
+
+    kind: kinds.Kind
+    name: str
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (write_key(self.reason, self.kind, self.name),)
+
+    @property
+    def risky(self) -> bool:
+        return self.reason in (Reason.SCALE_IN, Reason.HIBERNATE) or (
+            self.kind == kinds.STATEFUL_SET and self.reason == Reason.CREATE
+        )
+
+
+def write_key(reason: Reason, kind: kinds.Kind, name: str) -> str:
+    return f"{reason} {kind.name}/{name}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Create(Write):
+    body: kinds.Object = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Apply(Write):
+    body: kinds.Object = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch(Write):
+    changes: kinds.Object
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetStatus(Write):
+    uid: str
+    status: kinds.Object
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delete(Write):
+    uid: str
+    orphan: bool = False
+    force: bool = False
+
+    @property
+    def risky(self) -> bool:
+        return True

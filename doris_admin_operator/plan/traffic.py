@@ -1,0 +1,61 @@
+"""Each group's Services, and keeping clients away from an FE that runs a cluster of its own."""
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import actions, objects, steps
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import Roster
+from doris_admin_operator.render import services
+
+SERVING_LABEL = names.PREFIX + "serving"
+_TAKEN_OVER = ("ports",)
+
+
+def converge(draft: Draft) -> None:
+    live = objects.by_name(draft.seen.objects.services)
+    for each in draft.rosters:
+        group, lane = each.group, f"{each.group.key} services"
+        if group.removed and each.live is None:
+            objects.remove(
+                draft, [live[name] for name in {group.service, group.headless_service} if name in live], lane
+            )
+        if each.conf is None:
+            continue
+        for wanted in services.services(draft.cluster, group, each.conf):
+            current = live.get(wanted["metadata"]["name"])
+            if each.role == Role.FE and wanted["metadata"]["name"] == group.service and _isolates(draft, current):
+                _label_pods(draft, each, lane)
+                wanted["spec"]["selector"] = {**wanted["spec"]["selector"], SERVING_LABEL: "true"}
+            _ensure(draft, wanted, current, lane)
+
+
+def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:
+    if live is not None:
+        if objects.is_current(draft, objects.with_digest(wanted), live, steps.Reason.UPDATE):
+            return
+        if objects.belongs_to_another(draft, live, lane) or objects.take_over(draft, live, _TAKEN_OVER, lane):
+            return
+    objects.ensure(draft, wanted, live, lane)
+
+
+def _isolates(draft: Draft, live: kinds.Object | None) -> bool:
+    """A stray that stops answering is still a stray, so only a whole cluster ends its isolation."""
+    isolating = live is not None and SERVING_LABEL in (live["spec"].get("selector") or {})
+    all_joined = draft.doris is not None and all(node.alive or not node.pod_ready for node in draft.nodes(Role.FE))
+    return bool(draft.strays) or (isolating and not all_joined)
+
+
+def _label_pods(draft: Draft, each: Roster, lane: str) -> None:
+    """A Service cannot leave a pod out, so it selects a label that the others get."""
+    for node in each:
+        if node.pod is None:
+            continue
+        label = (node.pod.body["metadata"].get("labels") or {}).get(SERVING_LABEL)
+        is_stray = node.name in draft.strays or (label == "false" and not node.alive)
+        wanted = "false" if is_stray else "true"
+        if label != wanted:
+            reason = steps.Reason.ISOLATE if is_stray else steps.Reason.RECORD
+            message = f"Keeping clients {'away from' if is_stray else 'on'} {node.name}."
+            actions.patch(
+                draft, reason, message, node.pod.body, {"metadata": {"labels": {SERVING_LABEL: wanted}}}, lane
+            )

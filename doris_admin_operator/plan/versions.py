@@ -1,0 +1,82 @@
+"""Which image changes Doris supports: any patch release, and the next release line upwards."""
+
+import dataclasses
+
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import version
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node, Roster
+from doris_admin_operator.render import fingerprint
+
+Line = tuple[int, int]
+_LAST_MINOR = {1: 2, 2: 1, 3: 1}
+"""The last line of each major release that has ended."""
+
+
+def running(node: Node) -> version.Version | None:
+    if member := node.frontend or node.backend:
+        return version.parse(member.version) if member.alive else None
+    return version.of_image(node.pod.image) if node.pod and node.serving else None
+
+
+def hold_unsupported(draft: Draft) -> None:
+    """A refused image stays out of the template too, or any pod that happened to restart would get it."""
+    for each in draft.rosters:
+        if each.role == Role.BROKER:
+            continue
+        _remember(draft, each)
+        if each.fingerprint is None or each.group.image == each.template_image:
+            continue
+        overrides = draft.clear_holds([_upgrade_path(draft, each)], each.group.image, each.group.key)
+        if overrides is None:
+            _keep_running_image(draft, each)
+        else:
+            each.overrides += overrides
+
+
+def _remember(draft: Draft, each: Roster) -> None:
+    seen = [running(node) for node in each.running]
+    lines = {release.line for release in seen if release}
+    if not all(seen):
+        lines.update(draft.memory.releases.get(each.group.key, ()))
+    if lines:
+        draft.memory.releases[each.group.key] = sorted(lines)
+    elif each.group.removed or each.role == Role.COMPUTE:
+        draft.memory.releases.pop(each.group.key, None)
+
+
+def _follows(earlier: Line, later: Line) -> bool:
+    major, minor = earlier
+    last = _LAST_MINOR.get(major)
+    return later in (earlier, (major, minor + 1)) or (later == (major + 1, 0) and (last is None or minor >= last))
+
+
+def _next_line(line: Line) -> str:
+    major, minor = line
+    return f"{major + 1}.0" if minor >= _LAST_MINOR.get(major, minor + 1) else f"{major}.{minor + 1}"
+
+
+def _upgrade_path(draft: Draft, each: Roster) -> Hold | None:
+    target, lines = version.of_image(each.group.image), draft.memory.releases.get(each.group.key)
+    if target is None or not lines:
+        return None
+    (lowest, highest), field = (lines[0], lines[-1]), each.group.field
+    if target.line < highest:
+        line = "{}.{}".format(*highest)
+        fault = f"{line} has run here, and Doris cannot go back to an earlier line. Choose an image of {line} or later"
+    elif not _follows(lowest, target.line):
+        fault = "{}.{} still runs, and Doris skips no line. Upgrade to {} first".format(*lowest, _next_line(lowest))
+    else:
+        return None
+    return Hold(Guard.UPGRADE_PATH, each.group.statefulset, f"{field}.image {target} is not rolled out: {fault}.")
+
+
+def _keep_running_image(draft: Draft, each: Roster) -> None:
+    image = each.template_image or next((node.pod.image for node in each if node.pod), None)
+    if image is None or each.group.spec is None or each.conf is None:
+        each.fingerprint = None
+        return
+    spec = each.group.spec.model_copy(update={"image": image})
+    each.group = dataclasses.replace(each.group, image=image, spec=spec)
+    each.fingerprint = fingerprint.of(draft.cluster, each.group, each.conf)

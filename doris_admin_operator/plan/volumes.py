@@ -1,0 +1,116 @@
+"""The claims of members that have left, and claims that must grow."""
+
+from decimal import Decimal
+
+from doris_admin_operator.api import kinds, quantity
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import actions, pods, steps, wording
+from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node, Roster
+
+
+def left_behind(each: Roster) -> list[Node]:
+    return [node for node in each if node.ordinal >= each.size and node.claims and node.pod is None]
+
+
+def release(draft: Draft) -> None:
+    """Delete a claim only when its pod is gone and Doris, which is known, no longer lists its member."""
+    if draft.doris is None:
+        return
+    draft.memory.drained &= {node.name for node in draft.nodes() if node.claims}
+    for each in draft.rosters:
+        for node in left_behind(each):
+            if node.member or node.namesake or node.ordinal < each.live_replicas:
+                continue
+            overrides = _verdict(draft, node)
+            for claim in node.claims if overrides is not None else ():
+                message = f"Deleting the claim {claim.name}: {node.name} has left Doris."
+                actions.delete_claim(draft, steps.Reason.DELETE_VOLUME, message, claim, node.lane, overrides or ())
+
+
+def _verdict(draft: Draft, node: Node) -> tuple[str, ...] | None:
+    """The overrides under which its claims are deleted, or None to keep them."""
+    if node.role != Role.FE:
+        is_done = node.roster.group.deletes_drained_volumes and node.name in draft.memory.drained and not node.wanted
+        return () if is_done else None
+    if node.name in draft.memory.frontends or any(claim.terminating for claim in node.claims):
+        return ()
+    return draft.clear(node, (volume_is_ours,)) if node.wanted else None
+
+
+def volume_is_ours(draft: Draft, node: Node) -> Hold | None:
+    """A claim that is older than every running FE's may be all that is left of an earlier cluster."""
+    founded = min((claim.created for other in node.roster if other.member for claim in other.claims), default=0.0)
+    oldest = min(node.claims, key=lambda claim: claim.created)
+    if oldest.created >= founded - 1:
+        return None
+    message = (
+        f"{node.name} cannot start on the claim {oldest.name}, which is older than this cluster and may hold an "
+        "earlier one's metadata. Move it away, or use the override to delete it."
+    )
+    return Hold(Guard.VOLUME_IS_OURS, node.name, message)
+
+
+def requested(claim_or_template: kinds.Object) -> Decimal:
+    return quantity.parse(_storage(claim_or_template) or 0)
+
+
+def _storage(claim_or_template: kinds.Object) -> str | None:
+    resources = claim_or_template["spec"].get("resources") or {}
+    return (resources.get("requests") or {}).get("storage")
+
+
+def grow(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:
+    """Grow the claims to their templates' size. It needs no Doris. Returns whether all of them have accepted it."""
+    accepted, growing = True, []
+    for node in each.running:
+        for claim in node.claims:
+            template = templates.get(claim.name.removesuffix(f"-{node.name}"))
+            status = claim.body.get("status") or {}
+            if template is None or claim.terminating or status.get("phase") != "Bound":
+                continue
+            if requested(claim.body) < requested(template):
+                accepted &= _request(draft, node, claim, template)
+            elif quantity.parse((status.get("capacity") or {}).get("storage", 0)) < requested(claim.body):
+                growing.append(claim.name)
+    if growing:
+        message = f"{wording.count(len(growing), 'claim')} still growing: {wording.listing(growing)}."
+        draft.working_on(each.group.key, "GrowingVolumes", message)
+    return accepted
+
+
+def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object) -> bool:
+    """Returns whether the claim needs nothing more, which is when a person has excused it."""
+    size = _storage(template)
+    hold = Hold(Guard.VOLUME_CAN_GROW, claim.name, "")
+    if draft.override_for(hold.override, claim.uid):
+        return True
+    outcome = draft.outcome(steps.write_key(steps.Reason.GROW_VOLUME, kinds.CLAIM, claim.name))
+    if outcome and outcome.refused:
+        storage_class = claim.body["spec"].get("storageClassName")
+        message = (
+            f"{claim.name} cannot grow to {size}: {outcome.error} Set allowVolumeExpansion on the storage class "
+            f"{storage_class}, or put the size back in {node.roster.group.field}."
+        )
+        draft.holds.append(Hold(hold.guard, hold.member, message, group=node.lane))
+    changes = {"spec": {"resources": {"requests": {"storage": size}}}}
+    message = f"Growing the claim {claim.name} to {size}."
+    actions.patch(draft, steps.Reason.GROW_VOLUME, message, claim.body, changes, lane=claim.name)
+    return False
+
+
+def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:
+    """Kubernetes cannot shrink a claim or move it to another class."""
+    faults = []
+    for name, live in each.claim_templates.items():
+        wanted = templates.get(name, live)
+        classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
+        if requested(wanted) < requested(live):
+            faults.append(f"{name} cannot shrink from {_storage(live)} to {_storage(wanted)}")
+        elif classes[0] != classes[1]:
+            faults.append(f"{name} cannot move from storage class {classes[0]} to {classes[1]}")
+    if faults:
+        message = f"{each.group.field}: the volume {wording.listing(faults)}. Put it back."
+        draft.problems.append(Remark("InvalidVolumeChange", message, each.group.key))
+    return not faults

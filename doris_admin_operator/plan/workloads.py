@@ -1,0 +1,126 @@
+"""Each group's StatefulSet, at the size that the earlier stages found safe."""
+
+from doris_admin_operator.api import conf, kinds, names
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import Roster
+from doris_admin_operator.render import statefulset
+
+_TAKEN_OVER = ("template", "updateStrategy", "persistentVolumeClaimRetentionPolicy")
+_ON_DELETE = {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}
+_TEMPLATES = "volumeClaimTemplates"
+
+
+def converge(draft: Draft) -> None:
+    for each in draft.rosters:
+        if not _converge(draft, each):
+            # A pod that went now would come back from the old template, or not at all.
+            draft.postpone_restarts(each.group.key)
+
+
+def _converge(draft: Draft, each: Roster) -> bool:
+    """Returns whether the StatefulSet is as wanted, and its controller knows it."""
+    live, lane = each.live, each.group.key
+    replicas = 0 if each.stopped else each.size
+    if live and "deletionTimestamp" in live["metadata"]:
+        draft.working_on(lane, "Recreating", f"StatefulSet {each.group.statefulset} is being replaced.")
+        return False
+    if each.fingerprint is None or each.conf is None:
+        _without_template(draft, each, replicas)
+        return False
+    wanted = statefulset.statefulset(draft.cluster, each.group, each.conf, _facts(draft, each, replicas))
+    templates = {template["metadata"]["name"]: template for template in wanted["spec"].get(_TEMPLATES) or ()}
+    if live is None:
+        if not each.stopped:
+            _apply(draft, each, objects.with_digest(wanted))
+        return False
+    if objects.belongs_to_another(draft, live, lane) or _replaces_claim_templates(draft, each, templates):
+        return False
+    # They are immutable, and the Apache operator's hold an annotation that cannot be reproduced.
+    kept = [{key: value for key, value in each.items() if key != "status"} for each in each.claim_templates.values()]
+    spec = {key: value for key, value in wanted["spec"].items() if key != _TEMPLATES}
+    wanted = objects.with_digest(wanted | {"spec": spec | ({_TEMPLATES: kept} if kept else {})})
+    if each.live_replicas == replicas and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
+        return bool((live.get("status") or {}).get("observedGeneration", 0) >= live["metadata"].get("generation", 0))
+    rolls_by_itself = live["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
+    if not objects.take_over(draft, live, _TAKEN_OVER, lane, _ON_DELETE if rolls_by_itself else None):
+        preconditions = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
+        _apply(draft, each, wanted | {"metadata": wanted["metadata"] | preconditions})
+    return False
+
+
+def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
+    def conf_of(role: Role) -> conf.Conf | None:
+        return next((other.conf for other in draft.of_role(role)), None)
+
+    return statefulset.Facts(
+        replicas=replicas,
+        founded_cluster_id=draft.memory.cluster_id,
+        compute_group_name=compute.current_name(draft, each),
+        fdb_endpoint=inputs.fdb_endpoint(draft),
+        fe_conf=conf_of(Role.FE),
+        meta_service_conf=conf_of(Role.META_SERVICE),
+    )
+
+
+def _replaces_claim_templates(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:
+    """Claim templates are immutable, so the StatefulSet is deleted and made again around its running pods."""
+    assert each.live is not None
+    live = each.claim_templates
+    forced = draft.cluster.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
+    if not forced and not volumes.can_change(draft, each, templates):
+        return templates.keys() != live.keys()
+    has_grown = volumes.grow(draft, each, templates)
+    if templates.keys() == live.keys():
+        same = all(_essence(templates[name]) == _essence(live[name]) for name in live)
+        if same or not has_grown:
+            return False
+    message = f"Replacing StatefulSet {each.group.statefulset} around its pods, for its new volume templates."
+    actions.delete(draft, steps.Reason.UPDATE, message, each.live, each.group.key, orphan=True)
+    return True
+
+
+def _essence(template: kinds.Object) -> tuple[object, object]:
+    return volumes.requested(template), template["spec"].get("storageClassName")
+
+
+def _without_template(draft: Draft, each: Roster, replicas: int) -> None:
+    """A group that cannot be rendered can still shrink, and one that was removed goes when it is empty."""
+    if each.live is None:
+        return
+    if replicas < each.live_replicas:
+        reason, message = _describe(draft, each, replicas)
+        changes = {"spec": {"replicas": replicas}}
+        actions.patch(draft, reason, message, each.live, changes, each.group.key, each.overrides)
+    elif each.group.removed and not each.size and not any(node.pod or node.member for node in each):
+        objects.remove(draft, [each.live], each.group.key)
+
+
+def _apply(draft: Draft, each: Roster, body: kinds.Object) -> None:
+    reason, message = _describe(draft, each, body["spec"]["replicas"])
+    draft.add(
+        steps.Apply(
+            reason=reason,
+            message=message,
+            lane=each.group.key,
+            overrides=each.overrides,
+            kind=kinds.STATEFUL_SET,
+            name=each.group.statefulset,
+            body=body,
+        )
+    )
+
+
+def _describe(draft: Draft, each: Roster, replicas: int) -> tuple[steps.Reason, str]:
+    name, before = each.group.statefulset, each.live_replicas
+    if each.live is None:
+        return steps.Reason.CREATE, f"Creating StatefulSet {name} with {replicas} replicas."
+    if replicas == before:
+        return steps.Reason.UPDATE, f"Updating StatefulSet {name}."
+    if each.stopped:
+        return steps.Reason.HIBERNATE, f"Stopping the pods of {name}. Their members and volumes stay."
+    if replicas < before:
+        return steps.Reason.SCALE_IN, f"Shrinking {name} from {before} to {replicas} pods."
+    reason = steps.Reason.WAKE if draft.memory.hibernating else steps.Reason.SCALE_OUT
+    return reason, f"Growing {name} from {before} to {replicas} pods."

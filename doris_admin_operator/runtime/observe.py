@@ -1,0 +1,35 @@
+"""Reads a cluster's Kubernetes objects, from the caches or from the API server."""
+
+from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.plan import login, memory, snapshot
+from doris_admin_operator.runtime.ports import Reader
+
+
+def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
+    """With `cache`, only what a risky step rests on comes from `reader`."""
+    key, namespace, rest = cluster.key, cluster.key.namespace, cache or reader
+
+    def members(kind: kinds.Kind) -> list[kinds.Object]:
+        return reader.select(kind, namespace, groups.member_selector(key, kind))
+
+    def owned(kind: kinds.Kind, source: Reader = rest) -> list[kinds.Object]:
+        return source.select(kind, namespace, names.owned_labels(key))
+
+    services = {body["metadata"]["name"]: body for body in owned(kinds.SERVICE)}
+    for name in {name for group in cluster.groups for name in (group.service, group.headless_service)} - set(services):
+        if adoptable := rest.get(kinds.SERVICE, namespace, name):
+            services[name] = adoptable
+    wanted = {(each.kind, each.namespace, each.name) for each in cluster.references()}
+    is_autoscaled = any(group.autoscaling for group in cluster.groups)
+    return snapshot.Objects(
+        statefulsets=members(kinds.STATEFUL_SET),
+        pods=members(kinds.POD),
+        claims=members(kinds.CLAIM),
+        services=list(services.values()),
+        budgets=owned(kinds.DISRUPTION_BUDGET),
+        scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
+        autoscalers=owned(kinds.AUTOSCALER),
+        referenced={where: body for where in wanted if (body := rest.get(*where))},
+        memory=reader.get(kinds.CONFIG_MAP, namespace, key.companion(memory.PURPOSE)),
+        credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
+    )

@@ -1,0 +1,183 @@
+"""One pass over one cluster: observe, plan, act.
+
+A plan is first made from the caches. If it would change the memory or take a risky step, it is made again from objects
+read afresh, and only that one is carried out. A cluster at rest costs no call to Kubernetes.
+"""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from doris_admin_operator.api import groups, kinds, reading
+from doris_admin_operator.doris.transport import Transport
+from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings
+from doris_admin_operator.runtime import act, audit, events, observe, observe_doris, tracing
+from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
+
+_AFTER_ACTING = 0.05
+_ANNOUNCED = {"Ready": "True", "Stalled": "True", "Quorum": "False"}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    recheck_after: float | None
+    status: kinds.Object | None
+    """None when the cluster is gone."""
+    acted: bool = False
+
+
+@dataclass(slots=True)
+class _Recollection:
+    """What is kept of a cluster between passes. All of it is safe to lose."""
+
+    uid: str
+    read_as: tuple[object, groups.Cluster] | None = None
+    polled: observe_doris.Polled = field(default_factory=observe_doris.Polled)
+    outcomes: dict[str, snapshot.Outcome] = field(default_factory=dict)
+
+    def cluster(self, resource: kinds.Object) -> groups.Cluster:
+        meta = resource["metadata"]
+        intent = (meta.get("generation"), meta.get("labels"), meta.get("annotations"))
+        if self.read_as is None or self.read_as[0] != intent:
+            self.read_as = (intent, reading.read_cluster(resource))
+        return self.read_as[1]
+
+
+def settle(seen: snapshot.Snapshot, visit: observe_doris.Visit) -> tuple[snapshot.Snapshot, planner.Plan]:
+    """Plan, making the costly reads that the plan turns out to need."""
+    while (plan := planner.plan(seen)).needs:
+        readings = {**seen.readings, **{need: visit.read(need) for need in sorted(plan.needs, key=repr)}}
+        seen = dataclasses.replace(seen, readings=readings, doris=visit.with_recent_health(seen.doris))
+    return seen, plan
+
+
+class Reconciler:
+    """Safe to call for several clusters at once, but not twice for one."""
+
+    def __init__(
+        self,
+        kube: Kube,
+        cache: Reader,
+        transport: Transport,
+        *,
+        speed: float = 1.0,
+        cluster_domain: str = "cluster.local",
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._kube = kube
+        self._cache = cache
+        self._transport = transport
+        self._timings = timings.Timings().faster(speed)
+        self._cluster_domain = cluster_domain
+        self._clock = clock
+        self._events = events.EventSink(kube, clock)
+        self._audit = audit.AuditLog(kube, clock)
+        self._actor = act.Actor(kube, self._events, self._audit, clock)
+        self._recollections: dict[kinds.ClusterKey, _Recollection] = {}
+
+    def reconcile(self, key: kinds.ClusterKey) -> Result:
+        resource = self._cache.get(key.kind, key.namespace, key.name)
+        if resource is None or "deletionTimestamp" in resource["metadata"]:
+            self._recollections.pop(key, None)
+            return Result(None, None)
+        known = self._recollections.get(key)
+        if known is None or known.uid != resource["metadata"]["uid"]:
+            known = self._recollections[key] = _Recollection(resource["metadata"]["uid"])
+        try:
+            return self._pass(resource, known)
+        except reading.Invalid as invalid:
+            report = status.for_unusable(resource, self._clock(), "InvalidSpec", str(invalid))
+        except memory.UnreadableMemory as error:
+            report = status.for_unusable(resource, self._clock(), "UnreadableMemory", str(error))
+        self._publish(resource, report)
+        return Result(self._timings.rest_poll, report)
+
+    def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
+        cluster = known.cluster(resource)
+        objects = observe.objects(self._cache, cluster)
+        remembered = memory.load(objects.memory)
+        with observe_doris.Visit(self._transport, known.polled, self._audit_of_reads(cluster)) as visit:
+            with tracing.span("observe"):
+                now = self._clock()
+                doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, self._timings)
+            seen = snapshot.Snapshot(
+                now,
+                resource,
+                cluster,
+                objects,
+                remembered,
+                doris,
+                {},
+                known.outcomes,
+                self._timings,
+                self._cluster_domain,
+            )
+            with tracing.span("plan"):
+                seen, plan = settle(seen, visit)
+                if plan.memory or any(step.risky for step in plan.steps):
+                    fresh = self._afresh(seen, known)
+                    if fresh is None:
+                        return Result(_AFTER_ACTING, plan.status)
+                    seen, plan = settle(fresh, visit)
+            if plan.memory and not self._remember(seen, plan.memory):
+                return Result(_AFTER_ACTING, plan.status)
+            self._actor.run(seen, plan.steps, visit, known.outcomes)
+        self._publish(seen.resource, plan.status)
+        for hold in plan.holds[:3]:
+            if not hold.waiting and not _was_held(seen.resource, hold.override):
+                self._events.post(seen.resource, "Held", hold.message, warning=True)
+        # No watch tells of a statement's effect.
+        sent = any(isinstance(step, steps.RunSql) for step in plan.steps)
+        soon = _AFTER_ACTING if sent else self._timings.busy_poll
+        recheck_after = min(soon, plan.recheck_after) if plan.steps else plan.recheck_after
+        return Result(recheck_after, plan.status, bool(plan.steps or plan.memory))
+
+    def _audit_of_reads(self, cluster: groups.Cluster) -> observe_doris.AuditRead | None:
+        return (lambda target, sql: self._audit.read(cluster, target=target, sql=sql)) if cluster.audit.reads else None
+
+    def _afresh(self, seen: snapshot.Snapshot, known: _Recollection) -> snapshot.Snapshot | None:
+        """None when the resource is no longer the one for which Doris was read."""
+        key = seen.cluster.key
+        resource = self._kube.get(key.kind, key.namespace, key.name)
+        if resource is None or resource["metadata"]["uid"] != known.uid or "deletionTimestamp" in resource["metadata"]:
+            return None
+        if resource["metadata"].get("generation") != seen.cluster.generation:
+            return None
+        cluster = known.cluster(resource)
+        objects = observe.objects(self._kube, cluster, self._cache)
+        remembered = memory.load(objects.memory)
+        return dataclasses.replace(seen, resource=resource, cluster=cluster, objects=objects, memory=remembered)
+
+    def _remember(self, seen: snapshot.Snapshot, remembered: memory.Memory) -> bool:
+        """Returns False when somebody else has written it since it was read."""
+        body, stored = memory.config_map(seen.cluster, remembered), seen.objects.memory
+        try:
+            if stored is None:
+                self._kube.create(body)
+            else:
+                meta = body["metadata"] | {"resourceVersion": stored["metadata"]["resourceVersion"]}
+                self._kube.patch(
+                    kinds.CONFIG_MAP, meta["namespace"], meta["name"], {"metadata": meta, "data": body["data"]}
+                )
+        except KubeError as error:
+            if error.status not in (404, 409):
+                raise
+            return False
+        return True
+
+    def _publish(self, resource: kinds.Object, report: kinds.Object) -> None:
+        if report == resource.get("status"):
+            return
+        meta = resource["metadata"]
+        self._kube.replace_status(kinds.of(resource), meta["namespace"], meta["name"], meta["uid"], report)
+        for condition in report["conditions"]:
+            aspect, value = condition["type"], condition["status"]
+            if _ANNOUNCED.get(aspect) == value != earlier.condition(resource, aspect).get("status"):
+                self._events.post(resource, condition["reason"], condition["message"], warning=aspect != "Ready")
+
+
+def _was_held(resource: kinds.Object, override: str) -> bool:
+    return any(
+        each["override"] == override and not each.get("waiting") for each in earlier.status(resource).get("holds", ())
+    )
