@@ -7,6 +7,7 @@ import errno
 import socket
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self, TypeVar
@@ -68,7 +69,8 @@ class Sandbox:
         """Raises if any part of the sandbox has ended."""
         self.plane.check()
         if self._simulation.done():
-            raise SandboxError("The simulation ended") from self._simulation.exception()
+            cause = "".join(traceback.format_exception(self._simulation.exception()))
+            raise SandboxError(f"The simulation ended, which is a bug in the sandbox:\n{cause}")
 
     async def _simulate(self) -> None:
         kube, doris = live.LiveKubernetes(self.client), server.Server(self.world, lock=self._lock)

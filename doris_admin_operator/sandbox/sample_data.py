@@ -2,7 +2,6 @@
 
 from doris_admin_operator.sandbox.doris.cluster import Cluster
 from doris_admin_operator.sandbox.doris.world import World
-from doris_admin_operator.sandbox.errors import SandboxError
 
 _DATABASE = "sales"
 _BUCKETS = {"orders": 48, "order_items": 32, "customers": 16}
@@ -14,7 +13,7 @@ def find(world: World, namespace: str, name: str) -> Cluster:
     for cluster in world.clusters(namespace):
         if cluster.site == name and not cluster.harm.metadata_lost:
             return cluster
-    raise SandboxError(f"No FE of {namespace}/{name} has started a Doris cluster, or its metadata is lost")
+    raise LookupError(f"No FE of {namespace}/{name} has started a Doris cluster, or its metadata is lost")
 
 
 def fill(world: World, namespace: str, name: str) -> str:

@@ -16,6 +16,7 @@ import time
 import pytest
 
 from doris_admin_operator.api import kinds
+from doris_admin_operator.sandbox.doris import errors
 from tests.e2e import harness_cluster, harness_operator, harness_report, harness_session
 
 TIMEOUT = 120
@@ -29,6 +30,7 @@ class Env:
         self.api = api
         self.operator_url = self.operator_pid = None
         """Those of the shared operator, where it serves this namespace."""
+        remote.call(lambda host: host.sandbox.check())
         self.custom_kinds = remote.call(lambda host: host.custom_kinds)
         self._remote = remote
         self._operators = []
@@ -91,14 +93,14 @@ class Env:
     # Waiting
 
     def wait_until(self, condition, what=None, timeout=TIMEOUT):
-        """Returns the first true value of `condition()`. A missing key or a failed assertion counts as not yet."""
+        """Returns the first true value of `condition()`. A missing key, failed assertion or Doris error is a no."""
         __tracebackhide__ = True
         deadline = time.monotonic() + timeout
         while True:
             try:
                 if outcome := condition():
                     return outcome
-            except (AssertionError, LookupError) as error:
+            except (AssertionError, LookupError, errors.SimulatedError) as error:
                 outcome = error
             if time.monotonic() > deadline:
                 self.fail(f"Waited {timeout} s for {what or harness_report.source_of(condition)}. Last: {outcome!r}")

@@ -141,7 +141,9 @@ def test_a_pod_that_never_started_goes_at_once(bench):
 def test_a_container_restarts_in_the_same_pod(with_fe, fault):
     address = with_fe.status("a-fe-0")["podIP"]
     getattr(with_fe.nodes, fault)(NAMESPACE, "a-fe-0")
-    with_fe.until(lambda: with_fe.container("a-fe-0")["restartCount"] == 1 and with_fe.is_ready("a-fe-0"))
+    while not (with_fe.container("a-fe-0")["restartCount"] == 1 and with_fe.is_ready("a-fe-0")):
+        with_fe.run(1)
+        assert reason(with_fe, "a-fe-0") is None
     assert with_fe.status("a-fe-0")["podIP"] == address
 
 

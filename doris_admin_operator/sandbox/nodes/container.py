@@ -92,8 +92,11 @@ class Container:
             return
         if world.now - self._started_at >= _FORGIVEN_AFTER:
             self._back_off = 0
-        self._last_state = terminated
-        self._wait("CrashLoopBackOff", f"back-off {self._back_off}s restarting failed container={self.spec['name']}")
+        self._state = self._last_state = terminated
+        if self._back_off:
+            self._wait(
+                "CrashLoopBackOff", f"back-off {self._back_off}s restarting failed container={self.spec['name']}"
+            )
         self._delay()
 
     def change(self, spec: Object, grace: float) -> None:

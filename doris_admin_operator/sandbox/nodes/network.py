@@ -41,7 +41,9 @@ class Network:
             host = f"{host}.{subdomain}.{namespace}.{_DOMAIN}"
         endpoint = Endpoint(pod, self._next_address(), host)
         self._endpoints.setdefault(namespace, {})[name] = endpoint
-        self._selected.pop(namespace, None)
+        for service_name, selected in self._selected.get(namespace, {}).items():
+            if _selects(self._objects.all("Service", namespace)[service_name], pod):
+                selected.append(endpoint)
         self._republish(endpoint)
         return endpoint
 

@@ -1,0 +1,36 @@
+"""What the other end-to-end tests take for granted."""
+
+from tests.e2e import harness_manifests as manifests
+
+
+def test_the_shared_operator_acts_as_the_charts_service_account(env):
+    env.deploy(manifests.doris_cluster(be=1))
+    users = {request["user"]["username"] for request in env.operator_requests()}
+    assert users == {"system:serviceaccount:doris-system:doris-admin-operator"}
+    assert env.log_lines()
+
+
+def test_the_api_server_calls_the_webhook_unless_a_test_turns_it_off(env):
+    manifest = manifests.doris_cluster(fe={"image": "${image}"})
+    assert "admission webhook" in env.apply(manifest, check=False).stderr
+    env.use_webhook(False)
+    env.wait_until(lambda: env.apply(manifest, check=False).returncode == 0)
+
+
+def test_a_namespace_of_ones_own_waits_for_its_own_operator(env, own_env):
+    cluster = own_env.deploy(manifests.disaggregated_cluster(groups={"cg1": 1}), wait=False)
+    own_env.stays(lambda: not own_env.list("StatefulSet"), seconds=20)
+    operator = own_env.start_operator(leader_elect=True)
+    cluster.wait_ready()
+    assert operator.is_leader()
+    assert operator.stop() == 0
+
+
+def test_a_fault_stays_in_its_namespace(new_env):
+    faulty, other = new_env(shared=False), new_env(shared=False)
+    faulty.set_faults(reverse_columns=True)
+    names = faulty.namespace, other.namespace
+    assert other.in_sandbox(lambda nodes: [nodes.world.faults_in(name).reverse_columns for name in names]) == [
+        True,
+        False,
+    ]
