@@ -1,0 +1,183 @@
+"""Backup and restore jobs. They are in the journal, so they pause without a master and go on under the next."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+from doris_admin_operator.sandbox.doris import errors, formats, scheduler, storage, tables
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris import catalog, processes
+    from doris_admin_operator.sandbox.doris.cluster import Cluster
+
+BACKUP = "backup"
+RESTORE = "restore"
+FINISHED = "FINISHED"
+CANCELLED = "CANCELLED"
+_STATES = {
+    BACKUP: ("PENDING", "SNAPSHOTING", "UPLOAD_SNAPSHOT", "UPLOADING", "SAVE_META", "UPLOAD_INFO", FINISHED),
+    RESTORE: ("PENDING", "CREATING", "SNAPSHOTING", "DOWNLOAD", "DOWNLOADING", "COMMIT", "COMMITTING", FINISHED),
+}
+TRANSFERS = ("UPLOADING", "DOWNLOADING")
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Job:
+    id: int
+    kind: str
+    label: str
+    database: catalog.Database
+    repository: storage.Repository
+    # For a restore: the tables as they will be made, under their aliases.
+    tables: tuple[tables.Shape, ...]
+    timeout: int
+    created_at: float
+    # For a restore.
+    timestamp: str = ""
+    allocation: catalog.Allocation = dataclasses.field(default_factory=dict)
+    options: frozenset[str] = frozenset()
+
+    state: str = "PENDING"
+    status: str = "[OK]"
+    entered_at: dict[str, float] = dataclasses.field(default_factory=dict)
+    backend_ids: list[int] = dataclasses.field(default_factory=list)
+
+    @property
+    def running(self) -> bool:
+        return self.state not in (FINISHED, CANCELLED)
+
+
+class _Failure(Exception):
+    pass
+
+
+def running_job(cluster: Cluster, database: catalog.Database) -> Job | None:
+    return next((job for job in cluster.jobs if job.database is database and job.running), None)
+
+
+def submit(cluster: Cluster, master: processes.Process, job: Job) -> None:
+    cluster.jobs.append(job)
+    history = [other for other in cluster.jobs if other.database is job.database]
+    for forgotten in history[: -max(1, master.number("max_backup_restore_job_num_per_db"))]:
+        cluster.jobs.remove(forgotten)
+    cluster.journal()
+
+
+def cancel(cluster: Cluster, job: Job, message: str, code: str = "COMMON_ERROR") -> None:
+    job.status = f"[{code}, msg: {message}]"
+    _enter(cluster, job, CANCELLED)
+
+
+def step(cluster: Cluster) -> None:
+    for job in cluster.jobs:
+        if not job.running:
+            continue
+        if cluster.reached(job.created_at + job.timeout):
+            cancel(cluster, job, "", "TIMEOUT")
+            continue
+        try:
+            if _finish_state(cluster, job):
+                states = _STATES[job.kind]
+                _enter(cluster, job, states[states.index(job.state) + 1])
+        except _Failure as failure:
+            cancel(cluster, job, str(failure))
+        except errors.SqlError as error:
+            cancel(cluster, job, error.message)
+
+
+def _enter(cluster: Cluster, job: Job, state: str) -> None:
+    job.state = state
+    job.entered_at[state] = cluster.world.now
+    cluster.journal()
+
+
+def _finish_state(cluster: Cluster, job: Job) -> bool:
+    if cluster.catalog.databases.get(job.database.name) is not job.database:
+        raise _Failure(f"database {job.database.id} does not exist")
+    if job.state in TRANSFERS:
+        return _transfer(cluster, job)
+    match job.kind, job.state:
+        case "backup", "PENDING":
+            _choose_replicas(cluster, job)
+        case "backup", "UPLOAD_SNAPSHOT":
+            snapshot = storage.Snapshot(job.database.name, job.tables, job.created_at)
+            _folder(cluster, job)[job.label] = snapshot
+        case "backup", "UPLOAD_INFO":
+            _folder(cluster, job)[job.label].timestamp = formats.time(job.created_at, "%Y-%m-%d-%H-%M-%S")
+        case "restore", "PENDING":
+            _check_targets(cluster, job)
+        case "restore", "COMMITTING":
+            _commit(cluster, job)
+    return True
+
+
+def _folder(cluster: Cluster, job: Job) -> dict[str, storage.Snapshot]:
+    if objection := cluster.world.storage.objection(job.repository):
+        raise _Failure(objection)
+    return cluster.world.storage.snapshots(job.repository)
+
+
+def _choose_replicas(cluster: Cluster, job: Job) -> None:
+    for shape in job.tables:
+        for tablet in tables.find_table(job.database, shape.name).tablets:
+            source_id = scheduler.live_source(cluster, tablet)
+            if source_id is None:
+                raise _Failure(f"failed to choose replica to make snapshot for tablet {tablet.id}")
+            if source_id not in job.backend_ids:
+                job.backend_ids.append(source_id)
+
+
+def _transfer(cluster: Cluster, job: Job) -> bool:
+    """A task waits for its backend to come back, and fails if the backend is dropped."""
+    for backend_id in job.backend_ids:
+        if backend_id not in cluster.backends:
+            raise _Failure(f"backend {backend_id} does not exist")
+        if cluster.backend_process(cluster.backends[backend_id]) is None:
+            return False
+    faults = cluster.world.faults
+    if cluster.world.now < job.entered_at[job.state] + faults.transfer_seconds:
+        # Stay awake, so that a change of the switch takes effect.
+        cluster.awake_until = max(cluster.awake_until, cluster.world.now + scheduler.CHECK_SECONDS)
+        return False
+    _folder(cluster, job)
+    if faults.job_failures:
+        raise _Failure(faults.job_failures.pop(0))
+    return True
+
+
+def _check_targets(cluster: Cluster, job: Job) -> None:
+    """A table of the same name and schema is no obstacle: it is overwritten without a word."""
+    replaces = {"atomic_restore", "force_replace"} <= job.options
+    storing = [backend for backend in cluster.backends.values() if backend.takes_replicas]
+    locations = [backend.location for backend in storing]
+    for shape in job.tables:
+        existing = job.database.tables.get(shape.name)
+        if existing and existing.colocate_group:
+            raise _Failure(f"Not support to restore to local table {shape.name} with colocate group.")
+        if existing and existing.schema != shape.schema and not replaces:
+            raise _Failure(f"Table {shape.name} already exist but with different schema")
+        demands = [] if cluster.cloud or existing else [part.allocation for part in shape.partitions]
+        for location, count in (demand for allocation in demands for demand in allocation.items()):
+            if count > locations.count(location):
+                raise _Failure(
+                    "replication num should be less than the number of available backends. "
+                    f"replication num is {count}, available backend num is {locations.count(location)}"
+                )
+    job.backend_ids = [backend.id for backend in storing]
+
+
+def _commit(cluster: Cluster, job: Job) -> None:
+    database = job.database
+    for shape in job.tables:
+        existing = database.tables.get(shape.name)
+        if existing and existing.partitions:
+            shape = shape.with_allocation(existing.partitions[0].allocation)
+        restored = tables.build_table(cluster, database, shape)
+        if existing:
+            tables.drop_table(cluster, database, existing, force=True)
+        tables.publish_table(cluster, database, restored)
+    if "clean_tables" in job.options:
+        wanted = {shape.name for shape in job.tables}
+        for table in [table for table in database.tables.values() if table.name not in wanted]:
+            tables.drop_table(cluster, database, table, force=False)

@@ -1,0 +1,113 @@
+"""Databases, tables, partitions, tablets and replicas."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris import members, volumes
+
+INTERNAL_SCHEMA = "__internal_schema"
+
+# Replicas wanted on each location tag.
+Allocation = dict[str, int]
+
+
+def describe(allocation: Allocation) -> str:
+    return ", ".join(f"tag.location.{location}: {count}" for location, count in allocation.items())
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Replica:
+    backend_id: int
+    volume: volumes.Volume
+    missed_writes: bool = False
+    # Doris keeps the record of a last replica that is gone from its disk.
+    bad: bool = False
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Tablet:
+    id: int
+    size: int
+    allocation: Allocation
+    replicas: dict[int, Replica] = dataclasses.field(default_factory=dict)
+    # The backends of its colocate bucket. Tables of one group share the list.
+    bucket: list[int] | None = None
+    most_replicas: int = 0
+    unhealthy_since: float | None = None
+    balance_source: int | None = None
+    recycled_until: float | None = None
+
+    @property
+    def wanted(self) -> int:
+        return sum(self.allocation.values())
+
+    def add_replica(self, backend: members.Backend, volume: volumes.Volume) -> None:
+        self.replicas[backend.id] = backend.replicas[self.id] = Replica(backend.id, volume)
+        self.most_replicas = max(self.most_replicas, len(self.replicas))
+        volume.data_bytes += self.size
+
+    def remove_replica(self, backend: members.Backend) -> None:
+        del backend.replicas[self.id]
+        volume = self.replicas.pop(backend.id).volume
+        volume.data_bytes = max(0, volume.data_bytes - self.size)
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Partition:
+    id: int
+    name: str
+    allocation: Allocation
+    tablets: list[Tablet] = dataclasses.field(default_factory=list)
+
+    def reallocate(self, allocation: Allocation) -> None:
+        self.allocation = allocation
+        for tablet in self.tablets:
+            tablet.allocation = allocation
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Table:
+    id: int
+    name: str
+    schema: str = ""
+    partitions: list[Partition] = dataclasses.field(default_factory=list)
+    colocate_group: str | None = None
+    external: bool = False
+    # They hold no tablets here.
+    temporary_partitions: list[Partition] = dataclasses.field(default_factory=list)
+
+    @property
+    def tablets(self) -> list[Tablet]:
+        return [tablet for partition in self.partitions for tablet in partition.tablets]
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Database:
+    id: int
+    name: str
+    tables: dict[str, Table] = dataclasses.field(default_factory=dict)
+
+    @property
+    def tablets(self) -> list[Tablet]:
+        return [tablet for table in self.tables.values() for tablet in table.tablets]
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Catalog:
+    databases: dict[str, Database] = dataclasses.field(default_factory=dict)
+    tablets: dict[int, Tablet] = dataclasses.field(default_factory=dict)
+    recycle_bin: dict[int, Tablet] = dataclasses.field(default_factory=dict)
+    colocate_buckets: dict[tuple[str, str], list[list[int]]] = dataclasses.field(default_factory=dict)
+
+    def tablet(self, tablet_id: int) -> Tablet:
+        return self.tablets.get(tablet_id) or self.recycle_bin[tablet_id]
+
+    def partitions(self) -> Iterator[tuple[Database, Table, Partition]]:
+        for database in self.databases.values():
+            for table in database.tables.values():
+                for partition in table.partitions:
+                    yield database, table, partition

@@ -1,0 +1,34 @@
+"""Switches for the behaviour that is unconfirmed, varies between sites, or goes wrong."""
+
+import dataclasses
+
+
+@dataclasses.dataclass(slots=True)
+class Faults:
+    # Whether the journal takes back an empty FE at a registered address.
+    readmit_empty_frontends: bool = True
+    # The host that wins elections in which it stands. Otherwise the seed decides.
+    preferred_master: str | None = None
+
+    # Changes to the columns of every SHOW.
+    add_columns: bool = False
+    drop_columns: frozenset[str] = frozenset()
+    reverse_columns: bool = False
+
+    # Each entry acts once, on the next statement that contains the text, in any case.
+    lose_reply_to: list[str] = dataclasses.field(default_factory=list)
+    refuse: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    # Zero stalls every drain and repair.
+    clone_bytes_per_second: float = 100 * 2**20
+    # How long a backend that is told to stop still has queries running.
+    query_seconds: float = 0
+    # From a backend's last group commit to its WAL being empty.
+    wal_flush_seconds: float = 30
+    # Added to the time that the FE takes to see a change in the MetaService.
+    view_delay_seconds: float = 0
+
+    # How long a backup uploads, or a restore downloads.
+    transfer_seconds: float = 20
+    # Each message cancels one job, as its transfer ends.
+    job_failures: list[str] = dataclasses.field(default_factory=list)

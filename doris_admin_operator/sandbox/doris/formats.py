@@ -1,0 +1,28 @@
+"""How Doris prints times, sizes and flags."""
+
+import datetime
+import functools
+
+_UNITS = (("TB", 2**40), ("GB", 2**30), ("MB", 2**20), ("KB", 2**10))
+
+
+@functools.lru_cache(maxsize=4096)
+def time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str | None:
+    return None if seconds is None else datetime.datetime.fromtimestamp(seconds, datetime.UTC).strftime(pattern)
+
+
+@functools.lru_cache(maxsize=4096)
+def size(count: int) -> str:
+    """Zero has no unit."""
+    for unit, factor in _UNITS:
+        if count > factor:
+            return f"{count / factor:.3f} {unit}"
+    return f"{count:.3f} B" if count else "0.000 "
+
+
+def percent(part: int, whole: int) -> str:
+    return f"{100 * part / whole if whole else 0:.2f} %"
+
+
+def flag(value: bool) -> str:
+    return "true" if value else "false"

@@ -1,0 +1,42 @@
+"""Release lines, and what differs between them."""
+
+import re
+from typing import NamedTuple
+
+_NUMBER = re.compile(r"(?<![\d.])(\d+)\.(\d+)(?:\.(\d+))?")
+
+
+class Release(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+
+    @property
+    def line(self) -> tuple[int, int]:
+        return self.major, self.minor
+
+    @property
+    def text(self) -> str:
+        return f"doris-{self.major}.{self.minor}.{self.patch}-rc01-5a1d0b0c5e"
+
+    @property
+    def is_second_generation(self) -> bool:
+        """2.x drops followers unchecked, hides a graceful stop and has its own code for a missing privilege."""
+        return self.major < 3
+
+    @property
+    def missing_columns(self) -> frozenset[str]:
+        if self.major >= 4:
+            return frozenset()
+        since_four = frozenset({"LiveSince", "RunningTasks"})
+        return since_four | {"CpuCores", "Memory"} if self.is_second_generation else since_four
+
+
+NEWEST = Release(4, 0, 2)
+
+
+def named_by(image: str) -> Release:
+    """Read the release from an image, a tag or a bare number. A tag like `latest` is the newest."""
+    tag = image.partition("@")[0].rpartition("/")[2].rpartition(":")[2]
+    found = _NUMBER.search(tag)
+    return Release(int(found[1]), int(found[2]), int(found[3] or 0)) if found else NEWEST

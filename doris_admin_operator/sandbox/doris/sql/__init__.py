@@ -1,0 +1,1 @@
+"""The statements that the simulated FE understands, in Doris's grammar."""

@@ -1,0 +1,83 @@
+"""What a statement's handler is given, and what it returns."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from doris_admin_operator.sandbox.doris import errors, users
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris import processes
+    from doris_admin_operator.sandbox.doris.cluster import Cluster
+    from doris_admin_operator.sandbox.doris.sql import session, tokens
+
+Row = tuple[str | None, ...]
+
+
+class Result(NamedTuple):
+    columns: Sequence[str] = ()
+    rows: Sequence[Row] = ()
+
+    def dicts(self) -> list[dict[str, str | None]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def keeping(self, columns: Sequence[str]) -> Result:
+        positions = [self.columns.index(column) for column in columns]
+        return Result(columns, [tuple([row[position] for position in positions]) for row in self.rows])
+
+    def without(self, columns: frozenset[str]) -> Result:
+        if columns.isdisjoint(self.columns):
+            return self
+        return self.keeping([column for column in self.columns if column not in columns])
+
+
+class Runs(enum.Enum):
+    LOCALLY = enum.auto()
+    # On the master, unless the session has turned `forward_to_master` off.
+    WHERE_ASKED = enum.auto()
+    ON_MASTER = enum.auto()
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Call:
+    session: session.Session
+    cluster: Cluster
+    # The FE that runs the statement, which is the master if it was forwarded.
+    frontend: processes.Process
+    user: users.User
+    # The keywords that chose the handler, and what follows them.
+    opening: str
+    words: tokens.Words
+
+    def require(self, *privileges: str, database: str = users.ANY, table: str = users.ANY) -> None:
+        if not any(self.user.may(privilege, database, table) for privilege in privileges):
+            names = "/".join(privilege.removesuffix("_PRIV") for privilege in privileges)
+            old = self.frontend.release.is_second_generation
+            raise errors.refusal(
+                f"Access denied; you need (at least one of) the ({names}) privilege(s) for this operation",
+                errors.PRIVILEGE_MISSING if old else errors.STATEMENT_FAILED,
+            )
+
+    def database_or_default(self, name: str | None) -> str:
+        chosen = name or self.session.database
+        if not chosen:
+            raise errors.refusal("No database selected")
+        return chosen
+
+    def read_from_clause(self) -> str:
+        named = self.words.accept("FROM") or self.words.accept("IN")
+        return self.database_or_default(self.words.dotted_name()[-1] if named else None)
+
+    def read_qualified_name(self) -> tuple[str, str]:
+        *qualifiers, name = self.words.dotted_name()
+        return self.database_or_default(qualifiers[-1] if qualifiers else None), name
+
+
+class Statement(NamedTuple):
+    handler: Callable[[Call], Result | None]
+    runs: Runs = Runs.ON_MASTER
+    # The user needs one of these, globally.
+    privileges: tuple[str, ...] = ()

@@ -1,0 +1,130 @@
+"""A client's connection to one FE: forwarding, privileges and Doris's own audit log."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Self
+
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.cluster import AuditEntry
+from doris_admin_operator.sandbox.doris.sql import (
+    accounts,
+    calls,
+    config,
+    listings,
+    proc,
+    repositories,
+    schema,
+    select,
+    snapshots,
+    system,
+    tokens,
+)
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris import faults, processes
+    from doris_admin_operator.sandbox.doris.cluster import Cluster
+
+_STATEMENTS = {
+    opening: statement
+    for module in (accounts, config, listings, proc, repositories, schema, select, snapshots, system)
+    for opening, statement in module.STATEMENTS.items()
+}
+_LONGEST_OPENING = max(len(opening.split()) for opening in _STATEMENTS)
+_PASSWORD = re.compile(r"""(IDENTIFIED\s+BY|SET\s+PASSWORD[^=]*=).*""", re.IGNORECASE | re.DOTALL)
+
+
+class Session:
+    def __init__(self, cluster: Cluster, process: processes.Process, user: str) -> None:
+        self.cluster = cluster
+        self.process = process
+        self.user = user
+        self.database: str | None = None
+        self.forward_to_master = True
+        self._open = True
+        process.connections += 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            self.process.connections -= 1
+
+    def execute(self, sql: str) -> calls.Result:
+        if not (self._open and self.process.running):
+            raise errors.Unreachable("the connection has ended")
+        if self.process.hung:
+            raise errors.Hung("the frontend does not answer")
+        switches = self.cluster.world.faults
+        changing, error = False, None
+        try:
+            opening, words = _parse(sql)
+            changing = _STATEMENTS[opening].runs is calls.Runs.ON_MASTER and not opening.startswith("SHOW")
+            changing |= opening.startswith("ADMIN SET")
+            _refuse_on_request(switches, sql)
+            result = self._run(opening, words)
+        except errors.SqlError as failure:
+            error = failure.message
+            raise
+        finally:
+            self._audit(sql, error, changing=changing)
+        if text := next((text for text in switches.lose_reply_to if text.upper() in sql.upper()), None):
+            switches.lose_reply_to.remove(text)
+            self.close()
+            raise errors.ReplyLost("the connection broke before the reply")
+        return _with_column_faults(switches, result) if "SHOW" in opening else result
+
+    def master(self) -> processes.Process:
+        if self.cluster.master is None:
+            raise errors.SqlError(
+                errors.STATEMENT_FAILED, "Exception, msg: Node catalog is not ready, please wait for a while."
+            )
+        return self.cluster.master
+
+    def _run(self, opening: str, words: tokens.Words) -> calls.Result:
+        handler, runs, privileges = _STATEMENTS[opening]
+        forwarded = runs is calls.Runs.ON_MASTER or (runs is calls.Runs.WHERE_ASKED and self.forward_to_master)
+        frontend = self.master() if forwarded else self.process
+        user = self.cluster.accounts_on(frontend).get(self.user)
+        if user is None:
+            raise errors.refusal(f"Access denied for user '{self.user}'")
+        call = calls.Call(self, self.cluster, frontend, user, opening, words)
+        if privileges:
+            call.require(*privileges)
+        return handler(call) or calls.Result()
+
+    def _audit(self, sql: str, error: str | None, *, changing: bool) -> None:
+        """Doris masks passwords here, and leaves the keys of repositories as they are."""
+        logged = _PASSWORD.sub(r"\1 '*XXX'", sql) if changing else sql
+        entry = AuditEntry(self.cluster.world.now, self.process.launch.host, self.user, logged, error)
+        self.cluster.audit_log.append(entry)
+        if changing:
+            self.cluster.changes.append(entry)
+
+
+def _parse(sql: str) -> tuple[str, tokens.Words]:
+    read = tokens.read(sql)
+    keywords = [token.keyword or "?" for token in read[:_LONGEST_OPENING]]
+    for length in range(len(keywords), 0, -1):
+        if (opening := " ".join(keywords[:length])) in _STATEMENTS:
+            return opening, tokens.Words(read, length)
+    raise errors.refusal(f"Syntax error, or a statement that the simulator lacks, at '{' '.join(keywords)}'")
+
+
+def _refuse_on_request(switches: faults.Faults, sql: str) -> None:
+    for text in switches.refuse:
+        if text.upper() in sql.upper():
+            raise errors.refusal(switches.refuse.pop(text))
+
+
+def _with_column_faults(switches: faults.Faults, result: calls.Result) -> calls.Result:
+    if switches.drop_columns:
+        result = result.without(switches.drop_columns)
+    if switches.add_columns:
+        result = calls.Result(("Novelty", *result.columns, "Extra"), [("new", *row, None) for row in result.rows])
+    return result.keeping(result.columns[::-1]) if switches.reverse_columns else result

@@ -1,0 +1,62 @@
+"""The object store or HDFS that repositories point at. It belongs to the world, so it outlives clusters."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris import tables
+
+S3 = "S3"
+HDFS = "HDFS"
+
+
+@dataclasses.dataclass(slots=True)
+class Snapshot:
+    database: str
+    tables: tuple[tables.Shape, ...]
+    created_at: float
+    # Written last. A cancelled backup leaves a snapshot without it, and the label stays taken.
+    timestamp: str | None = None
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class Repository:
+    id: int
+    name: str
+    type: str
+    location: str
+    read_only: bool
+    created_at: float
+    properties: dict[str, str] = dataclasses.field(repr=False)
+
+
+@dataclasses.dataclass(slots=True)
+class Storage:
+    # Secret keys by access key. While there are none, the store takes any.
+    keys: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
+    down: bool = False
+    folders: dict[str, dict[str, Snapshot]] = dataclasses.field(default_factory=dict)
+
+    def snapshots(self, repository: Repository) -> dict[str, Snapshot]:
+        """The folder is named after the repository, so another cluster finds it only under the same name."""
+        return self.folders.setdefault(f"{repository.location.rstrip('/')}/__palo_repository_{repository.name}", {})
+
+    def objection(self, repository: Repository) -> str | None:
+        """Why the repository cannot be used right now."""
+        properties = repository.properties
+        if repository.type == S3 and not repository.location.lower().startswith(("s3://", "s3a://")):
+            return f"Invalid S3 URI: {repository.location}"
+        if repository.type == S3 and not properties.get("s3.endpoint"):
+            return "Property s3.endpoint is required."
+        if self.down:
+            return "Unable to execute HTTP request: Connection refused"
+        if repository.type != S3 or not self.keys:
+            return None
+        secret_key = self.keys.get(properties.get("s3.access_key", ""))
+        if secret_key is None:
+            return "The Access Key Id you provided does not exist in our records. (Status Code: 403)"
+        if secret_key != properties.get("s3.secret_key"):
+            return "The request signature we calculated does not match the signature you provided. (Status Code: 403)"
+        return None

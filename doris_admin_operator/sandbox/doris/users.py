@@ -1,0 +1,65 @@
+"""Accounts and privileges."""
+
+import dataclasses
+import hashlib
+import re
+
+NODE = "NODE_PRIV"
+ADMIN = "ADMIN_PRIV"
+GRANT = "GRANT_PRIV"
+LOAD = "LOAD_PRIV"
+SELECT = "SELECT_PRIV"
+CREATE = "CREATE_PRIV"
+DROP = "DROP_PRIV"
+ALTER = "ALTER_PRIV"
+USAGE = "USAGE_PRIV"
+ON_DATA = (SELECT, LOAD, ALTER, CREATE, DROP, "SHOW_VIEW_PRIV")
+KNOWN = (NODE, ADMIN, GRANT, USAGE, *ON_DATA)
+ROLES = {"operator": (NODE, ADMIN), "admin": (ADMIN,)}
+ANY = "*"
+
+_HASH = re.compile(r"\*[0-9A-F]{40}")
+
+
+def hash_password(password: str) -> str:
+    if not password:
+        return ""
+    return "*" + hashlib.sha1(hashlib.sha1(password.encode()).digest()).hexdigest().upper()
+
+
+def is_hash(text: str) -> bool:
+    return _HASH.fullmatch(text.upper()) is not None
+
+
+@dataclasses.dataclass(slots=True)
+class User:
+    name: str
+    password_hash: str = dataclasses.field(default="", repr=False)
+    # (privilege, database, table), with ANY as the wildcard.
+    grants: set[tuple[str, str, str]] = dataclasses.field(default_factory=set)
+    compute_groups: set[str] = dataclasses.field(default_factory=set)
+
+    def take_role(self, role: str) -> None:
+        self.grants.update((privilege, ANY, ANY) for privilege in ROLES[role])
+
+    def may(self, privilege: str, database: str = ANY, table: str = ANY) -> bool:
+        """ADMIN_PRIV implies every privilege but NODE_PRIV."""
+        if privilege != NODE and (ADMIN, ANY, ANY) in self.grants:
+            return True
+        scopes = ((ANY, ANY), (database, ANY), (database, table))
+        return any((privilege, *scope) in self.grants for scope in scopes)
+
+    def sees_table(self, database: str, table: str) -> bool:
+        return any(self.may(privilege, database, table) for privilege in ON_DATA)
+
+    def sees_database(self, database: str) -> bool:
+        return self.sees_table(database, ANY) or any(granted == database for _, granted, _ in self.grants)
+
+
+def built_in(initial_root_password: str) -> dict[str, User]:
+    """Doris ignores an `initial_root_password` that is not a hash."""
+    root = User("root", initial_root_password.upper() if is_hash(initial_root_password) else "")
+    root.take_role("operator")
+    admin = User("admin")
+    admin.take_role("admin")
+    return {"root": root, "admin": admin}
