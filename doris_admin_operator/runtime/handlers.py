@@ -7,11 +7,13 @@ from typing import Any
 import aiohttp
 import kopf
 
-from doris_admin_operator.api import defaults, kinds
+from doris_admin_operator.api import kinds, validation
 from doris_admin_operator.api.kinds import Kind
 from doris_admin_operator.runtime.cache import caches
 from doris_admin_operator.runtime.kube.login import Login
-from doris_admin_operator.runtime.webhook import reviews, server
+from doris_admin_operator.runtime.webhook import server
+
+PROBLEMS_SHOWN = 20
 
 
 def settings(webhook: server.Server | None) -> kopf.OperatorSettings:
@@ -68,14 +70,21 @@ def _deliver_events(handlers: kopf.OperatorRegistry, kind: Kind, cache: caches.C
 
 
 def _validate(body: kopf.Body, old: Any, warnings: list[str], **_: Any) -> None:
-    verdict = reviews.judge(dict(body), dict(old) if old else None)
-    warnings.extend(verdict.warnings)
-    if verdict.refusal:
-        raise kopf.AdmissionError(verdict.refusal, code=400)
+    if body.metadata.get("deletionTimestamp"):
+        return  # Whatever is wrong with it, its finalizers must be able to go.
+    problems = validation.validate(dict(body), dict(old) if old else None)
+    warnings.extend(_lines([problem for problem in problems if problem.warning]))
+    if errors := [problem for problem in problems if not problem.warning]:
+        raise kopf.AdmissionError("\n".join(_lines(errors)), code=400)
+
+
+def _lines(problems: list[validation.Problem]) -> list[str]:
+    lines = [f"{problem.field}: {problem.message}" for problem in problems[:PROBLEMS_SHOWN]]
+    return lines if len(problems) <= PROBLEMS_SHOWN else [*lines, f"And {len(problems) - PROBLEMS_SHOWN} more."]
 
 
 def _default(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
-    patch.update(defaults.missing(dict(body)))
+    patch.update(validation.defaults(dict(body)))
 
 
 async def _session(login: Login) -> kopf.AiohttpSession:

@@ -41,6 +41,12 @@ def configure(level: str) -> None:
     logging.getLogger("doris_admin_operator").setLevel(level.upper())
     logging.getLogger(AUDIT_LOGGER).setLevel(logging.INFO)
     logging.getLogger("urllib3").setLevel(logging.ERROR)
+    logging.getLogger("kopf.objects").addFilter(_is_not_a_refused_edit)
+
+
+def _is_not_a_refused_edit(record: logging.LogRecord) -> bool:
+    """kopf logs each as an error, but the webhook did its job and the user has the message."""
+    return not record.getMessage().startswith("Webhook 'validate' failed permanently")
 
 
 @contextlib.contextmanager

@@ -47,8 +47,10 @@ def run(
     identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
     log.info("Starting", extra={"fields": {"version": doris_admin_operator.__version__, "identity": identity}})
     api = client.Client(login, timeout=_call_timeout(election), on_request=metrics.count_request)
-    control = controller.Controller(api, namespaces, election and _lease(login, election, identity), new_reconcile)
-    admission = webhook and server.Server(webhook.listener, _certificates(api, webhook.certificate))
+    control = controller.Controller(
+        api, namespaces, _lease(login, election, identity) if election else None, new_reconcile
+    )
+    admission = server.Server(webhook.listener, _certificates(api, webhook.certificate)) if webhook else None
 
     def unready() -> str | None:
         if not control.caches.filled:

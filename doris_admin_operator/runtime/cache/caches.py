@@ -45,7 +45,7 @@ class Caches:
         sinks: list[store.Store | on_demand.OnDemand] = [*self.stores.values(), *self.on_demand.values()]
         for sink in sinks:
             for source in sink.sources():
-                new = feed.Feed(api, source, sink, times or feed.WatchTimes())
+                new = feed.Feed(api, source, sink, times or feed.WatchTimes(), optional=source.kind in BACKUP_KINDS)
                 self._feeds.setdefault((source.kind, source.namespace), []).append(new)
 
     @property

@@ -45,12 +45,16 @@ class Sink(Protocol):
 
 
 class Feed:
-    def __init__(self, api: client.Client, source: Source, sink: Sink, times: WatchTimes) -> None:
+    """A kind that is `optional` counts as empty while its CRD is missing."""
+
+    def __init__(self, api: client.Client, source: Source, sink: Sink, times: WatchTimes, *, optional: bool) -> None:
         self.source = source
         self.filled = threading.Event()
         self._api = api
         self._sink = sink
         self._times = times
+        self._optional = optional
+        self._last_complaint = ""
         self._stopped = threading.Event()
         self._watch: client.Watch | None = None
         self._broken_since: float | None = None
@@ -80,13 +84,17 @@ class Feed:
                 self._broken_since = self._broken_since or time.monotonic()
                 self._pause = min(max(self._pause * 2, 0.2), LONGEST_PAUSE_SECONDS)
                 self._report(error)
+                if self._optional and isinstance(error, KubeError) and error.status == 404:
+                    self._fill([([], 0)])
 
     def _list(self) -> int:
         kind, namespace = self.source.kind, self.source.namespace
         if self.source.metadata_only:
-            version = self._sink.relisted(self.source, [([], self._api.latest_version(kind, namespace))])
-        else:
-            version = self._sink.relisted(self.source, self._api.pages(kind, namespace, self.source.labels))
+            return self._fill([([], self._api.latest_version(kind, namespace))])
+        return self._fill(self._api.pages(kind, namespace, self.source.labels))
+
+    def _fill(self, pages: Iterable[tuple[list[Object], int]]) -> int:
+        version = self._sink.relisted(self.source, pages)
         self._broken_since = None
         self.filled.set()
         return version
@@ -108,7 +116,7 @@ class Feed:
             for event, body in self._watch:
                 version = max(version, version_of(body))
                 self._sink.saw(self.source, event, body)
-            self._pause = 0.0
+            self._pause, self._last_complaint = 0.0, ""
             # A server that is shutting down ends each watch at once.
             self._stopped.wait(started + 0.5 - time.monotonic())
 
@@ -119,8 +127,12 @@ class Feed:
         metrics.WATCH_RESTARTS.labels(plural, reason).inc()
         if reason == "stalled":
             self._api.session.close()
+        repeated, self._last_complaint = self._last_complaint == str(error), str(error)
+        if repeated:
+            return
         if status == 404:
-            log.error("The API server has no %s. Install the CRDs: doris-admin-operator crds --apply", plural)
+            level = logging.WARNING if self._optional else logging.ERROR
+            log.log(level, "The API server has no %s. Install the CRDs: doris-admin-operator crds --apply", plural)
         else:
             level = logging.DEBUG if reason == "expired" else logging.WARNING
             log.log(level, "Listing %s in %s again: %s", plural, where, error, exc_info=status is None)

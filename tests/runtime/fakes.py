@@ -1,0 +1,85 @@
+"""Small stand-ins for the runtime's unit tests."""
+
+import copy
+import itertools
+import time
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.runtime.ports import KubeError
+
+SHOP = kinds.ClusterKey(kinds.DORIS_CLUSTER, "sales", "shop")
+
+
+class Clock:
+    def __init__(self, now=1_800_000_000.0):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+
+class FakeKube:
+    """Honours resourceVersion. `refuse` holds the errors for the coming writes, with None for one that works."""
+
+    def __init__(self):
+        self.objects = {}
+        self.calls = []
+        self.refuse = []
+        self._versions = itertools.count(1)
+
+    def get(self, kind, namespace, name):
+        self.calls.append("get")
+        return copy.deepcopy(self.objects.get((kind.name, namespace, name)))
+
+    def create(self, body):
+        self._write("create")
+        address = body["kind"], body["metadata"].get("namespace", ""), body["metadata"]["name"]
+        if address in self.objects:
+            raise KubeError(409, "exists")
+        return self._store(address, body)
+
+    def patch(self, kind, namespace, name, changes):
+        self._write("patch")
+        stored = self.objects.get((kind.name, namespace, name))
+        if stored is None:
+            raise KubeError(404, "absent")
+        version = stored["metadata"]["resourceVersion"]
+        if changes.get("metadata", {}).get("resourceVersion", version) != version:
+            raise KubeError(409, "changed")
+        return self._store((kind.name, namespace, name), _merged(stored, changes))
+
+    def _write(self, verb):
+        self.calls.append(verb)
+        if self.refuse and (error := self.refuse.pop(0)):
+            raise error
+
+    def _store(self, address, body):
+        self.objects[address] = _merged(body, {"metadata": {"resourceVersion": str(next(self._versions))}})
+        return copy.deepcopy(self.objects[address])
+
+
+def _merged(body, changes):
+    if not isinstance(changes, dict):
+        return changes
+    merged = {**(body or {}), **{key: _merged((body or {}).get(key), value) for key, value in changes.items()}}
+    return {key: value for key, value in merged.items() if value is not None}
+
+
+def body(kind, name, namespace="sales", *, version=None, uid=None, labels=None, **fields):
+    metadata = {"name": name, "namespace": namespace, "labels": labels or {}}
+    if version is not None:
+        metadata |= {"resourceVersion": str(version), "uid": uid or f"uid-{name}"}
+    return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, **fields}
+
+
+def cluster(name="shop", namespace="sales", *, version=None, **spec):
+    spec = {"feSpec": {"replicas": 3, "image": "apache/doris:fe-2.1.8"}, **spec}
+    return body(kinds.DORIS_CLUSTER, name, namespace, version=version, spec=spec)
+
+
+def eventually(check, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
