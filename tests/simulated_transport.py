@@ -53,10 +53,12 @@ class SimulatedConnection:
             return self._session.execute(sql).dicts()
         except simulated.SqlError as error:
             failure = refusals.of_statement(error.code, error.message)
-        except simulated.Unreachable as error:
+        except (simulated.Hung, simulated.ReplyLost) as error:
             self.close()
-            # A client cannot tell how far the statement got.
             failure = errors.ReplyLost(f"no reply from {self._address}: {error}", timed_out=_hung(error))
+        except simulated.Unreachable:
+            self.close()
+            failure = errors.Unreachable(f"the connection to {self._address} is closed")
         raise failure
 
     def close(self):

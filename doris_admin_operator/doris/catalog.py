@@ -9,10 +9,12 @@ from typing import Protocol
 
 from doris_admin_operator.doris import errors, health, jobs, quoting, rows
 
-SYSTEM_DATABASES = frozenset({"information_schema", "mysql", "__internal_schema"})
+INTERNAL_DATABASE = "__internal_schema"
 # Up to this many tables, asking each is as quick as a query that needs a backend.
 FEW_TABLES = 25
 
+# information_schema and mysql hold neither data nor jobs. The second can be renamed, and its name taken by a user.
+_VIRTUAL_DATABASE_IDS = (0, 1)
 _HOLDS_REPLICAS = frozenset({"OLAP", "MATERIALIZED_VIEW"})
 
 
@@ -21,9 +23,9 @@ class Read(Protocol):
 
 
 def databases(read: Read) -> dict[int, str]:
-    """Names by id. information_schema holds neither data nor jobs."""
+    """The names, by id, of the databases that can hold data."""
     listed = {rows.integer(row, "DbId"): rows.text(row, "DbName") for row in read("show_databases")}
-    return {number: name for number, name in listed.items() if name != "information_schema"}
+    return {number: name for number, name in listed.items() if number not in _VIRTUAL_DATABASE_IDS}
 
 
 def running_jobs(read: Read) -> tuple[jobs.Job, ...]:
@@ -49,7 +51,7 @@ def replica_demands(read: Read) -> tuple[health.ReplicaDemand, ...]:
         for table_id, table in _tables(read, database_id).items()
     ]
     # A user's table makes a better example than one of Doris's own.
-    tables.sort(key=lambda entry: (entry[2] in SYSTEM_DATABASES, entry[2:]))
+    tables.sort(key=lambda entry: (entry[2] == INTERNAL_DATABASE, entry[2:]))
     visible = _visible_allocations(read) if len(tables) > FEW_TABLES else {}
     demands: dict[tuple[tuple[str, int], ...], health.ReplicaDemand] = {}
     for database_id, table_id, database, table in tables:

@@ -56,8 +56,9 @@ class Metadata:
         try:
             self._send(quoting.commented(statement.sql, comment_id), slow=True)
         except errors.DorisError as error:
+            may_have_run = refusals.lost_behind_the_frontend(error)
             error.reword(lambda message: refusals.tidy(statement.redact(message)))
-            if refusals.lost_behind_the_frontend(error):
+            if may_have_run:
                 raise errors.ReplyLost(str(error)) from None
             raise
 
@@ -92,7 +93,7 @@ class Metadata:
 
     def databases(self) -> tuple[str, ...]:
         """All but Doris's own, also those that the user cannot see."""
-        return tuple(sorted(set(catalog.databases(self._read).values()) - catalog.SYSTEM_DATABASES))
+        return tuple(sorted(set(catalog.databases(self._read).values()) - {catalog.INTERNAL_DATABASE}))
 
     def tables(self, database: str) -> tuple[str, ...]:
         """Tables and views. A user who may back up or restore the database sees them all."""

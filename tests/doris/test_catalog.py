@@ -10,7 +10,7 @@ SHORT_CUT = templates.render("select_replica_allocations")
 THREE = "tag.location.default: 3"
 LISTED = [
     {"DbId": "0", "DbName": "information_schema"},
-    {"DbId": "1", "DbName": "__internal_schema"},
+    {"DbId": "9", "DbName": "__internal_schema"},
     {"DbId": "2", "DbName": "sales"},
 ]
 BACKUP = {"JobId": "7", "SnapshotName": "nightly", "DbName": "sales", "State": "UPLOADING", "Status": "[OK]"}
@@ -28,7 +28,7 @@ def allocations(*texts):
 def warehouse(tables, answers):
     base = {
         DATABASES: LISTED,
-        "SHOW PROC '/dbs/1'": [table(10, "audit_log")],
+        "SHOW PROC '/dbs/9'": [table(10, "audit_log")],
         "SHOW PROC '/dbs/2'": tables,
         "*": allocations(THREE),
     }
@@ -106,6 +106,12 @@ def test_running_jobs_leave_out_the_ended():
     with ScriptedTransport(answers | {"*": []}).metadata() as doris:
         assert doris.running_jobs() == (jobs.Job(jobs.JobKind.BACKUP, 7, "sales", "nightly", "UPLOADING"),)
         assert doris.databases() == ("sales",)
+
+
+def test_a_users_database_may_be_named_mysql():
+    listed = [{"DbId": "1", "DbName": "renamed"}, {"DbId": "10001", "DbName": "mysql"}]
+    with ScriptedTransport({DATABASES: listed}).metadata() as doris:
+        assert doris.databases() == ("mysql",)
 
 
 def test_one_closed_database_makes_running_jobs_unknown():
