@@ -2,11 +2,15 @@
 
 import contextlib
 import json
+import sys
 import time
 
+import httpx
 import pytest
 
+from doris_admin_operator.api import crds
 from doris_admin_operator.sandbox import client as clients
+from doris_admin_operator.sandbox import processes
 from tests.packaging import helm
 
 READ = {"get", "list", "watch"}
@@ -52,8 +56,8 @@ def granted(client, user, namespace):
 
 
 def settled(read, expected):
-    """The authorizer and the aggregation of roles lag behind a write."""
-    deadline = time.monotonic() + 20
+    """The authorizer, the aggregation of roles and the operator all lag behind a write."""
+    deadline = time.monotonic() + 60
     while (value := read()) != expected and time.monotonic() < deadline:
         time.sleep(0.1)
     return value
@@ -85,6 +89,54 @@ def test_with_listed_namespaces_it_has_nothing_elsewhere_but_its_lease_and_certi
     values = {"watchNamespaces": [watched], "foundationdbNamespaces": [foundationdb], "webhook": {"enabled": True}}
     with installed(client, namespace, **values) as user:
         assert settled(lambda: {name: granted(client, user, name) for name in expected}, expected) == expected
+
+
+def answers(url):
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def test_the_operator_runs_on_the_roles_of_listed_namespaces_and_its_webhook_outlasts_an_upgrade(
+    control_plane, namespace, tmp_path
+):
+    client = control_plane.client
+    client.install_crds(crds.all_crds())
+    watched = f"{namespace}-watched"
+    client.create_namespace(watched)
+    http, https = processes.free_ports(2)
+    webhook = {"enabled": True, "port": https, "url": f"https://127.0.0.1:{https}"}
+    values = {"watchNamespaces": [watched], "bindAddress": "127.0.0.1", "metrics": {"port": http}, "webhook": webhook}
+    cluster = {"apiVersion": "doris.selectdb.com/v1", "kind": "DorisCluster", "metadata": {"name": "sales"}}
+    cluster["spec"] = {"feSpec": {"image": "apache/doris:fe-3.0.8", "replicas": 2}}
+
+    def warns_of_the_even_quorum():
+        result = client.kubectl(
+            "create", "--dry-run=server", "-f-", "-n", watched, stdin=json.dumps(cluster), check=False
+        )
+        return result.returncode == 0 and "Warning: spec.feSpec" in result.stderr
+
+    with installed(client, namespace, **values), contextlib.ExitStack() as stack:
+        pod = client.get(client.path("apps/v1", "Deployment", namespace, helm.NAME))["spec"]["template"]["spec"]
+        kubeconfig = client.service_account_kubeconfig(namespace, pod["serviceAccountName"], tmp_path / "kubeconfig")
+        container = pod["containers"][0]
+        arguments = [part.replace("--in-cluster", f"--kubeconfig={kubeconfig}") for part in container["args"]]
+        arguments = [part.replace("$(POD_NAMESPACE)", namespace) for part in arguments]
+        command = [sys.executable, "-m", "doris_admin_operator.cli.operator", *arguments]
+        operator = processes.Child(command, tmp_path / "operator.log")
+        stack.callback(operator.stop)
+        for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+            url = f"http://127.0.0.1:{http}{container[probe]['httpGet']['path']}"
+            settled(lambda url=url: answers(url) or not operator.running, True)
+            assert answers(url), operator.last_words()
+        lease = client.path("coordination.k8s.io/v1", "Lease", namespace, helm.NAME)
+        assert settled(lambda: client.get(lease) is not None, True), operator.last_words()
+        assert settled(warns_of_the_even_quorum, True), operator.last_words()
+
+        change = f"--set=watchNamespaces={{{watched},{namespace}}}"
+        client.helm("upgrade", helm.NAME, str(helm.CHART), f"--namespace={namespace}", "--reuse-values", change)
+        assert warns_of_the_even_quorum()
 
 
 def test_viewers_read_the_doris_kinds_and_editors_and_admins_change_them(control_plane, namespace):
