@@ -113,7 +113,7 @@ def _finish_state(cluster: Cluster, job: Job) -> bool:
 
 
 def _folder(cluster: Cluster, job: Job) -> dict[str, storage.Snapshot]:
-    if objection := cluster.world.storage.objection(job.repository):
+    if objection := job.repository.objection(cluster.faults):
         raise _Failure(objection)
     return cluster.world.storage.snapshots(job.repository)
 
@@ -135,7 +135,7 @@ def _transfer(cluster: Cluster, job: Job) -> bool:
             raise _Failure(f"backend {backend_id} does not exist")
         if cluster.backend_process(cluster.backends[backend_id]) is None:
             return False
-    faults = cluster.world.faults
+    faults = cluster.faults
     if cluster.world.now < job.entered_at[job.state] + faults.transfer_seconds:
         # Stay awake, so that a change of the switch takes effect.
         cluster.awake_until = max(cluster.awake_until, cluster.world.now + scheduler.CHECK_SECONDS)

@@ -143,7 +143,7 @@ def rename_group(cluster: Cluster, attachment: Attachment, old: str, new: str) -
 def step(cluster: Cluster, attachment: Attachment, master: processes.Process) -> None:
     reachable = is_reachable(cluster)
     since = attachment.outdated_since
-    due = since is not None and cluster.reached(since + cluster.world.faults.view_delay_seconds)
+    due = since is not None and cluster.reached(since + cluster.faults.view_delay_seconds)
     if due and reachable and not master.stale_view:
         _copy_frontends(cluster, attachment.instance)
         _copy_backends(cluster, attachment)
@@ -226,7 +226,7 @@ def _spread_tablets(cluster: Cluster, group: list[members.Backend]) -> None:
     unassigned = len(cluster.catalog.tablets)
     for backend in group:
         if backend.draining_since is not None and backend.cached_tablets:
-            if cluster.world.faults.clone_bytes_per_second:
+            if cluster.faults.clone_bytes_per_second:
                 backend.cached_tablets = max(0, backend.cached_tablets - _TABLETS_MOVED_PER_ROUND)
             unassigned -= backend.cached_tablets
             cluster.touch()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from doris_admin_operator.sandbox.doris import catalog, harm, members, processes, tables, users, volumes
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import backups, cloud, scheduler, storage, world
+    from doris_admin_operator.sandbox.doris import backups, cloud, faults, scheduler, storage, world
 
 HEARTBEAT_SECONDS = 10
 # Long enough for each of the master's daemons to run once more.
@@ -71,6 +71,10 @@ class Cluster:
     def harm(self) -> harm.Harm:
         harm.assess(self)
         return self.ledger.totals.copy()
+
+    @property
+    def faults(self) -> faults.Faults:
+        return self.world.faults_over(self.namespace)
 
     @property
     def writing(self) -> bool:

@@ -6,8 +6,9 @@ from typing import Any
 
 from doris_admin_operator.sandbox.doris import errors, members, volumes
 from doris_admin_operator.sandbox.doris.cluster import Cluster
+from doris_admin_operator.sandbox.doris.daemons import TICK_SECONDS
 from doris_admin_operator.sandbox.doris.processes import DEFAULT_PORTS, Kind, Launch, Process
-from doris_admin_operator.sandbox.doris.world import TICK_SECONDS, World
+from doris_admin_operator.sandbox.doris.world import World
 
 _MEMBER_PORTS = {
     Kind.FRONTEND: "edit_log_port",

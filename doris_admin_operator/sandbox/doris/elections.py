@@ -73,7 +73,7 @@ def _replace_master(cluster: Cluster, voters: list[processes.Process], since: fl
 def _elect(cluster: Cluster, voters: list[processes.Process]) -> None:
     world = cluster.world
     current = [voter for voter in voters if voter.caught_up_at <= world.now and not voter.stale_view] or voters
-    preferred = [voter for voter in current if voter.launch.host == world.faults.preferred_master]
+    preferred = [voter for voter in current if voter.launch.host == cluster.faults.preferred_master]
     winner = world.random.choice(preferred or current)
     if cluster.leader and cluster.leader.volumes[0].frontend_name != winner.volumes[0].frontend_name:
         cluster.ledger.totals.master_changes += 1

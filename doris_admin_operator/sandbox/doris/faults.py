@@ -28,6 +28,9 @@ class Faults:
     # Added to the time that the FE takes to see a change in the MetaService.
     view_delay_seconds: float = 0
 
+    # The object store's secret keys, by access key. While there are none, it takes any.
+    storage_keys: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
+    storage_down: bool = False
     # How long a backup uploads, or a restore downloads.
     transfer_seconds: float = 20
     # Each message cancels one job, as its transfer ends.

@@ -31,7 +31,7 @@ def step(cluster: Cluster, *, can_commit: bool) -> None:
             volume.unflushed_loads, backend.wal_empty_at = _LOADS_IN_FLIGHT, None
         elif volume.unflushed_loads:
             if backend.wal_empty_at is None:
-                backend.wal_empty_at = cluster.world.now + cluster.world.faults.wal_flush_seconds
+                backend.wal_empty_at = cluster.world.now + cluster.faults.wal_flush_seconds
             if cluster.reached(backend.wal_empty_at):
                 volume.unflushed_loads, backend.wal_empty_at = 0, None
                 cluster.touch()

@@ -42,7 +42,7 @@ def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> No
         if tablet is None or not _can_go_on(cluster, tablet, clone):
             _end_clone(cluster, tablet_id)
             continue
-        clone.remaining -= cluster.world.faults.clone_bytes_per_second * seconds
+        clone.remaining -= cluster.faults.clone_bytes_per_second * seconds
         if clone.remaining < 0:
             _end_clone(cluster, tablet_id)
             target = cluster.backends[clone.target_id]

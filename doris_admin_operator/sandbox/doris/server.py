@@ -10,7 +10,6 @@ import ssl
 
 import aiohttp
 from aiohttp import web as http
-from mysql_mimic import stream
 
 from doris_admin_operator.sandbox.doris import errors, processes, web, wire
 from doris_admin_operator.sandbox.doris.world import World
@@ -74,14 +73,17 @@ class Server:
         ip, port = process.launch.ip, process.ports[key]
         if not ipaddress.ip_address(ip).is_loopback:
             raise ValueError(f"{ip} is not a loopback address")
+        loop = asyncio.get_running_loop()
         if key == _SQL_PORT:
             tls = _tls(process, process.flag("ssl_force_client_auth")) if process.flag("enable_ssl") else None
             converse = functools.partial(self._converse, listener, process, tls)
-            listener.socket = await asyncio.start_server(converse, ip, port)
+            listener.socket = await loop.create_server(
+                lambda: wire.Protocol(asyncio.StreamReader(), converse), ip, port
+            )
             return
         tls = _tls(process, False) if key == "https_port" else None
         listener.http_server = http.Server(functools.partial(self._respond, process, port), access_log=None)
-        listener.socket = await asyncio.get_running_loop().create_server(listener.http_server, ip, port, ssl=tls)
+        listener.socket = await loop.create_server(listener.http_server, ip, port, ssl=tls)
 
     async def _converse(
         self,
@@ -91,7 +93,7 @@ class Server:
         reader: asyncio.StreamReader,
         writer: asyncio.StreamWriter,
     ) -> None:
-        conversation = wire.Conversation(self._world, self._lock, process, stream.MysqlStream(reader, writer), tls)
+        conversation = wire.Conversation(self._world, self._lock, process, reader, writer, tls)
         task: asyncio.Task[object] = asyncio.create_task(conversation.run())
         listener.conversations.add(task)
         try:

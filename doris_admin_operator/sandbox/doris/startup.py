@@ -83,6 +83,6 @@ def _objection(cluster: Cluster, process: processes.Process, address: members.Ad
         return "deploy_mode differs from the one in the metadata"
     if process.launch.conf.get("cluster_id", "-1") not in ("-1", cluster.id):
         return "cluster_id differs from the one in the metadata"
-    if member.volume not in (None, volume) and not cluster.world.faults.readmit_empty_frontends:
+    if member.volume not in (None, volume) and not cluster.faults.readmit_empty_frontends:
         return "the journal does not readmit an empty frontend under a name that it knows"
     return None

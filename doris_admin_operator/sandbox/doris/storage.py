@@ -6,7 +6,7 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import tables
+    from doris_admin_operator.sandbox.doris import faults, tables
 
 S3 = "S3"
 HDFS = "HDFS"
@@ -31,32 +31,29 @@ class Repository:
     created_at: float
     properties: dict[str, str] = dataclasses.field(repr=False)
 
-
-@dataclasses.dataclass(slots=True)
-class Storage:
-    # Secret keys by access key. While there are none, the store takes any.
-    keys: dict[str, str] = dataclasses.field(default_factory=dict, repr=False)
-    down: bool = False
-    folders: dict[str, dict[str, Snapshot]] = dataclasses.field(default_factory=dict)
-
-    def snapshots(self, repository: Repository) -> dict[str, Snapshot]:
-        """The folder is named after the repository, so another cluster finds it only under the same name."""
-        return self.folders.setdefault(f"{repository.location.rstrip('/')}/__palo_repository_{repository.name}", {})
-
-    def objection(self, repository: Repository) -> str | None:
+    def objection(self, switches: faults.Faults) -> str | None:
         """Why the repository cannot be used right now."""
-        properties = repository.properties
-        if repository.type == S3 and not repository.location.lower().startswith(("s3://", "s3a://")):
-            return f"Invalid S3 URI: {repository.location}"
-        if repository.type == S3 and not properties.get("s3.endpoint"):
+        properties = self.properties
+        if self.type == S3 and not self.location.lower().startswith(("s3://", "s3a://")):
+            return f"Invalid S3 URI: {self.location}"
+        if self.type == S3 and not properties.get("s3.endpoint"):
             return "Property s3.endpoint is required."
-        if self.down:
+        if switches.storage_down:
             return "Unable to execute HTTP request: Connection refused"
-        if repository.type != S3 or not self.keys:
+        if self.type != S3 or not switches.storage_keys:
             return None
-        secret_key = self.keys.get(properties.get("s3.access_key", ""))
+        secret_key = switches.storage_keys.get(properties.get("s3.access_key", ""))
         if secret_key is None:
             return "The Access Key Id you provided does not exist in our records. (Status Code: 403)"
         if secret_key != properties.get("s3.secret_key"):
             return "The request signature we calculated does not match the signature you provided. (Status Code: 403)"
         return None
+
+
+@dataclasses.dataclass(slots=True)
+class Storage:
+    folders: dict[str, dict[str, Snapshot]] = dataclasses.field(default_factory=dict)
+
+    def snapshots(self, repository: Repository) -> dict[str, Snapshot]:
+        """The folder is named after the repository, so another cluster finds it only under the same name."""
+        return self.folders.setdefault(f"{repository.location.rstrip('/')}/__palo_repository_{repository.name}", {})

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import hashlib
+import socket
 import ssl
 from typing import Any, cast
 
+import mysql_mimic.errors
 from mysql_mimic import auth, connection, control, packets, results, session, stream, types, variables
-from mysql_mimic import errors as mimic_errors
 
 from doris_admin_operator.sandbox.doris import errors, processes
 from doris_admin_operator.sandbox.doris.sql.session import Session
@@ -16,7 +17,39 @@ from doris_admin_operator.sandbox.doris.world import World
 Lock = contextlib.AbstractContextManager[Any]
 HANG_POLL_SECONDS = 0.05
 _CONTROL = control.LocalControl()
+_TLS_REQUEST_BYTES = 32
 _SERVER_VERSION = "5.7.99"
+
+
+class Protocol(asyncio.StreamReaderProtocol):
+    def eof_received(self) -> bool:
+        """Never stay half open, which TLS cannot."""
+        super().eof_received()
+        return False
+
+
+async def _pass_first_packet(channel: stream.MysqlStream, paused: asyncio.Transport) -> None:
+    """Read one packet and no more. If it asks for TLS, the bytes after it belong to the TLS handshake."""
+    try:
+        with paused.get_extra_info("socket").dup() as raw:
+            header = await _receive(raw, 4)
+            packet = await _receive(raw, int.from_bytes(header[:3], "little"))
+    except (OSError, EOFError):
+        channel.reader.feed_eof()
+        return
+    channel.reader.feed_data(header + packet)
+    if len(packet) != _TLS_REQUEST_BYTES:
+        paused.resume_reading()
+
+
+async def _receive(raw: socket.socket, count: int) -> bytes:
+    received = b""
+    while len(received) < count:
+        chunk = await asyncio.get_running_loop().sock_recv(raw, count - len(received))
+        if not chunk:
+            raise EOFError
+        received += chunk
+    return received
 
 
 class Conversation(connection.Connection):
@@ -25,13 +58,14 @@ class Conversation(connection.Connection):
         world: World,
         lock: Lock,
         process: processes.Process,
-        channel: stream.MysqlStream,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
         tls: ssl.SSLContext | None,
     ) -> None:
         state = session.BaseSession()
         state.variables = variables.SessionVariables(variables.GlobalVariables())
         state.variables.set("version", _SERVER_VERSION, force=True)
-        super().__init__(channel, state, _CONTROL, auth.IdentityProvider(), ssl=tls)
+        super().__init__(stream.MysqlStream(reader, writer), state, _CONTROL, auth.IdentityProvider(), ssl=tls)
         self._world = world
         self._lock = lock
         self._process = process
@@ -40,15 +74,27 @@ class Conversation(connection.Connection):
     async def run(self) -> None:
         try:
             await self._outwait_hang()
-            await self.connection_phase()
+            await self._greet()
             while self._doris and await self._answer(self._doris, await self.stream.read()):
                 self.stream.reset_seq()
-        except (stream.ConnectionClosed, errors.Unreachable, OSError, EOFError, mimic_errors.MysqlError):
+        except (stream.ConnectionClosed, errors.Unreachable, OSError, EOFError, mysql_mimic.errors.MysqlError):
             pass
         finally:
             if self._doris:
                 with self._lock:
                     self._doris.close()
+
+    async def _greet(self) -> None:
+        if self.ssl is None:
+            await self.connection_phase()
+            return
+        transport = cast("asyncio.Transport", self.stream.writer.transport)
+        transport.pause_reading()
+        first_packet = asyncio.create_task(_pass_first_packet(self.stream, transport))
+        try:
+            await self.connection_phase()
+        finally:
+            first_packet.cancel()
 
     async def authenticate(
         self,
@@ -111,7 +157,7 @@ class Conversation(connection.Connection):
         raise errors.refusal(f"Unsupported command({packet[0]})")
 
     async def _refuse(self, error: errors.SqlError) -> None:
-        await self.stream.write(self.error(msg=error.message, code=cast("mimic_errors.ErrorCode", error.code)))
+        await self.stream.write(self.error(msg=error.message, code=cast("mysql_mimic.errors.ErrorCode", error.code)))
 
     async def _outwait_hang(self) -> None:
         """Hold the client for as long as the FE hangs and the client waits."""

@@ -11,30 +11,25 @@ import math
 import random
 
 from doris_admin_operator.sandbox.doris import (
-    backups,
     cloud,
+    daemons,
     elections,
     errors,
-    faults,
     harm,
-    heartbeats,
-    loads,
     members,
-    membership,
     releases,
-    scheduler,
     startup,
     storage,
-    tables,
     users,
     volumes,
     web,
 )
-from doris_admin_operator.sandbox.doris.cluster import HEARTBEAT_SECONDS, Cluster
+from doris_admin_operator.sandbox.doris.cluster import Cluster
+from doris_admin_operator.sandbox.doris.daemons import TICK_SECONDS
+from doris_admin_operator.sandbox.doris.faults import Faults
 from doris_admin_operator.sandbox.doris.processes import Kind, Launch, Process
 from doris_admin_operator.sandbox.doris.sql import listings, session
 
-TICK_SECONDS = 5
 _BOOT_SECONDS = {Kind.FRONTEND: 10, Kind.BACKEND: 5, Kind.BROKER: 5, Kind.META_SERVICE: 5}
 
 
@@ -43,18 +38,29 @@ class World:
         self.epoch = epoch
         self.now = epoch
         self.random = random.Random(seed)
-        self.faults = faults.Faults()
+        self.faults = Faults()
         self.storage = storage.Storage()
         self.instances: dict[tuple[str, str], cloud.Instance] = {}
         self.processes: dict[int, Process] = {}
         # Grows whenever a port may have opened or closed.
         self.revision = 0
+        self._own_faults: dict[str, Faults] = {}
         self._elapsed = 0.0
         self._last_process_id = 0
         self._names: dict[str, str] = {}
         self._sockets: dict[tuple[str, int], Process] = {}
         self._starting_or_stopping: dict[int, Process] = {}
         self._clusters: dict[int, Cluster] = {}
+
+    def faults_in(self, namespace: str) -> Faults:
+        """Give the namespace switches of its own, which start as a copy of the world's."""
+        if namespace not in self._own_faults:
+            self._own_faults[namespace] = copy.deepcopy(self.faults)
+        return self._own_faults[namespace]
+
+    def faults_over(self, namespace: str) -> Faults:
+        """The switches that are in force in the namespace."""
+        return self._own_faults.get(namespace, self.faults)
 
     # Time
 
@@ -69,7 +75,7 @@ class World:
                     cluster.alarm = math.inf
                     cluster.touch()
                 if cluster.awake_until >= self.now:
-                    self._step_cluster(cluster)
+                    daemons.run(cluster, tick)
         self._pass_time_until(target)
 
     def _next_tick(self) -> float:
@@ -87,24 +93,6 @@ class World:
                 harm.accrue(cluster, elapsed - self._elapsed)
         self._elapsed = elapsed
         self.now = self.epoch + elapsed
-
-    def _step_cluster(self, cluster: Cluster) -> None:
-        elections.step(cluster)
-        master = cluster.master
-        loads.step(cluster, can_commit=cloud.is_reachable(cluster) if cluster.cloud else master is not None)
-        if master is None:
-            return
-        if self._elapsed % HEARTBEAT_SECONDS == 0:
-            if cluster.cloud:
-                cloud.step(cluster, cluster.cloud, master)
-            else:
-                membership.drop_drained(cluster, master)
-            heartbeats.beat(cluster)
-            tables.step(cluster)
-        scheduler.copy_data(cluster, master, TICK_SECONDS)
-        if self._elapsed % scheduler.CHECK_SECONDS == 0 and not cluster.cloud:
-            scheduler.check_tablets(cluster, master)
-        backups.step(cluster)
 
     # The network
 
@@ -190,7 +178,8 @@ class World:
             if not process.hung:
                 self.exit(process, 0, "stopped")
         elif process.running and process.stops_at is None:
-            wait = min(self.faults.query_seconds, process.number("grace_shutdown_wait_seconds"))
+            queries = self.faults_over(process.launch.namespace).query_seconds
+            wait = min(queries, process.number("grace_shutdown_wait_seconds"))
             delay = 0 if process.release.is_second_generation else process.number("grace_shutdown_post_delay_seconds")
             process.stops_at = self.now + wait + delay
             self._starting_or_stopping[process.id] = process
@@ -320,6 +309,7 @@ class World:
             for process in list(cluster.frontend_processes):
                 self.stop(process, graceful=False)
             del self._clusters[cluster.serial]
+        self._own_faults.pop(namespace, None)
 
     def harm(self, namespace: str | None = None) -> harm.Harm:
         return sum((cluster.harm for cluster in self.clusters(namespace)), harm.Harm())

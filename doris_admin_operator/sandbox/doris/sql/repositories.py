@@ -29,7 +29,7 @@ def _create(call: Call) -> None:
         raise errors.refusal(f"Incorrect repository name '{name}'")
     read_only = "READ ONLY" in call.opening
     repository = storage.Repository(cluster.next_id(), name, kind, location, read_only, cluster.world.now, properties)
-    if objection := cluster.world.storage.objection(repository):
+    if objection := repository.objection(cluster.faults):
         raise errors.refusal(f"Failed to create repository: {objection}")
     if name in cluster.repositories:
         raise errors.refusal(f"Failed to create repository: repository with same name already exist: {name}")
@@ -42,7 +42,7 @@ def _alter(call: Call) -> None:
     call.words.end()
     repository = find(call, name)
     merged = repository.properties | changes
-    if call.cluster.world.storage.objection(dataclasses.replace(repository, properties=merged)):
+    if dataclasses.replace(repository, properties=merged).objection(call.cluster.faults):
         raise errors.refusal("Repository ping failed with new properties")
     repository.properties = merged
     call.cluster.journal()
@@ -63,7 +63,7 @@ def _show(call: Call) -> Result:
         (
             *(str(repository.id), repository.name, formats.time(repository.created_at)),
             *(formats.flag(repository.read_only), repository.location, "-", repository.type),
-            call.cluster.world.storage.objection(repository),
+            repository.objection(call.cluster.faults),
         )
         for repository in call.cluster.repositories.values()
     ]
@@ -78,7 +78,7 @@ def _show_snapshots(call: Call) -> Result:
     wanted = {key.upper(): value for key, value in conditions}
     if wanted and ("SNAPSHOT" not in wanted or wanted.keys() - {"SNAPSHOT", "TIMESTAMP"}):
         raise errors.refusal('Where clause should looks like: SNAPSHOT = "your_snapshot_name" [AND TIMESTAMP = "..."]')
-    objection = store.objection(repository)
+    objection = repository.objection(call.cluster.faults)
     if objection and not wanted:
         raise errors.refusal(f"Failed to list snapshot in repo: {repository.name}, err: {objection}")
     snapshots = {} if objection else store.snapshots(repository)

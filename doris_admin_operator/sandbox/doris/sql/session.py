@@ -60,7 +60,7 @@ class Session:
             raise errors.Unreachable("the connection has ended")
         if self.process.hung:
             raise errors.Hung("the frontend does not answer")
-        switches = self.cluster.world.faults
+        switches = self.cluster.faults
         changing, error = False, None
         try:
             opening, words = _parse(sql)

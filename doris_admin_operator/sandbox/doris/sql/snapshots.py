@@ -114,7 +114,7 @@ def _backup(call: Call) -> None:
             raise errors.refusal(f"Do not support backup table {name} with temp partitions")
         shapes.append(tables.shape_of(table))
     store = call.cluster.world.storage
-    if objection := store.objection(request.repository):
+    if objection := request.repository.objection(call.cluster.faults):
         raise errors.refusal(objection)
     if request.label in store.snapshots(request.repository):
         raise errors.refusal(f"Snapshot with name '{request.label}' already exist in repository")
@@ -157,7 +157,7 @@ def _find_snapshot(call: Call, request: _Request) -> storage.Snapshot:
     if "backup_timestamp" not in request.properties:
         raise errors.refusal("Missing backup_timestamp property")
     store = call.cluster.world.storage
-    objection = store.objection(request.repository)
+    objection = request.repository.objection(call.cluster.faults)
     snapshot = None if objection else store.snapshots(request.repository).get(request.label)
     if snapshot is None or snapshot.timestamp != request.properties["backup_timestamp"]:
         raise errors.refusal(
@@ -221,9 +221,8 @@ def _times(job: backups.Job, *states: str) -> Row:
 def _ending(call: Call, job: backups.Job) -> Row:
     unfinished = progress = ""
     if job.state in backups.TRANSFERS:
-        world = call.cluster.world
         total = sum(partition.buckets for shape in job.tables for partition in shape.partitions)
-        share = (world.now - job.entered_at[job.state]) / max(1.0, world.faults.transfer_seconds)
+        share = (call.cluster.world.now - job.entered_at[job.state]) / max(1.0, call.cluster.faults.transfer_seconds)
         unfinished = ", ".join(f"[{job.id + backend_id}={backend_id}]" for backend_id in job.backend_ids)
         progress = f"[{job.id}: {min(total, int(total * share))}/{total}]"
     finished = None if job.running else job.entered_at[job.state]

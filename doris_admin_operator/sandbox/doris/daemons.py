@@ -1,0 +1,34 @@
+"""One tick of a cluster: each of the master's background jobs, at its own interval."""
+
+from doris_admin_operator.sandbox.doris import (
+    backups,
+    cloud,
+    elections,
+    heartbeats,
+    loads,
+    membership,
+    scheduler,
+    tables,
+)
+from doris_admin_operator.sandbox.doris.cluster import HEARTBEAT_SECONDS, Cluster
+
+TICK_SECONDS = 5
+
+
+def run(cluster: Cluster, elapsed: float) -> None:
+    elections.step(cluster)
+    master = cluster.master
+    loads.step(cluster, can_commit=cloud.is_reachable(cluster) if cluster.cloud else master is not None)
+    if master is None:
+        return
+    if elapsed % HEARTBEAT_SECONDS == 0:
+        if cluster.cloud:
+            cloud.step(cluster, cluster.cloud, master)
+        else:
+            membership.drop_drained(cluster, master)
+        heartbeats.beat(cluster)
+        tables.step(cluster)
+    scheduler.copy_data(cluster, master, TICK_SECONDS)
+    if elapsed % scheduler.CHECK_SECONDS == 0 and not cluster.cloud:
+        scheduler.check_tablets(cluster, master)
+    backups.step(cluster)

@@ -1,0 +1,17 @@
+import pytest
+
+from doris_admin_operator.sandbox.doris.deployment import Deployment
+from doris_admin_operator.sandbox.doris.world import World
+
+
+@pytest.fixture
+def world():
+    return World(seed=1)
+
+
+@pytest.fixture
+def doris(world):
+    """Three FEs and five BEs, with one table of three replicas."""
+    deployment = Deployment(world, backends=5)
+    deployment.cluster.create_table("sales", "orders", buckets=10)
+    return deployment
