@@ -10,7 +10,7 @@ alone, and only when its own WAL count is 0.
 from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import drain, drain_progress, memory, snapshot, steps
+from doris_admin_operator.plan import drain, drain_progress, memory, snapshot, steps, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -86,19 +86,19 @@ def _kept_for_last(draft: Draft, each: Roster, going: Sequence[Node]) -> Node | 
 
 def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
     """Doris skips this check for a group's only node, and which node is the only one can change, so all are asked."""
-    record, backend, pod = draft.memory.drains[node.name], node.backend, node.pod
-    if backend is None or record.acknowledged is None or draft.just_did(drain.DROP, node.name):
+    record = draft.memory.drains[node.name]
+    if record.acknowledged is None or draft.just_did(drain.DROP, node.name):
         return None
     waited = draft.now - record.acknowledged
-    if not node.serving or pod is None or pod.ip is None:
+    if not node.serving:
         # Its volume is kept, and Doris itself gives up on a dead node's loads.
         cause = None if waited > draft.timings.stall else f"it may have unflushed loads, and {node.state}"
     elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
         cause = "its WAL count may be older than its drain"
-    elif isinstance(count := draft.read(snapshot.wal_count(pod.ip, backend.brpc_port)), snapshot.Unreadable):
-        cause = f"its WAL count cannot be read: {count.message}"
+    elif isinstance(wal.count(draft, node), snapshot.Unreadable) and _has_other_home(draft, node.roster, [node]):
+        cause = None
     else:
-        cause = f"it has {count} unflushed loads" if count else None
+        cause = wal.why_unflushed(draft, node)
     if cause is None:
         return None
     node.roster.busy = True

@@ -1,7 +1,7 @@
 """The guards on taking a pod away, cheapest first, and the restart itself."""
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, identity, quorum, settling, snapshot, steps, wording
+from doris_admin_operator.plan import actions, identity, quorum, settling, snapshot, steps, wal, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -152,7 +152,7 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     no_running_job,
     tablets_keep_majority,
 )
-RESTART_GUARDS: tuple[Check, ...] = (port_is_kept, *KEEPS_SERVICE, restart_keeps_last_copy)
+RESTART_GUARDS: tuple[Check, ...] = (port_is_kept, *KEEPS_SERVICE, restart_keeps_last_copy, wal.restart_keeps_loads)
 
 
 def cost(draft: Draft, node: Node) -> str | None:

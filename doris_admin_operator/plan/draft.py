@@ -145,13 +145,16 @@ class Draft:
             pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), self.timings.last_retry)
             if not self.has_passed(last.time + pause):
                 self._stopped_lanes.add(step.lane)
-        elif isinstance(step, steps.RunSql) and (done := self.outcome(step.keys[0])):
-            # A statement that succeeds and changes nothing must not be sent in a tight loop.
-            if not self.has_passed(done.time + self.timings.first_retry):
-                self.progress.append(Remark(step.reason, step.message, step.lane))
-                self._stopped_lanes.add(step.lane)
+        elif isinstance(step, steps.RunSql) and self._was_just_sent(step):
+            self.progress.append(Remark(step.reason, step.message, step.lane))
+            self._stopped_lanes.add(step.lane)
         if step.lane not in self._stopped_lanes:
             self.steps.append(step)
+
+    def _was_just_sent(self, step: Step) -> bool:
+        """A statement that succeeds and changes nothing must not be sent in a tight loop."""
+        done = self.outcome(step.keys[0])
+        return done is not None and not self.has_passed(done.time + self.timings.first_retry)
 
     def postpone_restarts(self, lane: str) -> None:
         """Take back the lane's deletions of pods and their claims. A later plan asks for them again."""

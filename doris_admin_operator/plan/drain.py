@@ -7,7 +7,17 @@ flushed, and that is the only proof of a drain: a tablet count of 0 is not. `siz
 from collections.abc import Sequence
 
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import actions, capacity, disruption, drain_progress, memory, roster, steps, wording
+from doris_admin_operator.plan import (
+    actions,
+    capacity,
+    disruption,
+    drain_progress,
+    memory,
+    roster,
+    staleness,
+    steps,
+    wording,
+)
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -46,7 +56,23 @@ def scale_in(draft: Draft) -> None:
         husks = [node for node in leavers if node.ordinal >= each.size and not node.pod and _is_empty(node)]
         drop(draft, husks, "its pod is gone, and it has no tablets")
         _start(draft, [node for node in leavers if node not in husks and not _is_decommissioned(node)])
-        drain_progress.follow(draft, each, [node for node in leavers if _is_decommissioned(node)])
+        to_restart = [node for node in each if node.wanted and _precedes_restart(draft, node)]
+        drain_progress.follow(draft, each, [node for node in leavers + to_restart if _is_decommissioned(node)])
+
+
+def before_restart(draft: Draft, node: Node) -> bool:
+    """Drain a backend whose loads keep coming and would go with its pod, if it can be. It registers again after."""
+    unfit = node.role in disruption.STORING_ROLES and any(guard(draft, node) for guard in DRAIN_GUARDS)
+    if unfit or any(other.name in draft.memory.drains for other in node.roster):
+        return False
+    decommission(draft, [node])
+    draft.memory.drains[node.name].before_restart = True
+    return True
+
+
+def _precedes_restart(draft: Draft, node: Node) -> bool:
+    drain = draft.memory.drains.get(node.name)
+    return drain is not None and drain.before_restart and node in staleness.out_of_date(draft, node.roster)
 
 
 def _is_empty(node: Node) -> bool:
@@ -63,7 +89,7 @@ def _cancel(draft: Draft, each: Roster) -> None:
         ours = node.name in draft.memory.drains
         if not _is_decommissioned(node):
             draft.memory.drains.pop(node.name, None)
-        elif ours and node.wanted:
+        elif ours and node.wanted and not _precedes_restart(draft, node):
             wanted_again.append(node)
         elif not ours:
             draft.warn("ForeignDrain", f"Somebody else is decommissioning {node.name}. That is left alone.")

@@ -17,6 +17,8 @@ _DROP = "drop_frontend"
 def converge(draft: Draft) -> None:
     if draft.doris is None:
         return
+    present = {node.name for node in draft.nodes(Role.FE)}
+    draft.memory.frontends = {pod: known for pod, known in draft.memory.frontends.items() if pod in present}
     for each in draft.of_role(Role.FE):
         lost = [node for node in each if _track(draft, node)]
         if any(node.member and draft.just_did(_DROP, node.name) for node in each):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import earlier, roll, settling, volumes
+from doris_admin_operator.plan import earlier, settling, staleness, volumes
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 
@@ -84,7 +84,7 @@ def _change_under_way(draft: Draft, each: Roster, down: Node | None) -> Phase | 
     leaving = any(not node.wanted and (node.pod or node.member) for node in each)
     if leaving or each.busy or not each.wanted == each.size == each.live_replicas:
         return Phase.SCALING
-    if stale := roll.out_of_date(draft, each):
+    if stale := staleness.out_of_date(draft, each):
         new_image = any(node.pod and node.pod.image != each.group.image for node in stale)
         return Phase.UPGRADING if new_image else Phase.RESTARTING
     if down is None and not any(node.name in draft.memory.absences for node in each):
@@ -96,7 +96,7 @@ def _change_under_way(draft: Draft, each: Roster, down: Node | None) -> Phase | 
 def counts(draft: Draft, state: GroupState, names_shown: int) -> dict[str, Any]:
     """The fields of `status.GroupStatus`."""
     each = state.roster
-    stale = [node.name for node in roll.out_of_date(draft, each)]
+    stale = [node.name for node in staleness.out_of_date(draft, each)]
     kept = [claim.name for node in volumes.left_behind(each) for claim in node.claims if not claim.terminating]
     listed = draft.doris is not None and each.role != Role.META_SERVICE
     return {

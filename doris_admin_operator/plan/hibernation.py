@@ -5,7 +5,7 @@ FEs stop, and then the MetaService. Waking is a start like any other, in the opp
 """
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import disruption, identity, roster
+from doris_admin_operator.plan import disruption, identity, roster, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -39,7 +39,7 @@ def _may_begin(draft: Draft) -> bool:
     started = [node for node in draft.nodes() if node.pod and node.pod.has_run]
     whole_cluster = (identity.doris_is_known, disruption.no_running_job)
     verdicts = [draft.clear(node, whole_cluster) for node in started[:1]]
-    verdicts += [draft.clear(node, (_data_is_on_volumes,)) for node in started]
+    verdicts += [draft.clear(node, (_data_is_on_volumes, wal.restart_keeps_loads)) for node in started]
     if started and None not in verdicts:
         started[0].roster.overrides += tuple(entry for used in verdicts for entry in used or ())
     return None not in verdicts

@@ -42,6 +42,8 @@ class Drain(_Record):
     tablets: int
     acknowledged: float | None = None
     """When Doris accepted it. In decoupled mode nothing else shows that it did."""
+    before_restart: bool = False
+    """The pod is wanted, but is to be restarted and would take its unflushed loads with it."""
     flushes: bool = True
     """False while the backend is dead or being dropped by force: its volume may hold unflushed loads."""
 

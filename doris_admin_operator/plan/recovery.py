@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, disruption, memory, roll, steps, wording
+from doris_admin_operator.plan import actions, disruption, memory, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -38,7 +38,7 @@ def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: floa
     revival = draft.memory.revivals[node.name] = revival or memory.Revival()
     revival.dead_since = revival.dead_since or draft.now
     since = max(revival.dead_since, pod.created)
-    is_taken = node.name in draft.memory.renewals or node in roll.out_of_date(draft, node.roster)
+    is_taken = node.name in draft.memory.renewals or node in staleness.out_of_date(draft, node.roster)
     if is_taken or not draft.has_passed(since + grace * 2 ** min(revival.restarts, 16)):
         return
     overrides = draft.clear(node, REVIVAL_GUARDS)

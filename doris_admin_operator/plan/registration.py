@@ -5,7 +5,18 @@ The images register themselves at every start, so this is for a member that was 
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import members, statements
-from doris_admin_operator.plan import actions, brokers, compute, matching, roster, snapshot, steps, wording
+from doris_admin_operator.plan import (
+    actions,
+    brokers,
+    compute,
+    matching,
+    roster,
+    snapshot,
+    staleness,
+    steps,
+    wal,
+    wording,
+)
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 
@@ -46,6 +57,9 @@ def _remember_locations(draft: Draft, each: Roster) -> None:
 def _is_missing(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
+        return False
+    if node in staleness.out_of_date(draft, node.roster) and wal.goes_with_the_pod(node):
+        # It was drained for its restart, and registers when it starts.
         return False
     return not (pod.terminating or pod.debugged or may_be_joining(draft, node))
 

@@ -6,12 +6,12 @@ guards and all. An FE is dropped from Doris first, by `frontends`.
 """
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import actions, clock, disruption, identity, memory, steps
+from doris_admin_operator.plan import actions, clock, disruption, identity, memory, steps, wal
 from doris_admin_operator.plan import draft as drafting
 from doris_admin_operator.plan.draft import Check, Draft, Remark
 from doris_admin_operator.plan.roster import Node
 
-_GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy)
+_GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy, wal.emptying_keeps_loads)
 _GUARDS_WHEN_DOWN: tuple[Check, ...] = (identity.doris_is_known, disruption.no_last_copy)
 
 

@@ -6,56 +6,23 @@ master is read again before each. Compute groups roll side by side. A group that
 """
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.doris import version
-from doris_admin_operator.plan import actions, disruption, quorum, roster, steps, wording
+from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wording
 from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.plan.roster import Node, Roster
-from doris_admin_operator.render import fingerprint
 
 TIERS = ((Role.META_SERVICE,), roster.BACKEND_ROLES, (Role.BROKER,), (Role.FE,))
 
 
-def out_of_date(draft: Draft, each: Roster) -> dict[Node, str]:
-    """The pods whose inputs differ from the spec's, each with the difference."""
-
-    def find() -> dict[Node, str]:
-        return {node: why for node in each if (why := _difference(draft, node))}
-
-    return {
-        node: why for node, why in draft.once(("out of date", each.group.key), find).items() if node.ordinal < each.size
-    }
-
-
-def _difference(draft: Draft, node: Node) -> str | None:
-    pod, wanted, adoption = node.pod, node.roster.fingerprint, draft.memory.adoption
-    if pod is None or pod.terminating or wanted is None:
-        return None
-    image = node.roster.group.image
-    running = fingerprint.from_annotations(pod.annotations)
-    if running is None:
-        baseline = adoption.baselines.get(node.lane) if adoption else None
-        running = (baseline and fingerprint.from_annotations(baseline)) or wanted
-        # An upgrade that was under way at adoption is finished. Admission may rewrite a registry, but not a version.
-        if version.of_image(pod.image) != version.of_image(image):
-            return f"its image is to be {image}"
-    if running.inputs != wanted.inputs:
-        return f"its image is to be {image}" if pod.image != image else "its spec has changed"
-    if not wanted.restarts <= running.restarts:
-        return "a restart was asked for"
-    if running.config != wanted.config and (draft.cluster.restart_on_config_change or pod.failure):
-        return "its config has changed"
-    return None
-
-
 def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
     """The group that must be upgraded before this one gets a pod with a new image."""
-    if all(node.pod and node.pod.image == each.group.image for node in out_of_date(draft, each)):
+    if all(node.pod and node.pod.image == each.group.image for node in staleness.out_of_date(draft, each)):
         return None
     for tier in TIERS:
         if each.role in tier:
             break
         for earlier in draft.of_role(*tier):
-            if out_of_date(draft, earlier):
+            if staleness.out_of_date(draft, earlier):
                 return earlier.group.field
     return None
 
@@ -67,7 +34,7 @@ def roll(draft: Draft) -> None:
         stale = {
             node: why
             for each in rosters
-            for node, why in out_of_date(draft, each).items()
+            for node, why in staleness.out_of_date(draft, each).items()
             if _ours_to_roll(draft, node)
         }
         for node in [node for node in stale if _is_down(draft, node)]:
@@ -120,7 +87,11 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
         return
     draft.working_on(node.lane, "Rolling", f"{left}; {node.name} is next, since {stale[node]}.")
     draft.rolling[node.lane] = node.role
+    held_before = len(draft.holds)
     disruption.restart(draft, node, steps.Reason.ROLL, stale[node])
+    keeps_loading = any(hold.guard == Guard.LOADS_ARE_FLUSHED for hold in draft.holds[held_before:])
+    if keeps_loading and drain.before_restart(draft, node):
+        del draft.holds[held_before:]
 
 
 def _turn(node: Node) -> tuple[bool, bool, bool, bool, int]:

@@ -7,7 +7,8 @@ from doris_admin_operator.api import conf as config
 from doris_admin_operator.api import groups, kinds, status
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import pods
-from doris_admin_operator.render import fingerprint, volumes
+from doris_admin_operator.render import volumes
+from doris_admin_operator.render.fingerprint import Fingerprint
 
 BACKEND_ROLES = (groups.Role.BE, groups.Role.CN, groups.Role.COMPUTE)
 
@@ -123,7 +124,7 @@ class Roster:
     size: int
     """The replicas that this plan gives the StatefulSet. Only a stage that knows it to be safe moves it."""
     conf: config.Conf | None = None
-    fingerprint: "fingerprint.Fingerprint | None" = None
+    fingerprint: Fingerprint | None = None
     """None when the group cannot be rendered: it was removed, or something that it needs is missing."""
     drain: status.DrainStatus | None = None
     overrides: tuple[str, ...] = ()

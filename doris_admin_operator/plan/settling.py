@@ -6,7 +6,7 @@ is still Alive, and one that came back empty keeps its replicas on paper until i
 
 from doris_admin_operator.api import groups
 from doris_admin_operator.doris import health
-from doris_admin_operator.plan import memory, snapshot, wording
+from doris_admin_operator.plan import clock, memory, snapshot, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Node
 
@@ -62,11 +62,7 @@ def caught_up(draft: Draft, node: Node) -> bool:
     if frontend.journal_id >= current:
         return True
     mark = draft.memory.journal_mark
-    if (
-        mark is None
-        or not node.pod.readiness_changed <= mark.time + 1
-        or draft.now > mark.time + draft.timings.election
-    ):
+    if mark is None or mark.time + 1 < node.pod.readiness_changed:
         draft.memory.journal_mark = mark = memory.JournalMark(time=draft.now, journal_id=current)
     draft.recheck(draft.timings.heartbeat / 2)
     return frontend.journal_id >= mark.journal_id
@@ -74,6 +70,9 @@ def caught_up(draft: Draft, node: Node) -> bool:
 
 def track_absences(draft: Draft) -> None:
     """Forget each absence that is over, or never began, and report the others."""
+    mark = draft.memory.journal_mark
+    if mark and draft.now > mark.time + draft.timings.election:
+        draft.memory.journal_mark = None
     nodes = {node.name: node for node in draft.nodes()} if draft.memory.absences else {}
     for name, absence in list(draft.memory.absences.items()):
         node = nodes.get(name)
@@ -116,6 +115,6 @@ def needs_a_person(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if pod is None or node.serving:
         return False
-    return (
-        pod.failure is not None and not pod.terminating
-    ) or draft.now > pod.readiness_changed + draft.timings.startup
+    if pod.terminating:
+        return draft.now > clock.parse(pod.body["metadata"]["deletionTimestamp"]) + draft.timings.startup
+    return pod.failure is not None or draft.now > pod.readiness_changed + draft.timings.startup

@@ -1,7 +1,7 @@
 """The size of each StatefulSet: what is wanted, as far as it is safe now."""
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, identity, inputs, quorum, registration, roll, snapshot
+from doris_admin_operator.plan import actions, identity, inputs, quorum, registration, roll, snapshot, staleness
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -81,7 +81,7 @@ def _grow(draft: Draft, each: Roster) -> None:
     if not is_founding and (ahead := roll.upgrade_comes_first(draft, each)):
         draft.working_on(each.group.key, "Scaling", f"{each.group.field} grows once {ahead} is upgraded.")
         return
-    upgrading = bool(roll.out_of_date(draft, each))
+    upgrading = bool(staleness.out_of_date(draft, each))
     while each.size < each.wanted:
         node = each.node(each.size)
         votes = each.role == Role.FE and node.ordinal < each.group.followers and not is_founding

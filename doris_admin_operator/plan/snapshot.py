@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import health, jobs, members
 from doris_admin_operator.doris.credentials import Credentials
-from doris_admin_operator.plan import memory, timings
+from doris_admin_operator.plan.memory import Memory
+from doris_admin_operator.plan.timings import Timings
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -127,9 +128,9 @@ class Snapshot:
     resource: kinds.Object
     cluster: groups.Cluster
     objects: Objects
-    memory: memory.Memory | None
+    memory: Memory | None
     doris: Doris | Outage
     readings: Mapping[Reading[object], object] = field(default_factory=dict)
     outcomes: Mapping[str, Outcome] = field(default_factory=dict)
-    timings: timings.Timings = field(default_factory=timings.Timings)
+    timings: Timings = field(default_factory=Timings)
     cluster_domain: str = "cluster.local"

@@ -1,0 +1,54 @@
+"""Loads that a backend has acknowledged and holds only in its write-ahead log.
+
+A stop does not flush them: they are replayed from the same volume. Only a drain stops new ones from coming.
+"""
+
+import dataclasses
+
+from doris_admin_operator.api import conf
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.plan import snapshot, wording
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.render import volumes
+
+
+def count(draft: Draft, node: Node) -> int | snapshot.Unreadable:
+    if node.backend is None or node.pod is None or node.pod.ip is None:
+        return snapshot.Unreadable("it has no address")
+    return draft.read(snapshot.wal_count(node.pod.ip, node.backend.brpc_port))
+
+
+def why_unflushed(draft: Draft, node: Node) -> str | None:
+    loads = count(draft, node)
+    if isinstance(loads, snapshot.Unreadable):
+        return f"its WAL count cannot be read: {loads.message}"
+    return f"it has {wording.count(loads, 'unflushed load')}" if loads else None
+
+
+def goes_with_the_pod(node: Node) -> bool:
+    settings = node.roster.conf
+    if node.role != Role.COMPUTE:
+        return node.role in (Role.BE, Role.CN) and node.restart_empties
+    if node.pod is None or settings is None:
+        return False
+    written = settings.get("group_commit_wal_path") or settings.get("storage_root_path")
+    path = (written or f"{conf.LAYOUTS[Role.COMPUTE].home}/storage").partition(";")[0].partition(",")[0].strip()
+    only_the_log = dataclasses.replace(settings, data_paths=(path,))
+    (volume,) = volumes.data_volumes(node.pod.body["spec"], node.roster.group.container, only_the_log)
+    return "persistentVolumeClaim" not in (volume or {})
+
+
+def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
+    """For a node whose volumes are about to go. Doris itself gives up on a dead one's loads."""
+    why = why_unflushed(draft, node) if node.backend and node.serving and node.roster.group.drains else None
+    if why is None:
+        return None
+    draft.recheck(draft.timings.wal_refresh)
+    message = f"{node.name} keeps running: {why}, which would go with it. Pause the group-commit loads for a minute."
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
+
+
+def restart_keeps_loads(draft: Draft, node: Node) -> Hold | None:
+    return emptying_keeps_loads(draft, node) if goes_with_the_pod(node) else None

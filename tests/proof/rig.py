@@ -1,0 +1,270 @@
+"""The real Reconciler in process, over a Kubernetes in memory, the stand-in nodes and the simulated Doris.
+
+Time is the simulator's, so an hour takes a fraction of a second, and a run is the same every time.
+"""
+
+import contextlib
+import functools
+import json
+import pickle
+
+import yaml
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.runtime import audit, reconcile
+from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.sandbox.doris.world import TICK_SECONDS, World
+from doris_admin_operator.sandbox.nodes import core
+from tests.e2e import harness_manifests as manifests
+from tests.proof import wiring
+from tests.proof.kubernetes import NAMESPACE, Kubernetes
+
+FIELDS = {"fe": "feSpec", "be": "beSpec", "cn": "cnSpec", "broker": "brokerSpec", "ms": "metaService"}
+_PASSES_PER_TICK = 12
+
+
+def running(*bodies, tables=({},), writing=False):
+    """A cluster that is Ready and settled, with `tables` seeded. It is brought up once, and copied for each caller."""
+    return pickle.loads(_brought_up(json.dumps([bodies, tables, writing])))
+
+
+@functools.cache
+def _brought_up(recipe):
+    bodies, tables, writing = json.loads(recipe)
+    rig = Rig()
+    rig.apply(*bodies)
+    rig.settle()
+    for table in tables:
+        rig.seed(**table)
+    rig.doris.writing = writing
+    rig.run(180)
+    rig.tap.writes.clear()
+    return pickle.dumps(rig)
+
+
+class Rig:
+    """One namespace with one cluster. A `component` is fe, be, cn, broker, ms, or a compute group's uniqueId."""
+
+    def __init__(self, seed=0):
+        self.world = World(seed)
+        self.kube = Kubernetes(self.world)
+        self.nodes = core.Nodes(self.world)
+        self.tap = wiring.Tap()
+        self.key = None
+        self.stale = None
+        """While set, what the operator's caches show."""
+        self.operator_runs = True
+        self.downtime = 0
+        """How long a killed operator stays away."""
+        self.login = ("root", "")
+        self.passes = 0
+        self._reconciler = self._woken_at = None
+        self._due = self._back_at = 0
+
+    def __getstate__(self):
+        return self.__dict__ | {"_reconciler": None, "_woken_at": None}
+
+    def copy(self):
+        """With an operator that has just started."""
+        return pickle.loads(pickle.dumps(self))
+
+    # Time
+
+    def tick(self):
+        self.kube.control()
+        self.nodes.tick(self.kube, self.world.now)
+        self.kube.control()
+        self.operate()
+        self.kube.control()
+        self.nodes.tick(self.kube, self.world.now)
+        self.world.advance(TICK_SECONDS)
+
+    def operate(self):
+        """Reconciles for as long as the real scheduler would at this moment."""
+        for _ in range(_PASSES_PER_TICK):
+            awake = self.operator_runs and self.key and self.world.now >= self._back_at
+            changed = self.stale is None and self._woken_at != self.kube.wakeups
+            if not awake or not (changed or self.world.now + 0.5 >= self._due):
+                return
+            self.reconcile()
+            self.kube.control()
+
+    def reconcile(self):
+        if self._reconciler is None:
+            ports = wiring.TappedKube(self), wiring.Cache(self), wiring.TappedTransport(self)
+            self._reconciler = reconcile.Reconciler(*ports, clock=lambda: self.world.now)
+        self._woken_at, self._due = self.kube.wakeups, self.world.now + 1
+        self.passes += 1
+        try:
+            with contextlib.suppress(KubeError):
+                after = self._reconciler.reconcile(self.key).recheck_after
+                self._due = self.world.now + (3600 if after is None else after)
+        except wiring.Killed:
+            self.restart_operator()
+
+    def restart_operator(self):
+        self._reconciler = self._woken_at = self.stale = None
+        self._back_at = self.world.now + self.downtime
+
+    def run(self, seconds):
+        for _ in range(int(seconds // TICK_SECONDS)):
+            self.tick()
+
+    def until(self, condition, seconds=3600):
+        __tracebackhide__ = True
+        for _ in range(seconds // TICK_SECONDS):
+            if found := condition():
+                return found
+            self.tick()
+        raise AssertionError(f"Not within {seconds} s.\n{self.describe()}")
+
+    def settle(self, seconds=7200):
+        """Runs until the cluster is Ready, and stays so."""
+        __tracebackhide__ = True
+        self.tick()
+        calm = []
+        self.until(lambda: calm.append(self.is_true("Ready")) or calm[-3:] == [True] * 3, seconds)
+
+    def held(self, guard, seconds=1800):
+        """Runs until a guard holds something for a person, and returns that hold."""
+        __tracebackhide__ = True
+        self.tick()
+        return self.until(lambda: [hold for hold in self.holds(guard) if not hold["waiting"]], seconds)[0]
+
+    def describe(self):
+        status = dict(self.body().get("status", {}))
+        status["conditions"] = [
+            f"{c['type']}={c['status']} {c['reason']}: {c['message']}" for c in status.get("conditions", ())
+        ]
+        writes = [" ".join(each[: 2 if each[0] == "sql" else 3]) for each in self.actions()[-25:]]
+        return yaml.safe_dump(
+            {"status": status, "memory": self.memory(), "writes": writes, "pods": sorted(self.pods())}, width=200
+        )
+
+    # Edits
+
+    def apply(self, *bodies):
+        for body in bodies:
+            self.kube.apply(body)
+            if body["kind"] in (kind.name for kind in kinds.CLUSTERS):
+                self.key = kinds.ClusterKey(kinds.of(body), NAMESPACE, body["metadata"]["name"])
+
+    def patch(self, spec):
+        self.kube.patch(self.key.kind, NAMESPACE, self.key.name, {"spec": spec})
+
+    def edit(self, component, **fields):
+        if component in FIELDS:
+            return self.patch({FIELDS[component]: fields})
+        groups = self.body()["spec"]["computeGroups"]
+        edited = [manifests.merged(each, fields) if each["uniqueId"] == component else each for each in groups]
+        return self.patch({"computeGroups": edited})
+
+    def scale(self, component, replicas):
+        self.edit(component, replicas=replicas)
+
+    def upgrade(self, version, *components):
+        for component in components:
+            self.edit(
+                component, image=manifests.image(component if component in ("fe", "ms", "broker") else "be", version)
+            )
+
+    def annotate(self, key, value):
+        self.kube.patch(self.key.kind, NAMESPACE, self.key.name, {"metadata": {"annotations": {key: value}}})
+
+    def override(self, hold):
+        self.annotate(names.OVERRIDE, hold["override"])
+
+    def delete(self, kind, name, **options):
+        self.kube.delete(kind, NAMESPACE, name, self.kube.all(kind.name)[name]["metadata"]["uid"], **options)
+
+    # Kubernetes
+
+    def body(self):
+        return self.kube.get(self.key.kind, NAMESPACE, self.key.name)
+
+    def status(self):
+        """Empty until it describes the latest edit."""
+        body = self.body()
+        status = body.get("status", {})
+        return status if status.get("observedGeneration") == body["metadata"]["generation"] else {}
+
+    def condition(self, name):
+        return next((each for each in self.status().get("conditions", ()) if each["type"] == name), {})
+
+    def is_true(self, name):
+        return self.condition(name).get("status") == "True"
+
+    def holds(self, guard=None):
+        return [hold for hold in self.status().get("holds", ()) if guard in (None, hold["guard"])]
+
+    def warnings(self):
+        return {notice["reason"]: notice["message"] for notice in self.status().get("warnings", ())}
+
+    def pods(self, component=""):
+        """UIDs by name."""
+        prefix = f"{self.key.name}-{component}"
+        return {name: pod["metadata"]["uid"] for name, pod in self.kube.all("Pod").items() if name.startswith(prefix)}
+
+    def claims(self):
+        return {name: claim["metadata"]["uid"] for name, claim in self.kube.all(kinds.CLAIM.name).items()}
+
+    def memory(self):
+        stored = self.kube.get(kinds.CONFIG_MAP, NAMESPACE, self.key.companion("memory"))
+        return json.loads(stored["data"]["memory.json"]) if stored else {}
+
+    def audit(self):
+        return audit.history(self.kube.get(kinds.CONFIG_MAP, NAMESPACE, self.key.companion("audit")))
+
+    def events(self):
+        return [(event["reason"], event["message"]) for event in self.kube.all("Event").values()]
+
+    def actions(self):
+        """The operator's writes, less its bookkeeping."""
+        quiet = ("Event", "ConfigMap", kinds.DISRUPTION_BUDGET.name)
+        return [each for each in self.tap.writes if each[0] != "replace_status" and each[1] not in quiet]
+
+    def statements(self):
+        return [each[1] for each in self.tap.writes if each[0] == "sql"]
+
+    def restarts(self):
+        """The pods that the operator deleted, in order."""
+        return [each[2] for each in self.tap.writes if each[:2] == ("delete", "Pod")]
+
+    # Doris
+
+    @property
+    def doris(self):
+        return self.world.clusters(NAMESPACE)[0]
+
+    def harm(self):
+        return self.world.harm(NAMESPACE)
+
+    def process(self, pod):
+        return self.nodes.process(NAMESPACE, pod)
+
+    def master(self):
+        master = self.doris.master
+        return next((name for name in self.pods("fe") if master and self.process(name) is master), None)
+
+    def make_master(self, pod):
+        """By killing the master until that one is elected."""
+        self.world.faults.preferred_master = self.process(pod).launch.host
+        while self.master() != pod:
+            self.nodes.kill(NAMESPACE, self.master())
+            self.run(120)
+            self.settle()
+        self.world.faults.preferred_master = None
+
+    def sql(self, statement, login=None):
+        launch = self.doris.master.launch
+        with self.world.login(launch.ip, int(launch.conf.get("query_port", 9030)), *(login or self.login)) as session:
+            return session.execute(statement).dicts()
+
+    def members(self, listing, column="Alive"):
+        """One column of SHOW FRONTENDS, BACKENDS or BROKER, by pod."""
+        by_ip = {pod.get("status", {}).get("podIP"): name for name, pod in self.kube.all("Pod").items()}
+        rows = self.sql(f"SHOW {listing}")
+        return {by_ip.get(row["Host"]) or row["Host"].partition(".")[0]: row[column] for row in rows}
+
+    def seed(self, table="orders", database="sales", buckets=6, replicas=3, tablet_bytes=2**30, **shape):
+        self.doris.create_table(database, table, buckets=buckets, replicas=replicas, tablet_bytes=tablet_bytes, **shape)
