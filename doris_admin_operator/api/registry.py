@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from doris_admin_operator.api import (
+    backup_rules,
     cluster_rules,
     conversion,
     disaggregated,
@@ -85,4 +86,5 @@ RESOURCES: tuple[Resource[Any], ...] = (
         columns=(Column("Desired", ".spec.replicas", "integer"), Column("Current", ".status.replicas", "integer")),
         scalable=True,
     ),
+    *backup_rules.RESOURCES,
 )

@@ -95,6 +95,49 @@ metadata:
           }
         },
         {
+          "apiVersion": "doris-admin.io/v1",
+          "kind": "DorisBackup",
+          "metadata": {
+            "name": "before-upgrade"
+          },
+          "spec": {
+            "cluster": {
+              "name": "demo"
+            },
+            "repository": {
+              "location": "s3://backups/demo",
+              "s3": {
+                "endpoint": "http://minio.storage:9000",
+                "pathStyle": true
+              },
+              "credentialsSecret": "backup-keys"
+            }
+          }
+        },
+        {
+          "apiVersion": "doris-admin.io/v1",
+          "kind": "DorisBackupSchedule",
+          "metadata": {
+            "name": "nightly"
+          },
+          "spec": {
+            "cluster": {
+              "name": "demo"
+            },
+            "schedule": "30 2 * * *",
+            "timeZone": "Europe/Berlin",
+            "historyLimit": 14,
+            "repository": {
+              "location": "s3://backups/demo",
+              "s3": {
+                "endpoint": "http://minio.storage:9000",
+                "pathStyle": true
+              },
+              "credentialsSecret": "backup-keys"
+            }
+          }
+        },
+        {
           "apiVersion": "disaggregated.cluster.doris.com/v1",
           "kind": "DorisDisaggregatedCluster",
           "metadata": {
@@ -171,6 +214,25 @@ metadata:
               }
             ]
           }
+        },
+        {
+          "apiVersion": "doris-admin.io/v1",
+          "kind": "DorisRestore",
+          "metadata": {
+            "name": "sales-copy"
+          },
+          "spec": {
+            "cluster": {
+              "name": "demo"
+            },
+            "backup": "before-upgrade",
+            "databases": [
+              {
+                "name": "sales",
+                "into": "sales_copy"
+              }
+            ]
+          }
         }
       ]
     capabilities: Full Lifecycle
@@ -217,6 +279,21 @@ spec:
       displayName: DorisScaler
       description: The replica count of a group that has an autoScalingPolicy. The operator makes it, named like the group's
         StatefulSet; an autoscaler or `kubectl scale` changes it.
+    - name: dorisbackups.doris-admin.io
+      version: v1
+      kind: DorisBackup
+      displayName: DorisBackup
+      description: One backup of a cluster's databases to S3-compatible storage or HDFS.
+    - name: dorisbackupschedules.doris-admin.io
+      version: v1
+      kind: DorisBackupSchedule
+      displayName: DorisBackupSchedule
+      description: Creates a DorisBackup at the times of a cron line, one at a time.
+    - name: dorisrestores.doris-admin.io
+      version: v1
+      kind: DorisRestore
+      displayName: DorisRestore
+      description: One restore of a backup, into the cluster that it came from or another.
   install:
     strategy: deployment
     spec:

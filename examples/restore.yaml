@@ -1,0 +1,12 @@
+# Restores the database sales from the backup in backup.yaml, beside the original.
+apiVersion: doris-admin.io/v1
+kind: DorisRestore
+metadata:
+  name: sales-copy
+spec:
+  cluster:
+    name: demo
+  backup: before-upgrade
+  databases:
+    - name: sales
+      into: sales_copy
