@@ -220,6 +220,17 @@ def test_a_replica_that_missed_writes_stays_incomplete_until_the_scheduler_is_ba
     doris.wait(lambda: not unhealthy(doris), 60)
 
 
+def test_a_drain_catches_up_a_stale_replica_before_it_looks_for_a_new_place(doris, world):
+    tablet = doris.cluster.catalog.databases["sales"].tablets[0]
+    spare = next(backend for backend in doris.cluster.backends.values() if backend.id not in tablet.replicas)
+    leaving = next(iter(tablet.replicas))
+    tablet.add_replica(spare, spare.disks[0])
+    tablet.replicas[spare.id].missed_writes = True
+    doris.sql(f'ALTER SYSTEM DECOMMISSION BACKEND "{leaving}"')
+    doris.wait(lambda: leaving not in doris.cluster.backends, 300)
+    assert not unhealthy(doris)
+
+
 def test_restarting_the_next_backend_before_the_last_caught_up_takes_the_majority(world):
     doris = Deployment(world)
     doris.cluster.writing = True

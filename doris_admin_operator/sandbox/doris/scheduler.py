@@ -91,7 +91,7 @@ class _Round:
             status = self._judge.status(tablet)
         if status is Status.HEALTHY:
             tablet.unhealthy_since = None
-        elif status is Status.VERSION_INCOMPLETE:
+        elif status in (Status.VERSION_INCOMPLETE, Status.REPLICA_RELOCATING):
             self._catch_up(tablet)
         elif status is Status.COLOCATE_MISMATCH:
             self._fill_bucket(tablet)
