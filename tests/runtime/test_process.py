@@ -187,3 +187,12 @@ def test_one_process_serves_the_webhook_metrics_and_traces_for_its_namespaces(
     assert b"kubernetes status" in b"".join(spans)
     assert any(line.get("namespace") == namespace and "trace_id" in line for line in only.lines())
     assert not [line for line in only.lines() if line["level"] == "error"]
+
+
+def test_without_an_api_server_it_is_alive_but_unready_and_stops_cleanly(control_plane, start, tmp_path):
+    with contextlib.closing(relay.Relay(control_plane, tmp_path)) as network:
+        network.silence()
+        waiting = start("waiting", network.kubeconfig, "")
+        assert eventually(lambda: waiting.page("/readyz"), 120) == "the caches are not full yet\n"
+        assert waiting.page("/healthz") == "ok\n"
+        assert waiting.child.stop(grace=30) == 0

@@ -101,3 +101,10 @@ def test_a_cached_pod_keeps_what_a_reconcile_reads_and_no_password():
     assert kept["metadata"] == {"name": "p", "namespace": "sales", "labels": {}, "annotations": {"kept": "1"}}
     assert kept["status"] == {"a": 1}
     assert trim.trimmed(kinds.STATEFUL_SET, pod)["metadata"]["managedFields"] == [{}]
+
+
+def test_sharing_what_repeats_changes_no_value():
+    managed = {"manager": "m", "fieldsType": "FieldsV1", "fieldsV1": {"f:spec": {"f:replicas": {}}}}
+    body = fakes.body(kinds.STATEFUL_SET, "a", spec={"replicas": 1, "on": True, "list": ["x" * 500, None, 1.0]})
+    body["metadata"]["managedFields"] = [managed]
+    assert repr(trim.trimmed(kinds.STATEFUL_SET, body)) == repr(body)

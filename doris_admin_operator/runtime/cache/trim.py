@@ -1,6 +1,7 @@
-"""Leaves out of a cached object what no reconcile reads."""
+"""Leaves out of a cached object what no reconcile reads, and keeps one copy of what a fleet repeats."""
 
-import sys
+import functools
+import json
 from typing import Any
 
 from doris_admin_operator.api import kinds
@@ -18,10 +19,11 @@ _KEEP_MANAGED_FIELDS = {
     kinds.SERVICE,
 }
 _CONTAINER_FIELDS = ("name", "image", "ports", "volumeMounts")
+_LONGEST_SHARED_TEXT = 200
 
 
 def trimmed(kind: Kind, body: Object) -> Object:
-    """A copy that shares nothing with `body`."""
+    """A copy that shares no dict or list with `body`."""
     metadata = dict(body["metadata"])
     if kind not in _KEEP_MANAGED_FIELDS:
         metadata.pop("managedFields", None)
@@ -31,7 +33,7 @@ def trimmed(kind: Kind, body: Object) -> Object:
     if kind == kinds.POD:
         kept["spec"] = _only(body["spec"], ("nodeName", "volumes"))
         kept["spec"]["containers"] = [_container(container) for container in body["spec"]["containers"]]
-    copy: Object = _sharing_keys(kept)
+    copy: Object = _compact(kept)
     return copy
 
 
@@ -46,10 +48,25 @@ def _only(fields: Object, names: tuple[str, ...]) -> Object:
     return {name: fields[name] for name in names if name in fields}
 
 
-def _sharing_keys(value: Any) -> Any:
-    """Each decoded document has its own copy of every key, which is about a third of its size."""
-    if type(value) is dict:
-        return {sys.intern(key): _sharing_keys(item) for key, item in value.items()}
+def _compact(value: Any) -> Any:
+    if type(value) is str:
+        return _shared_text(value) if len(value) <= _LONGEST_SHARED_TEXT else value
     if type(value) is list:
-        return [_sharing_keys(item) for item in value]
-    return value
+        return [_compact(item) for item in value]
+    if type(value) is not dict:
+        return value
+    if value.get("fieldsType") == "FieldsV1" and type(fields := value.get("fieldsV1")) is dict:
+        shared = {key: _shared_fields(json.dumps(item)) for key, item in fields.items()}
+        return {**_compact({**value, "fieldsV1": None}), "fieldsV1": shared}
+    return {_shared_text(key): _compact(item) for key, item in value.items()}
+
+
+@functools.lru_cache(maxsize=4096)
+def _shared_text(text: str) -> str:
+    return text
+
+
+@functools.lru_cache(maxsize=64)
+def _shared_fields(encoded: str) -> Any:
+    """The fields that a manager owns are nearly the same for every StatefulSet, and half of its size."""
+    return json.loads(encoded)

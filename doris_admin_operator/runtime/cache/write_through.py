@@ -1,6 +1,7 @@
 """The `Kube` that a reconcile acts through: fenced, and with each result in the caches before the call returns."""
 
 import contextlib
+import threading
 from collections.abc import Callable
 from typing import Literal
 
@@ -10,6 +11,9 @@ from doris_admin_operator.runtime import tracing
 from doris_admin_operator.runtime.cache.caches import Caches
 from doris_admin_operator.runtime.kube.client import Client
 from doris_admin_operator.runtime.ports import KubeError, Selector
+
+CALLS_AT_ONCE = 8
+"""Reconciles are not limited in number, and a whole fleet that changes together would flood the API server."""
 
 
 class Fenced(KubeError):
@@ -21,15 +25,18 @@ class WriteThrough:
         self._api = api
         self._caches = caches
         self._may_act = may_act
+        self._turn = threading.Semaphore(CALLS_AT_ONCE)
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
-        body = self._api.get(kind, namespace, name)
+        with self._turn:
+            body = self._api.get(kind, namespace, name)
         if body and kind in self._caches.stores:
             self._caches.stores[kind].offer(body)
         return body
 
     def select(self, kind: Kind, namespace: str, selector: Selector) -> list[Object]:
-        return self._api.select(kind, namespace, selector)
+        with self._turn:
+            return self._api.select(kind, namespace, selector)
 
     def create(self, body: Object) -> Object:
         return self._write("create", *_address(body), lambda: self._api.create(body))
@@ -63,11 +70,11 @@ class WriteThrough:
         self._write("delete", kind, namespace, name, send)
 
     def _write(self, verb: str, kind: Kind, namespace: str, name: str, send: Callable[[], Object]) -> Object:
-        self._check_fence()
         on_demand = self._caches.on_demand.get(kind)
         unused: list[Object] = []
         writing = on_demand.writing(namespace, name) if on_demand else contextlib.nullcontext(unused)
-        with tracing.span(f"kubernetes {verb}", kind=kind.name, name=name), writing as written:
+        with tracing.span(f"kubernetes {verb}", kind=kind.name, name=name), self._turn, writing as written:
+            self._check_fence()
             if body := send():
                 written.append(body)
         if body and kind in self._caches.stores:

@@ -14,7 +14,8 @@ from doris_admin_operator.runtime.kube import session
 from doris_admin_operator.runtime.kube.login import Login
 from doris_admin_operator.runtime.ports import KubeError, Selector
 
-PAGE_SIZE = 200
+PAGE_SIZE = 50
+"""Small, because the memory that decoding a page takes is seldom given back."""
 TIMEOUT_SECONDS = 10.0
 
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
