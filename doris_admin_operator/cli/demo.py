@@ -2,10 +2,11 @@
 
 import json
 import shlex
+import textwrap
 import time
 from collections.abc import Iterator
 
-from rich import console, padding, progress, text
+from rich import console, progress
 
 from doris_admin_operator.api import kinds, status
 from doris_admin_operator.cli import playground
@@ -51,7 +52,7 @@ class _Demo:
                 if _is_ready(seen):
                     break
                 if drain := seen.be_status and seen.be_status.drain:
-                    line = f"{drain.percent}%, {drain.tablets_left} of {drain.tablets_at_start} tablets left"
+                    line = f"{drain.percent}%, {drain.tablets_left} of {drain.tablets_at_start} tablet replicas left"
                     bar.update(task, completed=drain.percent, description=line)
                     if not self._console.is_terminal and drain.percent // _PERCENT_A_LINE > printed:
                         printed = drain.percent // _PERCENT_A_LINE
@@ -116,7 +117,9 @@ class _Demo:
         self._console.print(f"\n{line}", style="bold", soft_wrap=True)
 
     def _say(self, line: str, style: str = "", indent: int = 2) -> None:
-        self._console.print(padding.Padding.indent(text.Text(line, style), indent))
+        margin, width = " " * indent, self._console.width
+        folded = textwrap.fill(line, width, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False)
+        self._console.print(folded, style=style, soft_wrap=True)
 
 
 def _is_ready(seen: status.DorisClusterStatus) -> bool:

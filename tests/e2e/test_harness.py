@@ -1,5 +1,7 @@
 """What the other end-to-end tests take for granted."""
 
+import json
+
 from tests.e2e import harness_manifests as manifests
 
 
@@ -11,10 +13,13 @@ def test_the_shared_operator_acts_as_the_charts_service_account(env):
 
 
 def test_the_api_server_calls_the_webhook_unless_a_test_turns_it_off(env):
-    manifest = manifests.doris_cluster(fe={"image": "${image}"})
-    assert "admission webhook" in env.apply(manifest, check=False).stderr
+    def warnings():
+        manifest = json.dumps(manifests.doris_cluster(persistent=False))
+        return env.kubectl("create", "--dry-run=server", "--filename=-", stdin=manifest).stderr
+
+    env.wait_until(lambda: "Warning: " in warnings())
     env.use_webhook(False)
-    env.wait_until(lambda: env.apply(manifest, check=False).returncode == 0)
+    env.wait_until(lambda: not warnings())
 
 
 def test_a_namespace_of_ones_own_waits_for_its_own_operator(env, own_env):
@@ -34,3 +39,17 @@ def test_a_fault_stays_in_its_namespace(new_env):
         True,
         False,
     ]
+
+
+def test_a_handle_edits_a_cluster_and_reads_it_from_both_sides(env):
+    cluster = env.deploy(manifests.doris_cluster(be=4, broker=1))
+    cluster.seed()
+    cluster.write_load()
+    cluster.scale("be", 3)
+    cluster.wait_ready()
+    assert sorted(cluster.backends()) == ["doris-be-0", "doris-be-1", "doris-be-2"]
+    assert (cluster.master(), list(cluster.brokers())) == ("doris-fe-0", ["doris-broker-0"])
+    assert [record.outcome for record in cluster.audit() if "DECOMMISSION" in record.sql] == ["ok"]
+    assert cluster.harm().tablets_lost == 0
+    cluster.scale("be", 2)
+    assert cluster.wait_hold("replicas_fit")["member"] == "doris-be-2"

@@ -3,7 +3,10 @@
 import pymysql
 import pytest
 
+from doris_admin_operator.sandbox import certificates
 from tests import apache_objects
+from tests.e2e import harness_manifests as manifests
+from tests.sandbox import bench
 
 
 def start(env, cluster):
@@ -56,3 +59,19 @@ def test_a_decoupled_cluster_comes_up(own_env):
 def test_a_wait_that_fails_shows_the_namespace(own_env):
     with pytest.raises(pytest.fail.Exception, match=r"(?s)lambda: own_env.ready_pods.*--- Pods.*tablets_lost=0"):
         own_env.wait_until(lambda: own_env.ready_pods(), timeout=0)
+
+
+def test_a_frontend_serves_the_certificate_that_is_mounted_beside_its_key_store(own_env, tmp_path):
+    certificates.write_self_signed(tmp_path / "tls.crt", tmp_path / "tls.key")
+    conf = "enable_ssl = true\nmysql_ssl_default_server_certificate = /etc/tls/keystore.p12"
+    mounts = {"/etc/doris": {"configMap": {"name": "conf"}}, "/etc/tls": {"secret": {"secretName": "tls"}}}
+    own_env.apply(
+        manifests.config_map("conf", {"fe.conf": conf}),
+        manifests.secret("tls", {path.name: path.read_text() for path in tmp_path.iterdir()}),
+        bench.pod("a-fe-0", mounts=mounts),
+    )
+    own_env.wait_until(own_env.ready_pods)
+    address = own_env.get("Pod", "a-fe-0")["status"]["podIP"]
+    tls = {"ssl_ca": str(tmp_path / "tls.crt"), "ssl_verify_cert": True}
+    with pymysql.connect(host=address, port=9030, user="root", **tls) as doris, doris.cursor() as cursor:
+        assert cursor.execute("SHOW FRONTENDS") == 1
