@@ -1,0 +1,87 @@
+"""Growing volumes, against the API server's rules for claims and for a StatefulSet's claim templates."""
+
+from doris_admin_operator.api import names
+from doris_admin_operator.sandbox.doris.harm import Harm
+from tests.e2e import harness_manifests as manifests
+
+
+def storage(size, storage_class=None):
+    return manifests.volumes("storage", manifests.STORAGE_DIR, size, storage_class)
+
+
+def capacities(env, prefix):
+    claims = [claim for claim in env.list("PersistentVolumeClaim") if prefix in claim["metadata"]["name"]]
+    return [claim["status"]["capacity"]["storage"] for claim in claims]
+
+
+def fill_disks(env, *pods):
+    namespace = env.namespace
+
+    def fill(nodes):
+        for volume in [volume for pod in pods for volume in nodes.process(namespace, pod).launch.volumes]:
+            nodes.world.fill_volume(volume)
+
+    env.in_sandbox(fill)
+
+
+def test_volumes_grow_with_no_restart_and_also_while_full_disks_have_doris_down(env):
+    cluster = env.deploy(manifests.doris_cluster(be=3))
+    cluster.seed()
+    pods = env.pod_uids()
+
+    cluster.edit("be", persistentVolumes=storage("150Gi"))
+    cluster.wait_ready()
+    assert capacities(env, "doris-be") == ["150Gi"] * 3
+    assert env.pod_uids() == pods
+    assert env.harm() == Harm()
+
+    cluster.scale("be", 4)
+    cluster.wait_ready()
+    assert capacities(env, "doris-be") == ["150Gi"] * 4
+    assert pods.items() <= env.pod_uids().items()
+
+    fill_disks(env, "doris-fe-0", "doris-be-0")
+    cluster.wait_condition("Connected", "False")
+    meta = manifests.volumes("meta", manifests.META_DIR, "200Gi")
+    cluster.patch({"feSpec": {"persistentVolumes": meta}, "beSpec": {"persistentVolumes": storage("200Gi")}})
+    cluster.wait_ready()
+    assert capacities(env, "doris") == ["200Gi"] * 5
+    assert (env.harm().tablets_lost, env.harm().second_clusters) == (0, 0)
+
+
+def test_the_volumes_of_a_compute_group_grow_and_status_follows_them(env):
+    cluster = env.deploy(manifests.disaggregated_cluster(groups={"cg1": 1}))
+    pods = env.pod_uids()
+    volumes = [{"mountPaths": [manifests.STORAGE_DIR], "persistentVolumeClaimSpec": manifests.claim("1Ti")}]
+    cluster.edit("cg1", persistentVolumes=volumes)
+    cluster.wait_ready()
+    assert set(capacities(env, "doris-cg1")) == {"1Ti"}
+    assert env.pod_uids() == pods
+    env.wait_until(lambda: any("to 1Ti" in event["message"] for event in env.events()))
+
+
+def test_a_class_that_cannot_expand_is_reported_and_the_size_can_be_put_back(env):
+    fixed = {"replicas": 1, "persistentVolumes": storage("100Gi", "fixed-size")}
+    cluster = env.deploy(manifests.doris_cluster(be=fixed))
+    pods = env.pod_uids()
+
+    cluster.edit("be", persistentVolumes=storage("200Gi", "fixed-size"))
+    hold = cluster.wait_hold("volume_can_grow")
+    assert "storage-doris-be-0 cannot grow to 200Gi" in hold["message"]
+    assert "allowVolumeExpansion on the storage class fixed-size" in hold["message"]
+    assert cluster.condition("Stalled")["status"] == "True"
+
+    assert names.ALLOW_VOLUME_CHANGE in cluster.edit("be", check=False, **fixed).stderr
+    cluster.annotate(names.ALLOW_VOLUME_CHANGE, "true")
+    cluster.edit("be", **fixed)
+    cluster.wait_ready()
+    cluster.annotate(names.ALLOW_VOLUME_CHANGE, None)
+
+    env.use_webhook(False)
+    env.wait_until(
+        lambda: cluster.edit("be", check=False, persistentVolumes=storage("50Gi", "fixed-size")).returncode == 0
+    )
+    refusal = cluster.wait_condition("Valid", "False", "InvalidVolumeChange")
+    assert "beSpec: the volume storage cannot shrink from 100Gi to 50Gi" in refusal["message"]
+    assert capacities(env, "doris-be") == ["100Gi"]
+    assert env.pod_uids() == pods
