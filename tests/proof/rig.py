@@ -58,15 +58,30 @@ class Rig:
         """How long a killed operator stays away."""
         self.login = ("root", "")
         self.passes = 0
+        self.before_pass = None
         self._reconciler = self._woken_at = None
         self._due = self._back_at = 0
 
     def __getstate__(self):
-        return self.__dict__ | {"_reconciler": None, "_woken_at": None}
+        return self.__dict__ | {"_reconciler": None, "_woken_at": None, "before_pass": None}
 
     def copy(self):
         """With an operator that has just started."""
         return pickle.loads(pickle.dumps(self))
+
+    def branch(self):
+        """A function that returns a copy of this moment, with all that the operator has in its head."""
+        head = self._reconciler and (self._reconciler._recollections, self._reconciler._events._series)
+        moment = pickle.dumps((self, head))
+
+        def resume():
+            rig, head = pickle.loads(moment)
+            rig._start_operator()
+            if head:
+                rig._reconciler._recollections, rig._reconciler._events._series = head
+            return rig
+
+        return resume
 
     # Time
 
@@ -90,9 +105,10 @@ class Rig:
             self.kube.control()
 
     def reconcile(self):
+        if self.before_pass:
+            self.before_pass()
         if self._reconciler is None:
-            ports = wiring.TappedKube(self), wiring.Cache(self), wiring.TappedTransport(self)
-            self._reconciler = reconcile.Reconciler(*ports, clock=lambda: self.world.now)
+            self._start_operator()
         self._woken_at, self._due = self.kube.wakeups, self.world.now + 1
         self.passes += 1
         try:
@@ -101,6 +117,10 @@ class Rig:
                 self._due = self.world.now + (3600 if after is None else after)
         except wiring.Killed:
             self.restart_operator()
+
+    def _start_operator(self):
+        ports = wiring.TappedKube(self), wiring.Cache(self), wiring.TappedTransport(self)
+        self._reconciler = reconcile.Reconciler(*ports, clock=lambda: self.world.now)
 
     def restart_operator(self):
         self._reconciler = self._woken_at = self.stale = None
@@ -121,6 +141,7 @@ class Rig:
     def settle(self, seconds=7200):
         """Runs until the cluster is Ready, and stays so."""
         __tracebackhide__ = True
+        self.until(lambda: self.world.now >= self._back_at)
         self.tick()
         calm = []
         self.until(lambda: calm.append(self.is_true("Ready")) or calm[-3:] == [True] * 3, seconds)

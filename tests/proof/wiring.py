@@ -26,6 +26,9 @@ class Tap:
         self.observers = []
         """Each is called with a write's description just before it happens."""
 
+    def __getstate__(self):
+        return self.__dict__ | {"observers": []}
+
     def write(self, description, carry_out, lost_reply):
         fault = self.fault if len(self.writes) == self.at else None
         self.writes.append(description)

@@ -1,0 +1,85 @@
+"""The clusters that the proofs start from, and what they ask of them."""
+
+from doris_admin_operator.api import kinds, names
+from tests import apache_objects
+from tests.e2e import harness_manifests as manifests
+from tests.proof import crashes, promises, rig
+from tests.proof.kubernetes import NAMESPACE
+
+GIB = 2**30
+
+
+def integrated(*others, tables=({},), writing=True, **shape):
+    started = rig.running(*others, manifests.doris_cluster(**shape), tables=tables, writing=writing)
+    promises.watch(started)
+    return started
+
+
+def decoupled(*others, writing=True, **shape):
+    started = rig.running(*others, manifests.disaggregated_cluster(**shape), writing=writing)
+    promises.watch(started)
+    return started
+
+
+def with_conf(name, file, text):
+    """A ConfigMap, and the component fields that mount it."""
+    return manifests.config_map(name, {file: text}), {"configMapInfo": {"configMapName": name, "resolveKey": file}}
+
+
+def logged_in(user, password, **shape):
+    secret = manifests.auth_secret("auth", user, password)
+    return integrated(secret, authSecret="auth", **shape)
+
+
+def left_by_apache(manifest):
+    """Running under the Apache operator's objects, with ours not yet started."""
+    left = rig.Rig()
+    left.operator_runs = False
+    left.apply(manifest)
+    stored = left.body()
+    for body in apache_objects.objects(stored):
+        left.kube.create(body)
+    left.run(400)
+    left.seed()
+    left.run(120)
+    return left
+
+
+def harmless(cluster):
+    return crashes.harm_done(cluster, type(cluster.harm())()) == {}
+
+
+def names_of(component, ordinals, cluster="doris"):
+    return {f"{cluster}-{component}-{ordinal}" for ordinal in ordinals}
+
+
+def address(cluster, pod, port=9050):
+    return f"{cluster.process(pod).launch.host}:{port}"
+
+
+def stall_drains(cluster, stalled=True):
+    cluster.world.faults.clone_bytes_per_second = 0 if stalled else 100 * 2**20
+    cluster.doris.touch()
+
+
+def draining(cluster):
+    return {pod for pod, flag in cluster.members("BACKENDS", "SystemDecommissioned").items() if flag == "true"}
+
+
+def keep_down(cluster, pod, down=True):
+    """The pod is deleted, and its successor finds no node."""
+    cluster.nodes.refuse_scheduling(NAMESPACE, pod, down)
+    if down:
+        cluster.nodes.kill(NAMESPACE, pod)
+        cluster.delete(kinds.POD, pod, force=True)
+
+
+def lose_claims(cluster, pod):
+    for claim in [name for name in cluster.claims() if name.endswith(f"-{pod}")]:
+        cluster.delete(kinds.CLAIM, claim)
+    cluster.nodes.kill(NAMESPACE, pod)
+    cluster.delete(kinds.POD, pod, force=True)
+
+
+def restart(cluster, group, token="1"):
+    cluster.annotate(names.RESTART_PREFIX + group, token)

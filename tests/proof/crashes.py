@@ -1,0 +1,63 @@
+"""Runs one operation again and again, with the operator stopped at each of its writes in turn."""
+
+import dataclasses
+
+from tests.proof import promises
+from tests.proof.wiring import Fault
+
+DOWNTIME_SECONDS = 20
+
+
+def end_state(rig):
+    """What every run of an operation must end in."""
+    awake = rig.doris.master is not None
+    return {
+        "pods": {name: pod["spec"]["containers"][0]["image"] for name, pod in rig.kube.all("Pod").items()},
+        "claims": sorted(rig.claims()),
+        "frontends": awake and rig.members("FRONTENDS", "Role"),
+        "backends": awake and rig.members("BACKENDS", "SystemDecommissioned"),
+        "settings": awake and rig.sql("SHOW FRONTEND CONFIG LIKE 'disable_%'", None),
+    }
+
+
+def harm_done(rig, before):
+    """Elections are no harm, and may take more than one try."""
+    counts = {key: value - getattr(before, key) for key, value in dataclasses.asdict(rig.harm()).items()}
+    return {key: value for key, value in counts.items() if value and key != "master_changes"}
+
+
+def every_crash_point(start, finish=lambda rig: rig.settle(), outcome=end_state, unavoidable=()):
+    """`start` has the edit made. `finish` runs a rig to the operation's end, from anywhere on the way.
+
+    Each write is tried three ways: the operator is killed before it, killed after it, or loses its reply. A run
+    branches off at the reconcile that makes the write, so it repeats nothing before that. Returns the number of runs.
+    """
+    __tracebackhide__ = True
+    harm = start.harm()
+    plain, branches = start.copy(), []
+    plain.before_pass = lambda: branches.append((len(plain.tap.writes), plain.branch()))
+    promises.watch(plain)
+    finish(plain)
+    expected, writes = outcome(plain), plain.tap.writes
+    assert harm_done(plain, harm).keys() <= set(unavoidable)
+    assert plain.actions(), "the operation did nothing"
+    runs = 0
+    ends = [first for first, _ in branches[1:]] + [len(writes)]
+    for (first, branch), end in zip(branches, ends, strict=True):
+        for index in range(first, end):
+            # Nothing happens between one write and the next of the same reconcile, so "after" is the next "before".
+            for fault in (each for each in Fault if each is not Fault.KILLED_AFTER or index == end - 1):
+                rig = branch()
+                rig.tap.fault, rig.tap.at, rig.downtime = fault, index, DOWNTIME_SECONDS
+                promises.watch(rig)
+                where = f"{fault.name} at write {index}, {writes[index][:3]}"
+                try:
+                    rig.reconcile()
+                    assert len(rig.tap.writes) > index, "the run did not reach the write"
+                    finish(rig)
+                except AssertionError as error:
+                    raise AssertionError(f"{where}: {error}") from error
+                assert harm_done(rig, harm).keys() <= set(unavoidable), f"{where}: {harm_done(rig, harm)}"
+                assert outcome(rig) == expected, f"{where}\n{outcome(rig)}\n{expected}\n{rig.describe()}"
+                runs += 1
+    return runs

@@ -1,0 +1,210 @@
+"""Dead members, replacements, budgets, volumes and hibernation."""
+
+import pytest
+
+from doris_admin_operator.api import kinds, names
+from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters
+from tests.proof.clusters import harmless, names_of
+from tests.proof.kubernetes import NAMESPACE
+
+
+def hang(cluster, *pods):
+    for pod in pods:
+        cluster.nodes.hang(NAMESPACE, pod)
+
+
+def capacity(cluster, claim):
+    return cluster.kube.all(kinds.CLAIM.name)[claim]["status"]["capacity"]["storage"]
+
+
+def storage(size, storage_class=None):
+    return manifests.volumes("storage", manifests.STORAGE_DIR, size, storage_class)
+
+
+def test_a_member_that_stays_dead_is_restarted_with_back_off_up_to_a_cap():
+    cluster = clusters.integrated(be=4, recovery={"maxRestarts": 2})
+    times = []
+    for _ in range(3):
+        cluster.until(lambda: (process := cluster.process("doris-be-1")) and process.ready)
+        hang(cluster, "doris-be-1")
+        hung_at, before = cluster.world.now, cluster.pods()["doris-be-1"]
+        cluster.until(lambda uid=before: cluster.pods().get("doris-be-1") != uid or cluster.holds("restart_limit"))
+        times.append(cluster.world.now - hung_at)
+    assert cluster.restarts() == ["doris-be-1"] * 2
+    assert 300 < times[0] < times[1] - 200
+    assert names.REPLACE in cluster.held("restart_limit")["message"]
+
+
+def test_nothing_is_restarted_during_a_wider_outage():
+    cluster = clusters.integrated(be=4)
+    hang(cluster, "doris-be-0", "doris-be-1")
+    assert "2 of 4 are dead" in cluster.held("no_wider_outage")["message"]
+    assert cluster.restarts() == []
+
+
+def test_a_pod_that_is_being_debugged_is_left_alone():
+    cluster = clusters.integrated(be=4)
+    debug = {"metadata": {"annotations": {names.RUN_MODE_ANNOTATIONS[0]: "debug"}}}
+    cluster.kube.patch(kinds.POD, NAMESPACE, "doris-be-1", debug)
+    hang(cluster, "doris-be-1")
+    clusters.restart(cluster, "be")
+    cluster.run(3600)
+    assert "doris-be-1" not in cluster.restarts()
+
+
+def test_one_of_three_backends_is_replaced_in_place_and_ready_waits_for_the_repair():
+    cluster = clusters.integrated(be=3, writing=False)
+    claims, backend_id = cluster.claims(), cluster.members("BACKENDS", "BackendId")["doris-be-1"]
+    cluster.annotate(names.REPLACE, "doris-be-1, doris-be-2")
+    cluster.settle()
+    renewed = {name for name, uid in cluster.claims().items() if claims[name] != uid}
+    assert renewed == {"storage-doris-be-1", "storage-doris-be-2"}
+    assert cluster.members("BACKENDS", "BackendId")["doris-be-1"] == backend_id
+    assert cluster.status()["doris"]["tablets"]["unhealthy"] == 0
+    assert harmless(cluster)
+
+
+@pytest.mark.parametrize("is_dead", [False, True], ids=["alive", "dead"])
+def test_a_backend_with_a_last_replica_is_not_replaced(is_dead):
+    cluster = clusters.integrated(be=3, tables=({"replicas": 1},), writing=False)
+    if is_dead:
+        clusters.keep_down(cluster, "doris-be-1")
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.held("last_copy")
+    assert cluster.actions() == []
+
+
+def test_a_member_on_a_lost_node_is_replaced():
+    cluster = clusters.integrated(be=3, writing=False)
+    node = cluster.kube.all("Pod")["doris-be-1"]["spec"]["nodeName"]
+    assert [name for name, pod in cluster.kube.all("Pod").items() if pod["spec"]["nodeName"] == node] == ["doris-be-1"]
+    cluster.nodes.lose_node(NAMESPACE, node)
+    cluster.run(120)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.settle()
+    assert cluster.kube.all("Pod")["doris-be-1"]["spec"]["nodeName"] != node
+    assert harmless(cluster)
+
+
+def test_replacing_a_pod_that_is_not_there_is_reported():
+    cluster = clusters.integrated()
+    cluster.annotate(names.REPLACE, "doris-be-9")
+    cluster.run(10)
+    assert "doris-be-9, which is no pod of this cluster" in cluster.condition("Valid")["message"]
+
+
+@pytest.mark.parametrize("shape", [{"be": 4}, {"be": 3, "cn": 2}], ids=["backends", "backends and CNs that store"])
+def test_draining_every_node_as_fast_as_the_budgets_allow_ends_and_harms_nothing(shape):
+    cluster = clusters.integrated(fe=3, tables=({"buckets": 10},), **shape)
+    waiting = cluster.pods()
+
+    def evict_what_is_allowed():
+        for name in list(waiting):
+            if cluster.kube.evict(name):
+                del waiting[name]
+        return not waiting
+
+    cluster.until(evict_what_is_allowed, 7200)
+    cluster.settle()
+    assert cluster.harm().tablets_unavailable == cluster.harm().seconds_without_quorum == 0
+
+
+def test_claims_grow_while_a_full_disk_has_doris_down():
+    cluster = clusters.integrated(fe=1, be=3)
+    before = cluster.pods()
+    cluster.world.fill_volume(cluster.process("doris-fe-0").volumes[0])
+    cluster.run(120)
+    cluster.edit("fe", persistentVolumes=manifests.volumes("meta", manifests.META_DIR, "200Gi"))
+    cluster.settle()
+    assert capacity(cluster, "meta-doris-fe-0") == "200Gi"
+    assert cluster.pods() == before
+
+
+def test_a_backend_that_is_added_later_gets_the_grown_size():
+    cluster = clusters.integrated(be=3)
+    cluster.edit("be", persistentVolumes=storage("150Gi"))
+    cluster.until(lambda: cluster.condition("Progressing").get("reason") == "GrowingVolumes")
+    cluster.settle()
+    cluster.scale("be", 4)
+    cluster.settle()
+    assert {capacity(cluster, f"storage-{pod}") for pod in cluster.pods("be")} == {"150Gi"}
+    assert cluster.restarts() == []
+
+
+def test_a_storage_class_that_cannot_expand_is_reported_and_the_size_can_be_put_back():
+    cluster = clusters.integrated(be={"replicas": 3, "persistentVolumes": storage("100Gi", "fixed-size")})
+    cluster.edit("be", persistentVolumes=storage("200Gi", "fixed-size"))
+    assert "storage class fixed-size" in cluster.held("volume_can_grow")["message"]
+    cluster.edit("be", persistentVolumes=storage("100Gi", "fixed-size"))
+    cluster.settle()
+
+
+@pytest.mark.parametrize(("volumes", "fault"), [(storage("50Gi"), "shrink"), (storage("100Gi", "fixed-size"), "class")])
+def test_a_volume_cannot_shrink_or_change_class(volumes, fault):
+    cluster = clusters.integrated(be=3)
+    cluster.edit("be", persistentVolumes=volumes)
+    cluster.run(60)
+    assert fault in cluster.condition("Valid")["message"]
+    assert cluster.actions() == []
+
+
+def test_a_cluster_gains_volumes_by_a_roll_that_loses_nothing():
+    cluster = clusters.integrated(fe=3, be=3, persistent=False, writing=False)
+    cluster.patch(manifests.doris_cluster(fe=3, be=3)["spec"])
+    cluster.settle()
+    assert len(cluster.claims()) == 6
+    assert harmless(cluster)
+
+
+@pytest.mark.parametrize("start", [lambda: clusters.integrated(fe=3, broker=1), clusters.decoupled], ids=["dcr", "ddc"])
+def test_hibernation_stops_pods_in_order_and_keeps_members_and_volumes(start):
+    cluster = start()
+    claims, members = cluster.claims(), cluster.members("BACKENDS", "BackendId")
+    cluster.patch({"hibernate": True})
+    gone = []
+
+    def asleep():
+        kinds_left = {pod.split("-")[1] for pod in cluster.pods()}
+        gone.extend(kind for kind in ("be", "cg1", "fe", "ms") if kind not in kinds_left and kind not in gone)
+        return cluster.is_true("Hibernated")
+
+    cluster.until(asleep)
+    assert gone.index("fe") > max(gone.index("be"), gone.index("cg1"))
+    cluster.run(3600)
+    assert not cluster.is_true("Stalled")
+    cluster.patch({"hibernate": False})
+    cluster.settle()
+    assert (cluster.claims(), cluster.members("BACKENDS", "BackendId")) == (claims, members)
+    assert cluster.statements() == []
+    assert cluster.harm().tablets_lost == cluster.harm().loads_lost == 0
+
+
+def test_a_scale_in_while_asleep_waits_for_the_waking_and_drains():
+    cluster = clusters.integrated(be=4)
+    cluster.patch({"hibernate": True})
+    cluster.until(lambda: cluster.is_true("Hibernated"))
+    cluster.scale("be", 3)
+    cluster.run(60)
+    cluster.patch({"hibernate": False})
+    cluster.settle()
+    assert set(cluster.members("BACKENDS")) == names_of("be", range(3))
+    assert cluster.harm().tablets_lost == cluster.harm().loads_lost == cluster.harm().loads_stranded == 0
+
+
+def test_a_cluster_with_no_volumes_does_not_hibernate():
+    cluster = clusters.integrated(persistent=False)
+    cluster.patch({"hibernate": True})
+    cluster.held("last_copy")
+    assert cluster.actions() == []
+
+
+def test_a_paused_cluster_is_not_changed_and_its_status_goes_on():
+    cluster = clusters.integrated(be=4)
+    cluster.annotate(names.PAUSED, "true")
+    cluster.scale("be", 3)
+    clusters.keep_down(cluster, "doris-be-0")
+    cluster.run(600)
+    assert cluster.is_true("Paused")
+    assert cluster.status()["beStatus"]["alive"] == 3
+    assert cluster.actions() == []
