@@ -42,7 +42,8 @@ class Term:
         self._cache = cache
         self._lease = lease
         self._over = False
-        self._reconcile = new_reconcile(write_through.WriteThrough(api, cache, self.may_act), cache)
+        self._kube = write_through.WriteThrough(api, cache, self.may_act)
+        self._reconcile = new_reconcile(self._kube, cache)
         self.scheduler = scheduler.Scheduler(self._run)
 
     def may_act(self) -> bool:
@@ -58,6 +59,7 @@ class Term:
             self._cache.release(key, everything=True)
 
     def _run(self, key: ClusterKey) -> float | None:
+        self._kube.turns.wait_for_room()
         started = time.monotonic()
         span = tracing.span("reconcile", kind=key.kind.name, namespace=key.namespace, cluster=key.name)
         with logs.about(key), span, self._cache.reading_for(key):

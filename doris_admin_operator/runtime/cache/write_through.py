@@ -1,19 +1,15 @@
 """The `Kube` that a reconcile acts through: fenced, and with each result in the caches before the call returns."""
 
 import contextlib
-import threading
 from collections.abc import Callable
 from typing import Literal
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Kind, Object
-from doris_admin_operator.runtime import tracing
+from doris_admin_operator.runtime import tracing, turns
 from doris_admin_operator.runtime.cache.caches import Caches
 from doris_admin_operator.runtime.kube.client import Client
 from doris_admin_operator.runtime.ports import KubeError, Selector
-
-CALLS_AT_ONCE = 8
-"""Reconciles are not limited in number, and a whole fleet that changes together would flood the API server."""
 
 
 class Fenced(KubeError):
@@ -25,17 +21,17 @@ class WriteThrough:
         self._api = api
         self._caches = caches
         self._may_act = may_act
-        self._turn = threading.Semaphore(CALLS_AT_ONCE)
+        self.turns = turns.Turns()
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
-        with self._turn:
+        with self.turns.call():
             body = self._api.get(kind, namespace, name)
         if body and kind in self._caches.stores:
             self._caches.stores[kind].offer(body)
         return body
 
     def select(self, kind: Kind, namespace: str, selector: Selector) -> list[Object]:
-        with self._turn:
+        with self.turns.call():
             return self._api.select(kind, namespace, selector)
 
     def create(self, body: Object) -> Object:
@@ -73,7 +69,7 @@ class WriteThrough:
         on_demand = self._caches.on_demand.get(kind)
         unused: list[Object] = []
         writing = on_demand.writing(namespace, name) if on_demand else contextlib.nullcontext(unused)
-        with tracing.span(f"kubernetes {verb}", kind=kind.name, name=name), self._turn, writing as written:
+        with tracing.span(f"kubernetes {verb}", kind=kind.name, name=name), self.turns.call(), writing as written:
             self._check_fence()
             if body := send():
                 written.append(body)
