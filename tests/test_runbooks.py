@@ -1,0 +1,29 @@
+"""Status names guards and reasons, and a person looks them up in docs/runbooks.md."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from doris_admin_operator.plan import holds, snapshot
+
+ROOT = Path(__file__).parents[1]
+RUNBOOKS = (ROOT / "docs" / "runbooks.md").read_text()
+SECTIONS = dict(re.findall(r"^### (\S+)\n(.*?)(?=^#{2,3} |\Z)", RUNBOOKS, re.MULTILINE | re.DOTALL))
+
+
+@pytest.mark.parametrize("guard", holds.Guard)
+def test_a_guard_has_a_runbook_with_its_override(guard):
+    assert f"**Override** `{guard}=" in SECTIONS[guard]
+
+
+def test_no_runbook_outlives_its_guard():
+    assert {name for name in SECTIONS if "_" in name} == set(holds.Guard)
+
+
+def test_every_reason_that_stalls_a_cluster_has_a_runbook():
+    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").glob("*.py"))
+    reasons = re.findall(r'(?:problems|troubles)\.append\(Remark\("(\w+)"', source)
+    assert reasons
+    assert [reason for reason in (*reasons, *snapshot.Cause) if not re.search(rf"\b{reason}\b", RUNBOOKS)] == []
+    assert "quorum-lost" in SECTIONS
