@@ -18,7 +18,7 @@ from doris_admin_operator.sandbox import binaries, processes, running, sample_da
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.errors import SandboxError
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _REST_POLL_SECONDS = 0.05, 0.5
 
 
 @dataclass(frozen=True)
@@ -42,25 +42,24 @@ class Playground:
         status: Object = body.get("status", {})
         return status if status and status.get("observedGeneration") == body["metadata"]["generation"] else {}
 
-    def is_ready(self, key: ClusterKey) -> bool:
-        conditions = self.status(key).get("conditions", [])
-        return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
-
     def fill(self, key: ClusterKey) -> str:
-        """Puts tables in a cluster and starts a write load. Returns a description of the data."""
-        return self.sandbox.call(lambda nodes: sample_data.fill(nodes.world, key.namespace, key.name))
+        """Puts tables in a cluster as soon as it has room, which is before Ready. Returns a description of them."""
+        where = (self.sandbox.world, key.namespace, key.name)
+        while True:
+            self.check()
+            with contextlib.suppress(errors.SqlError):  # Its backends have yet to report their disks.
+                if made := self.sandbox.call(lambda _: sample_data.has_room(*where) and sample_data.fill(*where)):
+                    return made
+            time.sleep(_POLL_SECONDS)
 
     def serve(self) -> None:
         """Runs until it is interrupted."""
         click.echo(self._instructions())
-        unfilled = self.example
+        if self.example:
+            click.echo(f"Doris is up in {self.example.name}. It holds {self.fill(self.example)}.")
         while True:
             self.check()
-            if unfilled and self.is_ready(unfilled):
-                with contextlib.suppress(errors.SqlError):  # An edit may have left no room for the tables, for now.
-                    click.echo(f"{unfilled.name} is Ready. It holds {self.fill(unfilled)}.")
-                    unfilled = None
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_REST_POLL_SECONDS)
 
     def _instructions(self) -> str:
         kubeconfig, kubectl = shlex.quote(str(self.sandbox.plane.kubeconfig)), binaries.find("kubectl")

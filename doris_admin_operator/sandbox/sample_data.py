@@ -6,6 +6,7 @@ from doris_admin_operator.sandbox.doris.world import World
 _DATABASE = "sales"
 _BUCKETS = {"orders": 48, "order_items": 32, "customers": 16}
 _TABLET_MIB = 512
+_REPLICAS = 3
 
 
 def find(world: World, namespace: str, name: str) -> Cluster:
@@ -16,10 +17,19 @@ def find(world: World, namespace: str, name: str) -> Cluster:
     raise LookupError(f"No FE of {namespace}/{name} has started a Doris cluster, or its metadata is lost")
 
 
+def has_room(world: World, namespace: str, name: str) -> bool:
+    """Whether the cluster has backends for every replica, all of them alive."""
+    try:
+        backends = find(world, namespace, name).backends.values()
+    except LookupError:
+        return False
+    return len(backends) >= _REPLICAS and all(backend.alive for backend in backends)
+
+
 def fill(world: World, namespace: str, name: str) -> str:
     """Returns a description of what it made."""
     cluster = find(world, namespace, name)
-    replicas = 1 if cluster.cloud else min(3, len(cluster.backends))
+    replicas = 1 if cluster.cloud else min(_REPLICAS, len(cluster.backends))
     for table, buckets in _BUCKETS.items():
         cluster.create_table(_DATABASE, table, buckets=buckets, replicas=replicas, tablet_bytes=_TABLET_MIB * 2**20)
     cluster.writing = True
