@@ -14,11 +14,22 @@ def _stores(backend: members.Backend) -> bool:
     return backend.tablets > 0 or (backend.alive and not backend.compute_only)
 
 
-def _sides(draft: Draft, location: str) -> tuple[Sequence[members.Backend], Sequence[members.Backend]]:
-    """The backends on a location tag that leave, and the live ones that stay."""
+def _scope(node: Node) -> tuple[str, int | None]:
+    """Its location tag, and itself if it leaves though it is wanted. Leavers of one scope share their sums."""
+    assert node.backend is not None
+    return node.backend.location, node.backend.id if node.wanted else None
+
+
+def _sides(draft: Draft, node: Node) -> tuple[Sequence[members.Backend], Sequence[members.Backend]]:
+    """The backends on its location tag that leave, and the live ones that stay."""
+    return draft.once(("sides", _scope(node)), lambda: _divide(draft, *_scope(node)))
+
+
+def _divide(draft: Draft, location: str, also: int | None) -> tuple[list[members.Backend], list[members.Backend]]:
     ours = {node.backend.id: node for node in draft.nodes(*disruption.STORING_ROLES) if node.backend}
     here = [each for each in (draft.doris.backends if draft.doris else ()) if each.location == location]
-    leaving = {each.id: each for each in here if each.decommissioned or (each.id in ours and not ours[each.id].wanted)}
+    unwanted = {also, *(key for key, node in ours.items() if not node.wanted)}
+    leaving = {each.id: each for each in here if each.decommissioned or each.id in unwanted}
     # A CN stores tablets unless its config says otherwise, but it is no home for a BE's.
     be_leaves = any(ours[each].role == Role.BE for each in leaving if each in ours)
     staying = [
@@ -52,7 +63,7 @@ def replicas_fit(draft: Draft, node: Node) -> Hold | None:
         message = f"{node.name} stays: the tables' replica counts cannot be read: {demands.message}."
         return Hold(Guard.REPLICAS_FIT, node.name, message, waiting=demands.missing_privilege is None)
     location = backend.location
-    _, staying = draft.once(("sides", location), lambda: _sides(draft, location))
+    _, staying = _sides(draft, node)
     most = max(demands, key=lambda demand: demand.replicas.get(location, 0), default=None)
     needed = most.replicas.get(location, 0) if most else 0
     if most is None or needed <= len(staying):
@@ -73,8 +84,7 @@ def data_fits(draft: Draft, node: Node) -> Hold | None:
     if isinstance(read, snapshot.Unreadable) and read.missing_privilege is None:
         return Hold(Guard.DATA_FITS, node.name, f"{node.name} stays: {read.message}.", waiting=True)
     settings = health.Settings() if isinstance(read, snapshot.Unreadable) else read
-    location = backend.location
-    moving, room = draft.once(("room", location), lambda: _moving_and_room(draft, location, settings))
+    moving, room = draft.once(("room", _scope(node)), lambda: _moving_and_room(draft, node, settings))
     if moving <= room:
         return None
     message = (
@@ -85,8 +95,8 @@ def data_fits(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.DATA_FITS, node.name, message)
 
 
-def _moving_and_room(draft: Draft, location: str, settings: health.Settings) -> tuple[int, int]:
-    leaving, staying = draft.once(("sides", location), lambda: _sides(draft, location))
+def _moving_and_room(draft: Draft, node: Node, settings: health.Settings) -> tuple[int, int]:
+    leaving, staying = _sides(draft, node)
     return sum(backend.data_bytes for backend in leaving), sum(_room(backend, settings) for backend in staying)
 
 

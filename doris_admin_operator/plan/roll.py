@@ -22,7 +22,7 @@ def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
         if each.role in tier:
             break
         for earlier in draft.of_role(*tier):
-            if staleness.out_of_date(draft, earlier):
+            if staleness.out_of_date(draft, earlier) or any(node.name in draft.memory.absences for node in earlier):
                 return earlier.group.field
     return None
 

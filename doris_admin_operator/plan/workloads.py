@@ -1,5 +1,7 @@
 """Each group's StatefulSet, at the size that the earlier stages found safe."""
 
+from collections.abc import Iterable
+
 from doris_admin_operator.api import conf, kinds, names
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes
@@ -30,24 +32,28 @@ def _converge(draft: Draft, each: Roster) -> bool:
         _without_template(draft, each, replicas)
         return False
     wanted = statefulset.statefulset(draft.cluster, each.group, each.conf, _facts(draft, each, replicas))
-    templates = {template["metadata"]["name"]: template for template in wanted["spec"].get(_TEMPLATES) or ()}
+    templates = {template["metadata"]["name"]: template for template in wanted["spec"].pop(_TEMPLATES, ())}
+    wanted = objects.with_digest(wanted)
     if live is None:
         if not each.stopped:
-            _apply(draft, each, objects.with_digest(wanted))
+            _apply(draft, each, _with_templates(wanted, templates.values()))
         return False
     if objects.belongs_to_another(draft, live, lane) or _replaces_claim_templates(draft, each, templates):
         return False
-    # They are immutable, and the Apache operator's hold an annotation that cannot be reproduced.
-    kept = [{key: value for key, value in each.items() if key != "status"} for each in each.claim_templates.values()]
-    spec = {key: value for key, value in wanted["spec"].items() if key != _TEMPLATES}
-    wanted = objects.with_digest(wanted | {"spec": spec | ({_TEMPLATES: kept} if kept else {})})
     if each.live_replicas == replicas and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
         return bool((live.get("status") or {}).get("observedGeneration", 0) >= live["metadata"].get("generation", 0))
     rolls_by_itself = live["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
     if not objects.take_over(draft, live, _TAKEN_OVER, lane, _ON_DELETE if rolls_by_itself else None):
         preconditions = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
-        _apply(draft, each, wanted | {"metadata": wanted["metadata"] | preconditions})
+        # Claim templates are immutable, and the Apache operator's hold an annotation that cannot be reproduced.
+        body = _with_templates(wanted, each.claim_templates.values())
+        _apply(draft, each, body | {"metadata": body["metadata"] | preconditions})
     return False
+
+
+def _with_templates(body: kinds.Object, templates: Iterable[kinds.Object]) -> kinds.Object:
+    listed = [{key: value for key, value in template.items() if key != "status"} for template in templates]
+    return body | {"spec": body["spec"] | {_TEMPLATES: listed}} if listed else body
 
 
 def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
