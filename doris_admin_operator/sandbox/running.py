@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import errno
 import socket
+import ssl
 import threading
 import time
 import traceback
@@ -17,7 +18,7 @@ from doris_admin_operator.sandbox.client import Object
 from doris_admin_operator.sandbox.doris import server
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.errors import SandboxError
-from doris_admin_operator.sandbox.nodes import core, fleet, live
+from doris_admin_operator.sandbox.nodes import core, fleet, live, port_forward
 
 T = TypeVar("T")
 _POD_RANGES = range(100, 250)
@@ -48,11 +49,12 @@ class Sandbox:
             pod_range = f"{claim.getsockname()[0].removesuffix('.1')}.0/16"
             self.nodes = core.Nodes(self.world, pod_range, self.plane.state_directory / "pod-keys")
             self.client = stack.enter_context(self.plane).client
-            for body in fleet.objects():
+            kubelet = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            for body in fleet.objects(kubelet.getsockname()[1]):
                 self.client.create(body)
             executor = stack.enter_context(concurrent.futures.ThreadPoolExecutor(1, "simulation"))
             stack.callback(self._stopping.set)
-            self._simulation = executor.submit(asyncio.run, self._simulate())
+            self._simulation = executor.submit(asyncio.run, self._simulate(kubelet))
             self._cleanup = stack.pop_all()
         return self
 
@@ -72,11 +74,18 @@ class Sandbox:
             cause = "".join(traceback.format_exception(self._simulation.exception()))
             raise SandboxError(f"The simulation ended, which is a bug in the sandbox:\n{cause}")
 
-    async def _simulate(self) -> None:
+    def _address_of(self, namespace: str, pod: str) -> str | None:
+        with self._lock:
+            process = self.nodes.process(namespace, pod)
+        return process.launch.ip if process else None
+
+    async def _simulate(self, kubelet: socket.socket) -> None:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.plane.state_directory / "tls.crt", self.plane.state_directory / "tls.key")
         kube, doris = live.LiveKubernetes(self.client), server.Server(self.world, lock=self._lock)
         pause = min(max(2 / self.speed, _SHORTEST_TICK), _LONGEST_TICK)
         try:
-            async with asyncio.TaskGroup() as tasks:
+            async with port_forward.serving(kubelet, tls, self._address_of), asyncio.TaskGroup() as tasks:
                 connection, last = tasks.create_task(kube.run()), time.monotonic()
                 while not self._stopping.is_set():
                     previous, last = last, time.monotonic()

@@ -7,16 +7,16 @@ LOCAL_CLASS = "local"
 _NODES = 6
 
 
-def objects() -> list[Object]:
+def objects(kubelet_port: int = 0) -> list[Object]:
     return [
-        *(_node(number) for number in range(_NODES)),
+        *(_node(number, kubelet_port) for number in range(_NODES)),
         _storage_class("standard", expands=True, default=True),
         _storage_class("fixed-size", expands=False),
         _storage_class(LOCAL_CLASS, expands=False),
     ]
 
 
-def _node(number: int) -> Object:
+def _node(number: int, kubelet_port: int) -> Object:
     name, size = f"node-{number}", {"cpu": "256", "memory": "1Ti", "pods": "1000"}
     labels = {
         "kubernetes.io/hostname": name,
@@ -33,6 +33,8 @@ def _node(number: int) -> Object:
             "capacity": size,
             "allocatable": size,
             "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
+            "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": kubelet_port}},
             "nodeInfo": {"kubeletVersion": "stand-in"},
         },
     }

@@ -1,0 +1,170 @@
+"""What `kubectl doris status` collects: the operator's word on a cluster, and its pods beside Doris's members."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from doris_admin_operator.api import groups, kinds, problems, reading, status
+from doris_admin_operator.cli.plugin import connection, observation
+from doris_admin_operator.doris import members, version
+from doris_admin_operator.plan import clock, earlier, memory, planner, snapshot, staleness
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import Member, Node, Roster
+from doris_admin_operator.runtime import observe, observe_doris
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A pod, a member, or both. What Doris did not say is None."""
+
+    name: str
+    pod: str
+    node: str | None = None
+    restarts: int | None = None
+    age_seconds: int | None = None
+    out_of_date: bool = False
+    member: str | None = None
+    role: str | None = None
+    version: str | None = None
+    tablets: int | None = None
+    data_bytes: int | None = None
+    disk_used_percent: float | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Drain:
+    tablets_left: int
+    tablets_at_start: int
+    percent: int
+    seconds_left: int | None
+    """At its pace so far. None until a tablet has moved, and once it has stalled."""
+    idle_seconds: int
+    stalled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    statefulset: str
+    desired: int
+    ready: int
+    rows: Sequence[Row]
+    drain: Drain | None
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    kind: str
+    namespace: str
+    name: str
+    is_current: bool
+    """Whether the operator has reported on the latest edit."""
+    reported: status.ClusterStatus
+    groups: Sequence[Group] = ()
+    foreign_members: Sequence[Row] = ()
+    failures: Sequence[str] = ()
+
+
+def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, polled: observe_doris.Polled) -> Overview:
+    key, said = connection.key_of(resource), earlier.status(resource)
+    is_current = said.get("observedGeneration") == resource["metadata"].get("generation")
+    overview = Overview(key.kind.name, key.namespace, key.name, is_current, status.ClusterStatus.model_validate(said))
+    reader = observation.Tolerant(vantage.reader)
+    try:
+        draft = _observe(vantage, reader, resource, now, polled)
+    except (problems.Invalid, memory.UnreadableMemory) as error:
+        return dataclasses.replace(overview, failures=[f"Pods and members: {error}"])
+    failures = [f"{kind.name} {name or 'list'}: {why}" for (kind, name), why in reader.failures.items()]
+    is_asleep = draft.cluster.hibernate and not any(node.pod for node in draft.nodes())
+    if draft.unknown and not is_asleep:
+        failures.append(f"Doris: {draft.unknown.message}")
+    shown = [each for each in draft.rosters if not each.group.removed or any(n.pod or n.member for n in each)]
+    return dataclasses.replace(
+        overview,
+        groups=[_group(draft, each) for each in shown],
+        foreign_members=[_with_member(Row(each.address, "none"), each) for each in draft.foreign],
+        failures=failures,
+    )
+
+
+def _observe(
+    vantage: observation.Vantage,
+    reader: observation.Tolerant,
+    resource: kinds.Object,
+    now: float,
+    polled: observe_doris.Polled,
+) -> Draft:
+    cluster = reading.read_cluster(resource)
+    objects = observe.objects(reader, cluster)
+    needed = {cluster.auth_secret, *((cluster.tls.ca_secret, cluster.tls.client_secret) if cluster.tls else ())}
+    denied = [name for kind, name in reader.failures if kind == kinds.SECRET and name in needed]
+    if denied or (kinds.POD, "") in reader.failures:
+        lacking = f"Secret {denied[0]}" if denied else "the list of pods"
+        outage = snapshot.Outage(snapshot.Cause.UNREADABLE, f"it is not asked without {lacking}.")
+        return planner.begin(snapshot.Snapshot(now, resource, cluster, objects, memory.load(objects.memory), outage))
+    with vantage.visit(resource, cluster, objects, now, polled) as (seen, _):
+        return planner.begin(seen)
+
+
+def _group(draft: Draft, each: Roster) -> Group:
+    stale = staleness.out_of_date(draft, each)
+    nodes = [node for node in each if node.pod or node.member or (node.wanted and not draft.cluster.hibernate)]
+    drain = earlier.group_status(draft.seen.resource, each.group).get("drain")
+    return Group(
+        name=each.group.unique_id or each.group.key,
+        statefulset=each.group.statefulset,
+        desired=each.wanted,
+        ready=sum(node.pod_ready for node in each),
+        rows=[_row(draft, node, node in stale) for node in nodes],
+        drain=estimate(status.DrainStatus.model_validate(drain), draft.now, draft.timings.stall) if drain else None,
+    )
+
+
+def estimate(drain: status.DrainStatus, now: float, stall: float) -> Drain:
+    moved, last = drain.tablets_at_start - drain.tablets_left, clock.parse(drain.last_progress_time)
+    stalled = now - last > stall
+    left = round((now - clock.parse(drain.start_time)) * drain.tablets_left / moved) if moved > 0 else None
+    return Drain(
+        drain.tablets_left, drain.tablets_at_start, drain.percent, None if stalled else left, int(now - last), stalled
+    )
+
+
+def _row(draft: Draft, node: Node, out_of_date: bool) -> Row:
+    row = Row(node.name, "Absent")
+    if pod := node.pod:
+        containers = (pod.body.get("status") or {}).get("containerStatuses") or ()
+        unready = "Unschedulable" if pod.unschedulable else "NotReady" if pod.running_since else "Starting"
+        row = Row(
+            name=node.name,
+            pod="Terminating" if pod.terminating else "Ready" if pod.ready else pod.failure or unready,
+            node=pod.body["spec"].get("nodeName"),
+            restarts=sum(each.get("restartCount", 0) for each in containers),
+            age_seconds=int(draft.now - pod.created),
+            out_of_date=out_of_date,
+            error=pod.detail or None,
+        )
+    if node.member:
+        return _with_member(row, node.member, draining=node.name in draft.memory.drains)
+    is_listable = draft.doris is not None and node.role != groups.Role.META_SERVICE
+    if node.role == groups.Role.BROKER and draft.doris and isinstance(draft.doris.brokers, snapshot.Unreadable):
+        is_listable = False
+    return dataclasses.replace(row, member="NotListed" if is_listable else None)
+
+
+def _with_member(row: Row, member: Member, draining: bool = False) -> Row:
+    row = dataclasses.replace(row, member="Alive" if member.alive else "Dead", error=row.error or member.error or None)
+    if isinstance(member, members.Broker):
+        return row
+    release = version.parse(member.version)
+    row = dataclasses.replace(row, version=str(release) if release else member.version)
+    if isinstance(member, members.Frontend):
+        return dataclasses.replace(row, role="master" if member.is_master else member.role.lower())
+    state = "Stopping" if member.shutting_down else "Draining" if draining or member.decommissioned else "Alive"
+    return dataclasses.replace(
+        row,
+        member=state if member.alive else "Dead",
+        tablets=member.tablets,
+        data_bytes=member.data_bytes,
+        disk_used_percent=member.max_disk_used_percent if member.alive and member.total_bytes > 1 else None,
+    )

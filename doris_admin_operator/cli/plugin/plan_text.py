@@ -1,0 +1,90 @@
+"""A plan, for people: the verdict, the steps in order, and then the figures and the caveats."""
+
+from collections.abc import Iterator, Sequence
+
+from doris_admin_operator.cli.plugin import output, planning
+from doris_admin_operator.doris import members
+from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.projection import forecast
+from doris_admin_operator.plan.projection.forecast import Fate, Verdict
+
+_VERDICTS = {
+    Verdict.NO_CHANGE: ("nothing to do", "green"),
+    Verdict.COMPLETES: ("would complete", "green"),
+    Verdict.HELD: ("would be held", "red"),
+    Verdict.UNFINISHED: ("would not finish", "red"),
+}
+_FATES = {
+    Fate.DRAINED: "drained to the backends that stay",
+    Fate.REFILLED: "emptied, and copied back from other replicas",
+    Fate.DROPPED: "dropped without a drain",
+}
+
+
+def lines(result: planning.Result) -> Iterator[str]:
+    yield from map(str, result.findings)
+    if result.findings:
+        yield f"{output.styled('Refused', 'red', bold=True)}: these files cannot be applied, so there is no plan."
+    elif not result.clusters:
+        yield "These manifests touch no Doris cluster."
+    for index, plan in enumerate(result.clusters):
+        yield from [""] if index else ()
+        yield from _cluster(plan)
+
+
+def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:
+    found = plan.forecast
+    title = f"{plan.kind} {plan.namespace}/{plan.name}" + (" (new)" if plan.is_new else "")
+    yield f"{output.styled(title, bold=True)}: {output.styled(*_VERDICTS[found.verdict])}"
+    if found.actions:
+        yield f"  {_totals(found)}"
+        yield from ("", output.styled("Steps", bold=True), *_steps(found.actions))
+    if found.restarts:
+        yield from ("", output.styled("Restarts, in order", bold=True), *output.paragraph(", ".join(found.restarts)))
+    if found.moves:
+        rows = [
+            (each.pod, str(each.tablets), wording.size(each.data_bytes) if each.data_bytes else "", _FATES[each.fate])
+            for each in found.moves
+        ]
+        heading = ("POD", "TABLETS", "DATA", "HOW")
+        yield from ("", output.styled("Data to move", bold=True), *output.table([heading, *rows], "  "))
+    if changed := [each for each in found.disks if each.before != each.after]:
+        yield from ("", output.styled("Disk use", bold=True), *_disks(changed))
+    yield from output.section("Held" if found.verdict == Verdict.HELD else "Waiting", _causes(plan), "red")
+    yield from output.section("Warnings", found.warnings, "yellow")
+    yield from output.section("Assumptions", found.assumptions)
+
+
+def _totals(found: forecast.Forecast) -> str:
+    moving = sum(each.data_bytes for each in found.moves)
+    counts = wording.count(len(found.statements), "SQL statement"), wording.count(len(found.restarts), "pod restart")
+    return ", ".join([*counts, f"{wording.size(moving)} to move" if moving else "no data to move"])
+
+
+def _steps(actions: Sequence[forecast.Action]) -> Iterator[str]:
+    width = len(str(len(actions)))
+    for number, action in enumerate(actions, 1):
+        overridden = f" Overridden: {', '.join(action.overrides)}." if action.overrides else ""
+        yield from output.paragraph(action.message + overridden, f"  {number:>{width}}. ")
+        if action.sql:
+            yield " " * (width + 6) + output.styled(action.sql, "cyan")
+
+
+def _disks(changes: Sequence[forecast.DiskChange]) -> list[str]:
+    rows = [("LOCATION", "WHEN", "BACKENDS", "USED", "CAPACITY", "DISKS")]
+    is_tagged = any(each.location != members.DEFAULT_LOCATION for each in changes)
+    for change in changes:
+        for when, use in ("now", change.before), ("after", change.after):
+            if use.backends:
+                sizes = wording.size(use.used_bytes), wording.size(use.total_bytes)
+                bar = output.disk_bar(100 * use.used_bytes / use.total_bytes)
+                rows.append((output.plain(change.location) if is_tagged else "", when, str(use.backends), *sizes, bar))
+    return output.table(rows, "  ")
+
+
+def _causes(plan: planning.ClusterPlan) -> Iterator[str]:
+    found = plan.forecast
+    holds = [hold for hold in found.holds if found.verdict != Verdict.HELD or not hold.waiting]
+    if found.message and not any(hold.message == found.message for hold in holds):
+        yield found.message
+    yield from (f"{hold.message} [{hold.override}]" for hold in holds)

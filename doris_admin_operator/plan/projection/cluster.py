@@ -1,0 +1,117 @@
+"""The imagined Kubernetes and Doris together, and the clock that they share."""
+
+import dataclasses
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import members
+from doris_admin_operator.plan import matching, planner, pods, snapshot, steps, volumes
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.projection import doris, forecast, kubernetes
+from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.render import volumes as mounts
+
+_ADDITIONS = ("add_backends", "add_tagged_backends", "add_brokers")
+
+
+class Cluster:
+    def __init__(self, draft: Draft) -> None:
+        self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen))
+        self._outcomes: dict[str, snapshot.Outcome] = {}
+        self._starting = [node.name for node in draft.nodes() if _is_starting(draft, node)]
+        self.kubernetes = kubernetes.Kubernetes(draft.seen.objects)
+        self.doris = doris.Doris(draft)
+
+    @property
+    def now(self) -> float:
+        return self._seen.now
+
+    def snapshot(self) -> snapshot.Snapshot:
+        objects = self.kubernetes.objects()
+        view = self.doris.view(objects)
+        return dataclasses.replace(self._seen, objects=objects, doris=view, readings={}, outcomes=dict(self._outcomes))
+
+    def carry_out(self, plan: planner.Plan, chosen: list[steps.Step]) -> None:
+        resource = self._seen.resource | {"status": plan.status}
+        self._seen = dataclasses.replace(self._seen, resource=resource, memory=plan.memory or self._seen.memory)
+        for step in chosen:
+            if isinstance(step, steps.RunSql):
+                self._execute(step)
+            elif isinstance(step, steps.Write):
+                self._write(step)
+            self._outcomes.update(dict.fromkeys(step.keys, snapshot.Outcome(self.now)))
+        self._advance(self._seen.timings.first_retry)
+
+    def wait(self) -> None:
+        """Long enough for a member that has started to count as back, and for a drain to end."""
+        for name in self._starting:
+            if name in self.kubernetes.pods:
+                self.kubernetes.set_ready(name, True, self.now)
+                self._start(name)
+        self._starting = []
+        self.doris.pass_time()
+        timings = self._seen.timings
+        self._advance(timings.tablet_report + 3 * timings.heartbeat)
+
+    def _advance(self, seconds: float) -> None:
+        for name in self.kubernetes.remove_pods():
+            self.doris.stop(name)
+        for name in self.kubernetes.create_pods(self.now):
+            self._start(name)
+        self.kubernetes.bind_claims()
+        self._seen = dataclasses.replace(self._seen, now=self.now + seconds)
+
+    def _execute(self, step: steps.RunSql) -> None:
+        self.doris.execute(step)
+        for name in (name for name in step.members if name in self.kubernetes.pods):
+            if step.statement.name in _ADDITIONS:
+                self._start(name)
+            elif step.statement.name == "drop_frontend":
+                # A dropped FE exits.
+                self.kubernetes.set_ready(name, False, self.now)
+
+    def _write(self, step: steps.Write) -> None:
+        absence = self._seen.memory.absences.get(step.name) if self._seen.memory else None
+        if isinstance(step, steps.Delete) and step.kind == kinds.POD and absence and absence.emptied:
+            self.doris.note_move(step.name, forecast.Fate.REFILLED)
+        grows = step.reason == steps.Reason.GROW_VOLUME
+        before = {name: self._capacity(name) for name in self.kubernetes.pods if grows and step.name.endswith(name)}
+        self.kubernetes.write(step, self.now)
+        for name, capacity in before.items():
+            if isinstance(backend := self.doris.members.by_name.get(name), members.Backend):
+                more = self._capacity(name) - capacity
+                total, available = backend.total_bytes + more, backend.available_bytes + more
+                self.doris.members.update(name, total_bytes=total, available_bytes=available)
+
+    def _start(self, name: str) -> None:
+        listed = self.doris.members
+        starting = [name] if listed.is_ours(name) else []
+        if starting and listed.node(name).role == Role.FE and self.doris.awaken():
+            starting = [other for other in self.kubernetes.pods if listed.is_ours(other) and self._pod(other).ready]
+        for each in starting if self.doris.modelled else ():
+            listed.start(each, self._pod(each).image, self._capacity(each) or self._usual_capacity(), self.now)
+
+    def _pod(self, name: str) -> pods.Pod:
+        return pods.read_pod(self.kubernetes.pods[name], self.doris.members.node(name).roster.group.container)
+
+    def _capacity(self, name: str) -> int:
+        """What the claims that hold the pod's data ask for."""
+        each = self.doris.members.node(name).roster
+        if each.conf is None:
+            return 0
+        held = mounts.data_volumes(self.kubernetes.pods[name]["spec"], each.group.container, each.conf)
+        names = {volume.get("persistentVolumeClaim", {}).get("claimName") for volume in held if volume}
+        return int(sum(volumes.requested(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
+
+    def _usual_capacity(self) -> int:
+        """A backend without a claim has its node's disk, which is taken to be like the others'."""
+        return min((each.total_bytes for each in self.doris.members.of_type(members.Backend).values()), default=0)
+
+
+def _is_starting(draft: Draft, node: Node) -> bool:
+    pod = node.pod
+    if pod is None or pod.terminating or pod.failure or pod.unschedulable or pod.debugged or node.serving:
+        return False
+    if node.member is None and (pod.ready or not node.wanted):
+        return False
+    return draft.now < (pod.running_since or pod.created) + draft.timings.startup

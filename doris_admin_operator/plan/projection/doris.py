@@ -1,0 +1,177 @@
+"""Doris as the projection imagines it: each statement succeeds, and what it starts ends when time passes."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+from doris_admin_operator.doris import health, members, statements
+from doris_admin_operator.plan import login, snapshot, steps
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.projection import forecast, tablets
+from doris_admin_operator.plan.projection.membership import Membership
+
+_DROPS = ("drop_backends", "drop_frontend", "drop_brokers")
+_VOLATILE_SETTINGS = ("disable_balance", "disable_colocate_balance")
+_PASSING_OUTAGES = (snapshot.Cause.NO_FRONTEND, snapshot.Cause.UNREACHABLE, snapshot.Cause.NO_MASTER)
+_OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
+    snapshot.TABLET_HEALTH: health.TabletHealth(),
+    snapshot.REPLICA_DEMANDS: (),
+    snapshot.SETTINGS: health.Settings(),
+    snapshot.RUNNING_JOBS: (),
+}
+
+
+class Doris:
+    def __init__(self, draft: Draft) -> None:
+        seen = draft.seen
+        self._draft = draft
+        self._live = seen.doris if isinstance(seen.doris, snapshot.Doris) else None
+        self._live_addresses = {node.pod.ip for node in draft.nodes() if node.pod}
+        self.members = Membership(draft)
+        self.moves: list[forecast.Move] = []
+        self.modelled = self._live is not None and not draft.strays and bool(self.members.by_name)
+        """False while the snapshot's own word on Doris stands: it cannot be read, or it is split."""
+        self._asked: set[snapshot.Reading[object]] = set()
+        self._waited_out: set[snapshot.Reading[object]] = set()
+        """A job, a repair or a load lasts until the planner has seen it and time has passed."""
+        self._draining = {name for name, each in self._backends().items() if each.decommissioned}
+        self._set: dict[str, Any] = {}
+        self._passwords = {login.OPEN_ROOT.user: login.OPEN_ROOT.password}
+        if self._live:
+            self._passwords = {} if self._live.root_has_password is not False else self._passwords
+            self._passwords[self._live.credentials.user] = self._live.credentials.password
+
+    def awaken(self) -> bool:
+        """An FE has started in a cluster that had no master. Returns whether that ends the outage."""
+        outage = self._draft.seen.doris
+        if self.modelled or not isinstance(outage, snapshot.Outage) or outage.cause not in _PASSING_OUTAGES:
+            return False
+        self.modelled = True
+        if self._draft.memory.cluster_id is not None:
+            self._learn_password()
+        return True
+
+    def stop(self, pod: str) -> None:
+        if pod == self.members.master:
+            # The next master has what its config file says, which is what the user had before any pause.
+            self._set = dict(self._draft.memory.balancer or {})
+        self.members.stop(pod)
+
+    def view(self, objects: snapshot.Objects) -> snapshot.Doris | snapshot.Outage:
+        if not self.modelled:
+            return self._draft.seen.doris
+        self.members.elect()
+        if self.members.master is None:
+            return snapshot.Outage(snapshot.Cause.NO_FRONTEND, "no FE is running.")
+        logins = login.candidates(self._draft.cluster, objects)
+        accepted = next((each for each in logins if self._passwords.get(each.user) == each.password), None)
+        if accepted is None:
+            return snapshot.Outage(snapshot.Cause.LOGIN_REFUSED, "Doris refuses the login.")
+        brokers = self._live.brokers if self._live else ()
+        recent = self._live.recent_health if self._live else None
+        return snapshot.Doris(
+            frontends=list(self.members.of_type(members.Frontend).values()),
+            backends=list(self._backends().values()),
+            brokers=brokers
+            if isinstance(brokers, snapshot.Unreadable)
+            else list(self.members.of_type(members.Broker).values()),
+            login=logins[accepted],
+            credentials=accepted,
+            root_has_password=self._passwords.get(login.OPEN_ROOT.user) != login.OPEN_ROOT.password,
+            witnesses=self.members.witnesses(),
+            recent_health=self._repaired(recent) if recent else None,
+        )
+
+    def read(self, reading: snapshot.Reading[object]) -> object | None:
+        """None when it follows from a reading of the live cluster that the snapshot lacks."""
+        is_wal = reading.name == snapshot.WAL_COUNT
+        if self._live is None or (is_wal and reading.arguments[0] not in self._live_addresses):
+            return 0 if is_wal else _OF_AN_EMPTY_CLUSTER.get(reading, snapshot.Unreadable("Doris does not run yet"))
+        live = self._draft.seen.readings.get(reading)
+        if live is None or isinstance(live, snapshot.Unreadable):
+            return live
+        if isinstance(live, health.Settings):
+            return dataclasses.replace(live, **self._set)
+        self._asked.add(reading)
+        if isinstance(live, health.TabletHealth):
+            return self._repaired(live)
+        if reading not in self._waited_out:
+            return live
+        return 0 if is_wal else () if reading == snapshot.RUNNING_JOBS else live
+
+    def execute(self, step: steps.RunSql) -> None:
+        """All but the statements that add a member, which need its pod."""
+        name = step.statement.name
+        if name in ("set_own_password", "create_user"):
+            self._learn_password()
+        for key, value in itertools.product(_VOLATILE_SETTINGS, (True, False)):
+            if step.statement == statements.set_frontend_config(key, value):
+                self._set[key] = value
+        for pod in (pod for pod in step.members if pod in self.members.by_name):
+            if name in _DROPS:
+                self._drop(pod)
+            elif name == "decommission_backends":
+                self._draining.add(pod)
+                # In decoupled mode the flag shows only once the tablets have moved.
+                self.members.update(pod, decommissioned=not self._draft.cluster.decoupled)
+            elif name == "cancel_decommission":
+                self._draining.discard(pod)
+                self.members.update(pod, decommissioned=False)
+
+    def note_move(self, pod: str, fate: forecast.Fate) -> None:
+        backend = self.members.by_name.get(pod)
+        if isinstance(backend, members.Backend) and backend.tablets:
+            # A compute node only caches what object storage holds.
+            data_bytes = 0 if self._draft.cluster.decoupled else backend.data_bytes
+            self.moves.append(forecast.Move(pod, fate, backend.tablets, data_bytes))
+
+    def pass_time(self) -> None:
+        self._waited_out |= self._asked
+        self.members.catch_up()
+        for pod in sorted(self._draining, key=lambda name: (len(name), name)):
+            self._drain(pod)
+
+    def _drain(self, pod: str) -> None:
+        leaver, readings = self.members.by_name[pod], self._draft.seen.readings
+        assert isinstance(leaver, members.Backend)
+        takers = tablets.receivers(self.members, leaver, self._draining)
+        if self._draft.cluster.decoupled:
+            self._move(pod, leaver, takers, forecast.Fate.DRAINED)
+            self.members.update(pod, decommissioned=True)
+            return
+        settings, demands = readings.get(snapshot.SETTINGS), readings.get(snapshot.REPLICA_DEMANDS)
+        settings = settings if isinstance(settings, health.Settings) else health.Settings()
+        state = readings.get(snapshot.TABLET_HEALTH) or (self._live and self._live.recent_health)
+        has_last_copies = not leaver.alive and isinstance(state, health.TabletHealth) and state.unrecoverable > 0
+        fits = tablets.can_take(list(takers.values()), leaver, demands if isinstance(demands, tuple | list) else ())
+        if settings.disable_tablet_scheduler or has_last_copies or not fits:
+            return
+        self._move(pod, leaver, takers, forecast.Fate.DRAINED)
+        if settings.drop_backend_after_decommission:
+            self._drop(pod)
+
+    def _drop(self, pod: str) -> None:
+        leaver = self.members.by_name[pod]
+        if isinstance(leaver, members.Backend):
+            self._move(pod, leaver, tablets.receivers(self.members, leaver, self._draining), forecast.Fate.DROPPED)
+        self._draining.discard(pod)
+        del self.members.by_name[pod]
+
+    def _move(self, pod: str, leaver: members.Backend, takers: dict[str, members.Backend], fate: forecast.Fate) -> None:
+        self.note_move(pod, fate)
+        tablets.spread(self.members, leaver, takers)
+        self.members.update(pod, tablets=0, data_bytes=0, available_bytes=leaver.available_bytes + leaver.data_bytes)
+
+    def _backends(self) -> dict[str, members.Backend]:
+        return self.members.of_type(members.Backend)
+
+    def _learn_password(self) -> None:
+        wanted = login.configured(self._draft.cluster, self._draft.seen.objects)
+        self._passwords[wanted.user] = wanted.password
+
+    def _repaired(self, live: health.TabletHealth) -> health.TabletHealth:
+        has_dead = any(each.tablets and not each.alive for each in self._backends().values())
+        if snapshot.TABLET_HEALTH not in self._waited_out or has_dead:
+            return live
+        return health.TabletHealth(live.total, live.total - live.unrecoverable, unrecoverable=live.unrecoverable)

@@ -1,0 +1,142 @@
+"""Kubernetes as the projection imagines it: every write is accepted, and every new pod is Ready at once."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.plan import clock, matching, objects, snapshot, steps
+
+_LISTS = {
+    kinds.STATEFUL_SET: "statefulsets",
+    kinds.POD: "pods",
+    kinds.CLAIM: "claims",
+    kinds.SERVICE: "services",
+    kinds.DISRUPTION_BUDGET: "budgets",
+    kinds.SCALER: "scalers",
+    kinds.AUTOSCALER: "autoscalers",
+}
+_KEPT_BY_APPLY = ("uid", "creationTimestamp", "managedFields")
+
+
+class Kubernetes:
+    """It replaces bodies and never changes one, since the snapshot's are shared."""
+
+    def __init__(self, live: snapshot.Objects) -> None:
+        self._live = live
+        self._bodies = {kind: objects.by_name(getattr(live, field)) for kind, field in _LISTS.items()}
+        self._bodies[kinds.SECRET] = objects.by_name([live.credentials] if live.credentials else [])
+        self._serial = itertools.count(1)
+        self.pods, self.claims = self._bodies[kinds.POD], self._bodies[kinds.CLAIM]
+        self._addresses = {name: (pod.get("status") or {}).get("podIP") for name, pod in self.pods.items()}
+
+    def objects(self) -> snapshot.Objects:
+        lists: Object = {field: list(self._bodies[kind].values()) for kind, field in _LISTS.items()}
+        credentials = next(iter(self._bodies[kinds.SECRET].values()), None)
+        return dataclasses.replace(self._live, credentials=credentials, **lists)
+
+    def has(self, kind: kinds.Kind, name: str) -> bool:
+        return name in self._bodies.get(kind, ())
+
+    def write(self, step: steps.Write, now: float) -> None:
+        bodies = self._bodies.setdefault(step.kind, {})
+        before = bodies.get(step.name)
+        match step:
+            case steps.Create() | steps.Apply():
+                kept = {
+                    key: value for key, value in (before or {}).get("metadata", {}).items() if key in _KEPT_BY_APPLY
+                }
+                bodies[step.name] = self._stored(merged(step.body, {"metadata": kept}), now)
+            case steps.Patch() if before:
+                bodies[step.name] = self._stored(merged(before, step.changes), now)
+            case steps.SetStatus() if before:
+                bodies[step.name] = before | {"status": step.status}
+            case steps.Delete() if before:
+                bodies[step.name] = merged(before, {"metadata": {"deletionTimestamp": clock.stamp(now)}})
+
+    def remove_pods(self) -> list[str]:
+        """Finish what is being deleted, and stop the pods above each StatefulSet's size. Returns their names."""
+        sizes = {name: body["spec"].get("replicas", 1) for name, body in self._bodies[kinds.STATEFUL_SET].items()}
+        gone = []
+        for name, pod in self.pods.items():
+            owner, ordinal = matching.split_name(name) or ("", 0)
+            if _is_deleted(pod) or ordinal >= sizes.get(owner, ordinal + 1):
+                gone.append(name)
+        for name in gone:
+            del self.pods[name]
+        mounted = {claim for pod in self.pods.values() for claim in _claim_names(pod)}
+        for kind, bodies in self._bodies.items():
+            for name in [name for name, body in bodies.items() if _is_deleted(body)]:
+                if kind != kinds.CLAIM or name not in mounted:
+                    del bodies[name]
+        return gone
+
+    def create_pods(self, now: float) -> list[str]:
+        """Give each StatefulSet its missing pods and claims. Returns the pods' names."""
+        created = []
+        statefulsets = self._bodies[kinds.STATEFUL_SET]
+        for owner, body in statefulsets.items():
+            statefulsets[owner] = body | {"status": {"observedGeneration": body["metadata"].get("generation", 0)}}
+            for name in (f"{owner}-{ordinal}" for ordinal in range(body["spec"].get("replicas", 1))):
+                if name not in self.pods:
+                    self.pods[name] = self._pod(body["spec"], name, now)
+                    self.set_ready(name, True, now)
+                    created.append(name)
+        return created
+
+    def set_ready(self, name: str, ready: bool, now: float) -> None:
+        pod, stamp = self.pods[name], clock.stamp(now)
+        state = {"running": {"startedAt": stamp}} if ready else {"terminated": {"exitCode": 0}}
+        status = {
+            "podIP": self._addresses.get(name) or f"2001:db8::{next(self._serial):x}",
+            "conditions": [{"type": "Ready", "status": str(ready), "lastTransitionTime": stamp}],
+            "containerStatuses": [{"name": each["name"], "state": state} for each in pod["spec"]["containers"]],
+        }
+        self.pods[name] = pod | {"status": status, "spec": {"nodeName": "any"} | pod["spec"]}
+
+    def bind_claims(self) -> None:
+        for name, claim in self.claims.items():
+            size = (claim["spec"].get("resources") or {}).get("requests")
+            self.claims[name] = claim | {"status": {"phase": "Bound", "capacity": size}}
+
+    def _pod(self, statefulset: Object, name: str, now: float) -> Object:
+        template, claimed = statefulset["template"], {}
+        for claim in statefulset.get("volumeClaimTemplates") or ():
+            volume = claim["metadata"]["name"]
+            claimed[volume] = {"name": volume, "persistentVolumeClaim": {"claimName": f"{volume}-{name}"}}
+            labels = {**(claim["metadata"].get("labels") or {}), **statefulset["selector"]["matchLabels"]}
+            body = {"metadata": {"name": f"{volume}-{name}", "labels": labels}, "spec": claim["spec"]}
+            self.claims.setdefault(f"{volume}-{name}", self._stored({"kind": kinds.CLAIM.name, **body}, now))
+        volumes = {each["name"]: each for each in template["spec"].get("volumes") or ()} | claimed
+        meta = {key: template["metadata"].get(key) or {} for key in ("labels", "annotations")}
+        spec = template["spec"] | {"volumes": list(volumes.values())}
+        return self._stored({"kind": kinds.POD.name, "metadata": meta | {"name": name}, "spec": spec}, now)
+
+    def _stored(self, body: Object, now: float) -> Object:
+        serial = f"projected-{next(self._serial)}"
+        meta = {"uid": serial, "creationTimestamp": clock.stamp(now), **body["metadata"], "resourceVersion": serial}
+        return body | {"metadata": meta}
+
+
+def merged(body: Object, patch: Object) -> Object:
+    """A JSON merge patch."""
+    result = dict(body)
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            result[key] = merged(result[key] if isinstance(result.get(key), dict) else {}, value)
+        else:
+            result[key] = value
+    return result
+
+
+def _is_deleted(body: Object) -> bool:
+    return "deletionTimestamp" in body["metadata"]
+
+
+def _claim_names(pod: Object) -> Iterator[str]:
+    for volume in pod["spec"].get("volumes") or ():
+        if claim := volume.get("persistentVolumeClaim"):
+            yield claim["claimName"]

@@ -1,0 +1,154 @@
+"""Plan, imagine the steps taken, and plan again, until the planner has nothing more to ask for.
+
+It is the operator's own planner, so the statements, the restarts and the holds are the operator's own. Only their
+effects are imagined. When a plan has no steps and the cluster is not at rest, time passes.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+
+from doris_admin_operator.api import kinds, status
+from doris_admin_operator.doris import members
+from doris_admin_operator.plan import earlier, holds, planner, snapshot, steps, wording
+from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.projection import cluster, forecast, tablets
+from doris_admin_operator.plan.projection.forecast import Verdict
+from doris_admin_operator.render import fingerprint
+
+_PLANS, _PLANS_PER_POD = 200, 12
+_WAITS_IN_A_ROW = 10
+"""Longer than the planner waits for a stalled drain or a pod's start before it calls a person."""
+_LONG_WAITS = (holds.Guard.NO_RUNNING_JOB, holds.Guard.TABLETS_KEEP_MAJORITY)
+
+
+class Needs(Exception):
+    """The projection rests on readings of the live cluster that the snapshot lacks. Read them, and project again."""
+
+    def __init__(self, readings: frozenset[snapshot.Reading[object]]) -> None:
+        super().__init__(readings)
+        self.readings = readings
+
+
+def project(seen: snapshot.Snapshot) -> forecast.Forecast:
+    """A paused cluster is projected as if it were resumed."""
+    draft = planner.begin(dataclasses.replace(seen, cluster=dataclasses.replace(seen.cluster, paused=False)))
+    imagined = cluster.Cluster(draft)
+    actions: list[forecast.Action] = []
+    waits, verdict = 0, Verdict.UNFINISHED
+    for _ in range(_PLANS + _PLANS_PER_POD * sum(1 for _ in draft.nodes())):
+        plan = _settle(imagined)
+        # A step about another resource, such as a backup, is no effect of this one.
+        chosen = [step for step in plan.steps if step.about is None]
+        actions += [_action(step) for step in chosen if _is_shown(step, imagined)]
+        imagined.carry_out(plan, chosen)
+        if chosen:
+            waits = 0
+            continue
+        if plan.memory is None and _condition(plan, "Progressing")["status"] != "True":
+            verdict = Verdict.COMPLETES if actions else Verdict.NO_CHANGE
+            break
+        if (waits := waits + 1) > _WAITS_IN_A_ROW:
+            break
+        long_wait = next((hold for hold in plan.holds if hold.waiting and hold.guard in _LONG_WAITS), None)
+        if long_wait and (action := forecast.Action(forecast.WAIT, long_wait.message)) not in actions[-1:]:
+            actions.append(action)
+        imagined.wait()
+    return _forecast(seen, draft, imagined, plan, verdict, actions)
+
+
+def _settle(imagined: cluster.Cluster) -> planner.Plan:
+    seen = imagined.snapshot()
+    while (plan := planner.plan(seen)).needs:
+        read = {need: imagined.doris.read(need) for need in plan.needs}
+        if lacking := frozenset(need for need, value in read.items() if value is None):
+            raise Needs(lacking)
+        seen = dataclasses.replace(seen, readings={**seen.readings, **read})
+    return plan
+
+
+def _is_shown(step: steps.Step, imagined: cluster.Cluster) -> bool:
+    """A budget closes and opens around every restart, so only its creation is news."""
+    if isinstance(step, steps.Write) and step.reason == steps.Reason.BUDGET:
+        return not imagined.kubernetes.has(step.kind, step.name)
+    return step.reason != steps.Reason.RECORD
+
+
+def _action(step: steps.Step) -> forecast.Action:
+    return forecast.Action(
+        reason=step.reason.value,
+        message=step.message,
+        sql=step.statement.masked if isinstance(step, steps.RunSql) else None,
+        restarts=step.name if isinstance(step, steps.Delete) and step.kind == kinds.POD else None,
+        overrides=step.overrides,
+    )
+
+
+def _condition(plan: planner.Plan, aspect: str) -> kinds.Object:
+    return earlier.condition({"status": plan.status}, aspect)
+
+
+def _forecast(
+    seen: snapshot.Snapshot,
+    draft: Draft,
+    imagined: cluster.Cluster,
+    last: planner.Plan,
+    verdict: Verdict,
+    actions: list[forecast.Action],
+) -> forecast.Forecast:
+    stalled, ready = _condition(last, "Stalled"), _condition(last, "Ready")
+    warnings = [each["message"] for each in last.status.get("warnings", ())]
+    message = ""
+    if stalled["status"] == "True":
+        verdict, message = Verdict.HELD, stalled["message"]
+    elif verdict == Verdict.UNFINISHED:
+        message = ready["message"]
+    elif ready["status"] != "True" and not seen.cluster.hibernate:
+        warnings.insert(0, f"The cluster is not Ready afterwards: {ready['message']}")
+    before = draft.doris.backends if draft.doris else ()
+    after = imagined.doris.members.of_type(members.Backend).values()
+    knows_data = not seen.cluster.hibernate and (draft.doris is not None or draft.memory.cluster_id is None)
+    return forecast.Forecast(
+        verdict=verdict,
+        message=message,
+        actions=actions,
+        moves=imagined.doris.moves,
+        disks=tablets.disk_changes(before, after) if knows_data else (),
+        holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
+        warnings=[*warnings, *_unapplied_config(imagined)],
+        assumptions=list(_assumptions(seen, draft, imagined, actions)),
+    )
+
+
+def _unapplied_config(imagined: cluster.Cluster) -> Iterator[str]:
+    for each in planner.begin(imagined.snapshot()).rosters:
+        running = [(node.name, fingerprint.from_annotations(node.pod.annotations)) for node in each if node.pod]
+        stale = [name for name, own in running if own and each.fingerprint and own.config != each.fingerprint.config]
+        if stale and not imagined.snapshot().cluster.restart_on_config_change:
+            yield (
+                f"The config of {each.group.field} has changed, and {wording.listing(stale)} will not read it until "
+                "a restart. Ask for one, or set enableRestartWhenConfigChange: true."
+            )
+
+
+def _assumptions(
+    seen: snapshot.Snapshot, draft: Draft, imagined: cluster.Cluster, actions: list[forecast.Action]
+) -> Iterator[str]:
+    if seen.cluster.paused:
+        yield "The cluster is paused: nothing happens until it is resumed."
+    for master, winner in () if seen.cluster.hibernate else imagined.doris.members.elections:
+        yield (
+            f"The steps after {master} stops depend on an election, which this plan takes {winner} to win. "
+            "A winner that has yet to leave or change its role must step down too, which is one more restart."
+        )
+    is_new = draft.memory.cluster_id is None and draft.doris is None
+    if draft.doris is None and imagined.doris.modelled and not is_new:
+        yield (
+            "Doris does not answer now. Its members are taken to be its pods, and to hold no data, so the guards "
+            "that count tablets and bytes have not been asked."
+        )
+    if is_new and any(action.sql for action in actions):
+        yield "The images set up the same login as they start. If they come first, the operator sends no statement."
+    by_address = [action.restarts for action in actions if action.restarts in draft.memory.addresses]
+    if by_address:
+        pods = wording.listing(filter(None, by_address))
+        yield f"Doris knows {pods} by IP address. A new pod is taken to get the same one, which few networks grant."

@@ -1,0 +1,64 @@
+"""Where the data goes, as the projection imagines it."""
+
+from collections.abc import Iterable, Sequence
+
+from doris_admin_operator.doris import health, members
+from doris_admin_operator.plan.projection import forecast
+from doris_admin_operator.plan.projection.membership import Membership
+
+
+def receivers(listed: Membership, leaver: members.Backend, draining: Iterable[str]) -> dict[str, members.Backend]:
+    leaving = set(draining)
+    return {
+        name: each
+        for name, each in listed.of_type(members.Backend).items()
+        if each.alive
+        and each.id != leaver.id
+        and name not in leaving
+        and (each.location, each.compute_group_id) == (leaver.location, leaver.compute_group_id)
+        and (each.compute_group_id or not each.compute_only)
+    }
+
+
+def can_take(
+    takers: Sequence[members.Backend], leaver: members.Backend, demands: Iterable[health.ReplicaDemand]
+) -> bool:
+    needed = max((demand.replicas.get(leaver.location, 1) for demand in demands), default=1)
+    has_room = sum(each.available_bytes for each in takers) >= leaver.data_bytes
+    return not leaver.tablets or (len(takers) >= needed and has_room)
+
+
+def spread(listed: Membership, leaver: members.Backend, takers: dict[str, members.Backend]) -> None:
+    """Each takes a share that follows its free space."""
+    tablets, data = leaver.tablets, leaver.data_bytes
+    room = sum(each.available_bytes + 1 for each in takers.values())
+    for name, each in takers.items():
+        own = each.available_bytes + 1
+        more_tablets, more_data = tablets * own // room, data * own // room
+        tablets, data, room = tablets - more_tablets, data - more_data, room - own
+        listed.update(
+            name,
+            tablets=each.tablets + more_tablets,
+            data_bytes=each.data_bytes + more_data,
+            available_bytes=each.available_bytes - more_data,
+        )
+
+
+def disk_changes(before: Iterable[members.Backend], after: Iterable[members.Backend]) -> list[forecast.DiskChange]:
+    earlier, later, none = _disk_use(before), _disk_use(after), forecast.DiskUse()
+    return [
+        forecast.DiskChange(location, earlier.get(location, none), later.get(location, none))
+        for location in sorted(earlier.keys() | later.keys())
+    ]
+
+
+def _disk_use(backends: Iterable[members.Backend]) -> dict[str, forecast.DiskUse]:
+    found: dict[str, forecast.DiskUse] = {}
+    for each in backends:
+        if each.alive and each.total_bytes > 1 and not each.compute_only and not each.compute_group_id:
+            so_far = found.get(each.location, forecast.DiskUse())
+            used = each.total_bytes - each.available_bytes
+            found[each.location] = forecast.DiskUse(
+                so_far.backends + 1, so_far.used_bytes + used, so_far.total_bytes + each.total_bytes
+            )
+    return found

@@ -1,0 +1,227 @@
+"""A plan beside what the operator then does to the simulated Doris."""
+
+import pytest
+
+from doris_admin_operator.api import names
+from doris_admin_operator.cli.plugin import failure, plan_text, planning
+from doris_admin_operator.plan.projection.forecast import Fate, Verdict
+from tests.e2e import harness_manifests as manifests
+from tests.plugin import rigs
+from tests.proof.rig import Rig
+
+GIB = 2**30
+
+
+def five_followers():
+    return rigs.integrated(fe={"replicas": 5, "electionNumber": 5}, be=3)
+
+
+def led_by_a_leaver():
+    rig = five_followers()
+    rig.make_master("doris-fe-4")
+    rig.world.faults.preferred_master = rig.process("doris-fe-0").launch.host
+    return rig
+
+
+def with_config(**spec):
+    config = manifests.config_map("be-conf", {"be.conf": "sys_log_level = INFO\n"})
+    be = {"replicas": 3, "configMapInfo": {"configMapName": "be-conf", "resolveKey": "be.conf"}}
+    return rigs.integrated(config, fe=1, be=be, **spec)
+
+
+def change_config(rig):
+    rig.apply(manifests.config_map("be-conf", {"be.conf": "sys_log_level = WARNING\n"}))
+
+
+def with_password():
+    rig = rigs.integrated(secret("first"), fe=1, be=3, authSecret="auth")
+    rig.login = ("root", "first")
+    return rig
+
+
+def secret(password):
+    return manifests.auth_secret("auth", "root", password)
+
+
+def shrink_followers(rig):
+    rig.edit("fe", replicas=3, electionNumber=3)
+
+
+EDITS = {
+    "a BE scale-in": (lambda: rigs.integrated(be=5), lambda rig: rig.scale("be", 3), 1, 0),
+    "an FE scale-in": (five_followers, shrink_followers, 2, 0),
+    "an FE scale-in that takes the master": (led_by_a_leaver, shrink_followers, 2, 1),
+    "an upgrade": (rigs.integrated, lambda rig: rig.upgrade("3.1.0", "fe", "be"), 4, 7),
+    "a compute group's scale-in": (rigs.decoupled, lambda rig: rig.scale("cg1", 2), 2, 0),
+    "a compute group's removal": (
+        rigs.decoupled,
+        lambda rig: rig.patch({"computeGroups": rig.body()["spec"]["computeGroups"][:1]}),
+        4,
+        0,
+    ),
+    "a compute group's new image": (rigs.decoupled, lambda rig: rig.upgrade("3.0.9", "cg1"), 0, 3),
+    "a scale-out": (rigs.integrated, lambda rig: (rig.scale("be", 6), rig.scale("fe", 4)), 0, 0),
+    "an observer's promotion": (
+        lambda: rigs.integrated(fe=5, be=3),
+        lambda rig: rig.edit("fe", electionNumber=5),
+        2,
+        2,
+    ),
+    "a replaced backend": (rigs.integrated, lambda rig: rig.annotate(names.REPLACE, "doris-be-1"), 0, 1),
+    "a removed broker": (lambda: rigs.integrated(broker=2), lambda rig: rig.patch({"brokerSpec": None}), 1, 0),
+    "a changed ConfigMap": (lambda: with_config(enableRestartWhenConfigChange=True), change_config, 4, 3),
+    "a changed password": (with_password, lambda rig: rig.apply(secret("second")), 1, 0),
+}
+
+
+@pytest.mark.parametrize(("bring_up", "edit", "least_statements", "restarts"), EDITS.values(), ids=EDITS)
+def test_the_plan_is_what_the_audit_and_the_pods_later_record(bring_up, edit, least_statements, restarts):
+    rig = bring_up()
+    rig.tap.writes.clear()
+    recorded, version = len(rig.audit()), rig.kube.wakeups
+
+    found = rigs.forecast(rig, edit)
+    assert (rig.tap.writes, rig.kube.wakeups) == ([], version)
+    edit(rig)
+    rig.run(30)
+    rig.settle()
+
+    assert found.verdict == Verdict.COMPLETES
+    assert found.statements == [record.sql for record in rig.audit()[recorded:]]
+    assert found.restarts == rig.restarts()
+    assert len(found.statements) >= least_statements
+    assert len(found.restarts) == restarts
+
+
+@pytest.mark.parametrize("bring_up", [rigs.integrated, rigs.decoupled])
+def test_a_cluster_at_rest_has_nothing_to_do(bring_up):
+    found = rigs.forecast(bring_up(), lambda rig: None)
+    assert (found.verdict, found.actions, found.assumptions) == (Verdict.NO_CHANGE, [], [])
+
+
+def test_a_scale_in_gives_the_data_to_move_and_the_disk_use_afterwards():
+    rig = rigs.integrated(tables=({"buckets": 16},))
+    rig.run(600)
+    held = int(rig.members("BACKENDS", "TabletNum")["doris-be-3"])
+
+    found = rigs.forecast(rig, lambda rig: rig.scale("be", 3))
+    rig.scale("be", 3)
+    rig.settle()
+    rig.run(120)
+
+    (move,), (disks,) = found.moves, found.disks
+    assert (move.pod, move.fate, move.tablets, move.data_bytes) == ("doris-be-3", Fate.DRAINED, held, held * GIB)
+    assert (disks.before.backends, disks.after.backends, disks.after.total_bytes) == (4, 3, 300 * GIB)
+    assert round(100 * disks.after.used_bytes / (300 * GIB)) == rig.status()["doris"]["disk"]["usedPercent"]
+
+
+def test_grown_volumes_show_in_the_disk_use():
+    volumes = manifests.volumes("storage", manifests.STORAGE_DIR, "150Gi")
+    found = rigs.forecast(rigs.integrated(), lambda rig: rig.edit("be", persistentVolumes=volumes))
+    assert (found.verdict, found.restarts, found.disks[0].after.total_bytes) == (Verdict.COMPLETES, [], 600 * GIB)
+
+
+HELD = {
+    "replicas_fit": lambda rig: rig.scale("be", 2),
+    "quorum_of_three": lambda rig: rig.scale("fe", 1),
+    "upgrade_path": lambda rig: rig.upgrade("2.1.7", "be"),
+}
+
+
+@pytest.mark.parametrize(("guard", "edit"), HELD.items(), ids=HELD)
+def test_an_unsafe_edit_is_held_in_the_words_that_status_later_has(guard, edit):
+    rig = rigs.integrated()
+    found = rigs.forecast(rig, edit)
+    edit(rig)
+    hold = rig.held(guard)
+
+    assert (found.verdict, found.statements, found.restarts) == (Verdict.HELD, [], [])
+    assert (found.holds[0].override, found.holds[0].message) == (hold["override"], hold["message"])
+
+
+def test_a_drain_that_an_override_starts_and_doris_cannot_finish_is_held():
+    def edit(rig):
+        rig.scale("be", 2)
+        rig.annotate(names.OVERRIDE, "replicas_fit=doris-be-2")
+
+    found = rigs.forecast(rigs.integrated(be=3), edit)
+    assert (found.verdict, found.holds[0].guard, found.moves) == (Verdict.HELD, "drain_first", [])
+
+
+def test_a_missing_config_map_holds_the_plan():
+    named = {"configMapName": "absent", "resolveKey": "be.conf"}
+    found = rigs.forecast(rigs.integrated(), lambda rig: rig.edit("be", configMapInfo=named))
+    assert found.verdict == Verdict.HELD
+    assert "ConfigMap absent does not exist" in found.message
+
+
+def test_a_config_that_restarts_nothing_says_so():
+    found = rigs.forecast(with_config(), change_config)
+    assert found.restarts == []
+    assert any("will not read it until a restart" in warning for warning in found.warnings)
+
+
+def test_a_plan_in_the_middle_of_a_drain_has_only_what_is_left():
+    rig = rigs.integrated()
+    rig.world.faults.clone_bytes_per_second = 0
+    rig.scale("be", 3)
+    rig.until(rig.statements)
+    rig.run(10)
+
+    assert [action.reason for action in rigs.forecast(rig, lambda rig: None).actions] == ["ScaleIn"]
+    assert [action.reason for action in rigs.forecast(rig, lambda rig: rig.scale("be", 4)).actions] == ["CancelDrain"]
+
+
+def test_an_election_and_a_pause_are_named_as_assumptions():
+    def edit(rig):
+        shrink_followers(rig)
+        rig.annotate(names.PAUSED, "true")
+
+    paused, election = rigs.forecast(led_by_a_leaver(), edit).assumptions
+    assert "paused" in paused
+    assert "after doris-fe-4 stops depend on an election" in election
+
+
+@pytest.mark.parametrize(
+    ("manifest", "order"),
+    [
+        (manifests.doris_cluster(fe=3, broker=1), ["doris-fe", "doris-be", "doris-broker"]),
+        (manifests.disaggregated_cluster(), ["doris-ms", "doris-fe", "doris-cg1"]),
+    ],
+    ids=["integrated", "decoupled"],
+)
+def test_a_new_cluster_is_created_in_order(manifest, order):
+    found = rigs.forecast(Rig(), lambda rig: rig.apply(manifest))
+    created = [action.message.split()[2] for action in found.actions if "Creating StatefulSet" in action.message]
+    assert (found.verdict, created, found.restarts) == (Verdict.COMPLETES, order, [])
+
+
+def test_hibernating_and_waking_are_planned_though_doris_sleeps():
+    rig = rigs.integrated()
+    asleep = rigs.forecast(rig, lambda rig: rig.patch({"hibernate": True}))
+    rig.patch({"hibernate": True})
+    rig.until(lambda: rig.is_true("Hibernated"))
+    awake = rigs.forecast(rig, lambda rig: rig.patch({"hibernate": False}))
+
+    assert [action.reason for action in asleep.actions] == ["Hibernate"] * 2
+    assert [action.message.split()[1] for action in awake.actions] == ["doris-fe", "doris-be"]
+    assert asleep.verdict == awake.verdict == Verdict.COMPLETES
+    assert "Doris does not answer now" in awake.assumptions[0]
+
+
+def test_no_plan_is_made_when_only_the_plugin_cannot_reach_doris():
+    rig = rigs.integrated(fe=1)
+    rig.nodes.hang(rig.key.namespace, "doris-fe-0")
+    with pytest.raises(failure.Failure, match="without reading Doris"):
+        rigs.forecast(rig, lambda rig: rig.scale("be", 3))
+
+
+def text_of(found):
+    plan = planning.ClusterPlan("DorisCluster", "data", "doris", False, found.restarts, found)
+    return "\n".join(plan_text.lines(planning.Result(True, (), [plan])))
+
+
+def test_the_text_shows_the_statement_and_no_password():
+    text = text_of(rigs.forecast(with_password(), lambda rig: rig.apply(secret("second"))))
+    assert 'SET PASSWORD = "***"' in text
+    assert "second" not in text
