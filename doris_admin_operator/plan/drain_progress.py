@@ -11,6 +11,12 @@ from doris_admin_operator.plan.roster import Node, Roster
 _MEMBERS_SHOWN = 5
 
 
+def follow_all(draft: Draft) -> None:
+    """For a cluster that we leave alone: Doris goes on with its drains, and status with them."""
+    for each in draft.rosters:
+        follow(draft, each, [node for node in each if node.backend and node.name in draft.memory.drains])
+
+
 def follow(draft: Draft, each: Roster, nodes: Sequence[Node]) -> None:
     if not nodes:
         return

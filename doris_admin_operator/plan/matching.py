@@ -107,7 +107,7 @@ def attach_members(
         parts = split_name(pod)
         owner = by_name.get(parts[0]) if parts else None
         node = None
-        if parts and owner and rest == f"{owner.group.headless_service}.{suffix}":
+        if parts and owner and has_whole_host(owner, rest, suffix):
             node = owner.node(parts[1])
         elif member.host in by_ip:
             node = by_ip[member.host]
@@ -125,6 +125,10 @@ def attach_members(
             owner.node(parts[1]).namesake = member
     remembered.addresses = addresses
     return foreign
+
+
+def has_whole_host(owner: roster.Roster, rest_of_host: str, suffix: str) -> bool:
+    return rest_of_host == f"{owner.group.headless_service}.{suffix}"
 
 
 def _may_be(rest_of_host: str, owner: roster.Roster, namespace: str) -> bool:

@@ -16,6 +16,7 @@ from doris_admin_operator.plan import (
     budgets,
     compute,
     drain,
+    drain_progress,
     frontends,
     hibernation,
     holds,
@@ -69,6 +70,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
 def plan(seen: snapshot.Snapshot) -> Plan:
     draft = begin(seen)
     if seen.cluster.paused or draft.rival:
+        drain_progress.follow_all(draft)
         return _finish(draft, None)
 
     login.converge(draft)

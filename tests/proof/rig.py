@@ -60,7 +60,7 @@ class Rig:
         self.passes = 0
         self.before_pass = None
         self._reconciler = self._woken_at = None
-        self._due = self._back_at = 0
+        self._due = self.back_at = 0
 
     def __getstate__(self):
         return self.__dict__ | {"_reconciler": None, "_woken_at": None, "before_pass": None}
@@ -97,7 +97,7 @@ class Rig:
     def operate(self):
         """Reconciles for as long as the real scheduler would at this moment."""
         for _ in range(_PASSES_PER_TICK):
-            awake = self.operator_runs and self.key and self.world.now >= self._back_at
+            awake = self.operator_runs and self.key and self.world.now >= self.back_at
             changed = self.stale is None and self._woken_at != self.kube.wakeups
             if not awake or not (changed or self.world.now + 0.5 >= self._due):
                 return
@@ -124,7 +124,7 @@ class Rig:
 
     def restart_operator(self):
         self._reconciler = self._woken_at = self.stale = None
-        self._back_at = self.world.now + self.downtime
+        self.back_at = self.world.now + self.downtime
 
     def run(self, seconds):
         for _ in range(int(seconds // TICK_SECONDS)):
@@ -141,7 +141,7 @@ class Rig:
     def settle(self, seconds=7200):
         """Runs until the cluster is Ready, and stays so."""
         __tracebackhide__ = True
-        self.until(lambda: self.world.now >= self._back_at)
+        self.until(lambda: self.world.now >= self.back_at)
         self.tick()
         calm = []
         self.until(lambda: calm.append(self.is_true("Ready")) or calm[-3:] == [True] * 3, seconds)

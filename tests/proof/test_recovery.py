@@ -199,6 +199,16 @@ def test_a_cluster_with_no_volumes_does_not_hibernate():
     assert cluster.actions() == []
 
 
+def test_a_drain_still_shows_while_the_cluster_is_paused():
+    cluster = clusters.integrated(be=4)
+    clusters.stall_drains(cluster)
+    cluster.scale("be", 3)
+    cluster.until(lambda: clusters.draining(cluster))
+    cluster.annotate(names.PAUSED, "true")
+    cluster.run(30)
+    assert cluster.status()["beStatus"]["drain"]["backends"] == 1
+
+
 def test_a_paused_cluster_is_not_changed_and_its_status_goes_on():
     cluster = clusters.integrated(be=4)
     cluster.annotate(names.PAUSED, "true")

@@ -1,0 +1,254 @@
+"""Random histories: edits, faults and a DBA's own statements in any order, with the promises checked throughout.
+
+`python -m tests.proof.histories COUNT [SEED]` runs more of them than the test suite does.
+"""
+
+import collections
+import contextlib
+import logging
+import sys
+
+import hypothesis
+from hypothesis import stateful
+from hypothesis import strategies as st
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.sandbox import errors as sandbox_errors
+from doris_admin_operator.sandbox.doris import errors as doris_errors
+from tests.proof import clusters, promises, wiring
+from tests.proof.kubernetes import NAMESPACE
+
+TABLES = ({"buckets": 4, "tablet_bytes": 2**26},)
+STARTS = {
+    "integrated": lambda: clusters.integrated(fe=3, be={"replicas": 4, "deleteDrainedVolumes": True}, tables=TABLES),
+    "five followers, idle": lambda: clusters.integrated(
+        fe={"replicas": 5, "electionNumber": 5}, be=3, cn=1, tables=TABLES, writing=False
+    ),
+    "decoupled": lambda: clusters.decoupled(fe={"replicas": 3, "electionNumber": 3}, groups={"cg1": 3}),
+}
+UNSEEN_SECONDS = 45
+"""A fault can be hidden from the operator for this long, by heartbeats and probes."""
+LOSSES = ("tablets_lost", "loads_lost", "metadata_lost", "second_clusters")
+
+picks = st.integers(0, 11)
+pauses = st.sampled_from([5, 10, 20, 45, 120])
+endings = collections.Counter()
+
+
+class History(stateful.RuleBasedStateMachine):
+    cluster = None
+
+    @stateful.initialize(start=st.sampled_from(sorted(STARTS)), elections=st.integers(0, 3))
+    def start(self, start, elections):
+        self.cluster = STARTS[start]()
+        self.cluster.world.random.seed(elections)
+        self.storing = "cg1" if start == "decoupled" else "be"
+        self.excused = self.cluster.harm()
+        self.last_fault = float("-inf")
+        self.kept_down, self.edits, self.has_failed = set(), 0, False
+
+    # Edits
+
+    @stateful.rule(replicas=st.integers(0, 6), pause=pauses)
+    def scale_backends(self, replicas, pause):
+        self.cluster.scale(self.storing, replicas)
+        self.run(pause)
+
+    @stateful.rule(replicas=st.integers(1, 5), followers=st.sampled_from([3, 5]), pause=pauses)
+    def scale_frontends(self, replicas, followers, pause):
+        self.cluster.edit("fe", replicas=replicas, electionNumber=min(followers, replicas))
+        self.run(pause)
+
+    @stateful.rule(version=st.sampled_from(["3.0.8", "3.0.9", "3.0.9-broken"]), fe=st.booleans(), pause=pauses)
+    def change_image(self, version, fe, pause):
+        self.cluster.upgrade(version, "fe" if fe else self.storing)
+        self.run(pause)
+
+    @stateful.rule(pick=picks, pause=pauses)
+    def ask_for_a_replacement(self, pick, pause):
+        self.edits += 1
+        self.cluster.annotate(names.REPLACE, f"{self.pod(pick)}@{self.edits}")
+        self.run(pause)
+
+    # Faults
+
+    @stateful.rule(pick=picks, how=st.sampled_from(["kill", "delete", "hang", "keep down"]), pause=pauses)
+    def lose_a_pod(self, pick, how, pause):
+        pod = self.pod(pick)
+        with self.fault():
+            if how == "delete":
+                self.cluster.delete(kinds.POD, pod)
+            elif how == "keep down":
+                self.kept_down.add(pod)
+                clusters.keep_down(self.cluster, pod)
+            else:
+                getattr(self.cluster.nodes, how)(NAMESPACE, pod)
+        self.run(pause)
+
+    @stateful.rule(pause=pauses)
+    def force_an_election(self, pause):
+        if master := self.cluster.master():
+            with self.fault():
+                self.cluster.nodes.kill(NAMESPACE, master)
+        self.run(pause)
+
+    @stateful.rule(pick=picks, pause=pauses)
+    def lose_a_volume(self, pick, pause):
+        # One at a time, and only from a whole cluster: the loss of several is past any operator.
+        if self.is_whole():
+            with self.fault():
+                clusters.lose_claims(self.cluster, self.pod(pick))
+        self.run(pause)
+
+    @stateful.rule(pick=picks, pause=pauses)
+    def lag_a_frontend(self, pick, pause):
+        process = self.cluster.process(self.pod(pick, "fe"))
+        if process and process is not self.cluster.doris.master:
+            with self.fault():
+                self.cluster.world.lag(process)
+        self.run(pause)
+
+    @stateful.rule(pick=picks, pause=pauses)
+    def evict(self, pick, pause):
+        if self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5:
+            with self.fault():
+                self.cluster.kube.evict(self.pod(pick))
+        self.run(pause)
+
+    @stateful.rule(pause=pauses)
+    def freeze_the_caches(self, pause):
+        self.cluster.stale = None if self.cluster.stale else self.cluster.kube.frozen()
+        self.run(pause)
+
+    @stateful.rule(
+        fault=st.sampled_from(wiring.Fault), writes=st.integers(0, 8), downtime=st.sampled_from([0, 30, 200])
+    )
+    def stop_the_operator_soon(self, fault, writes, downtime):
+        tap = self.cluster.tap
+        tap.fault, tap.at, self.cluster.downtime = fault, len(tap.writes) + writes, downtime
+
+    @stateful.rule(
+        pick=picks,
+        statement=st.sampled_from(["ALTER SYSTEM DECOMMISSION", "CANCEL DECOMMISSION", "foreign"]),
+        pause=pauses,
+    )
+    def run_a_statement_by_hand(self, pick, statement, pause):
+        pod = self.pod(pick, self.storing)
+        sql = f'ALTER SYSTEM ADD BACKEND "{pod}.{promises.FOREIGN_HOST}:9050"'
+        if statement != "foreign" and self.cluster.process(pod) and self.storing == "be":
+            sql = f'{statement} BACKEND "{clusters.address(self.cluster, pod)}"'
+        if self.cluster.doris.master:
+            with self.fault():
+                self.cluster.sql(sql)
+        self.run(pause)
+
+    # Checks
+
+    def pod(self, pick, component=""):
+        pods = sorted(self.cluster.pods(component)) or ["doris-fe-0"]
+        return pods[pick % len(pods)]
+
+    def is_whole(self):
+        cluster = self.cluster
+        is_current = cluster.stale is None and cluster.world.now > max(
+            cluster.back_at, self.last_fault + UNSEEN_SECONDS
+        )
+        followers = cluster.status().get("doris", {}).get("quorum", {}).get("followers", 0)
+        return is_current and cluster.is_true("Ready") and cluster.is_true("TabletsHealthy") and followers >= 3
+
+    @contextlib.contextmanager
+    def fault(self):
+        """What a fault destroys by itself is not the operator's doing."""
+        with contextlib.suppress(sandbox_errors.SandboxError, doris_errors.SimulatedError):
+            yield
+        self.last_fault = self.cluster.world.now
+        self.cluster.kube.control()
+        self.cluster.nodes.tick(self.cluster.kube, self.cluster.world.now)
+        self.excused = self.cluster.harm()
+
+    def run(self, seconds):
+        for _ in range(seconds // 5):
+            self.tick()
+
+    def tick(self):
+        cluster, self.has_failed = self.cluster, True
+        before, had_quorum = cluster.harm(), cluster.doris.has_quorum
+        followers = sum(each.role == "FOLLOWER" for each in cluster.doris.frontends.values())
+        cluster.tick()
+        after = cluster.harm()
+        lost = {name: getattr(after, name) - getattr(self.excused, name) for name in LOSSES}
+        assert not any(lost.values()), f"{lost}\n{cluster.describe()}"
+        if cluster.world.now > self.last_fault + UNSEEN_SECONDS:
+            assert after.tablets_unavailable == before.tablets_unavailable, f"a tablet's majority\n{cluster.describe()}"
+            assert cluster.doris.has_quorum or not had_quorum or followers < 3, f"the quorum\n{cluster.describe()}"
+        self.has_failed = False
+
+    def teardown(self):
+        cluster = self.cluster
+        if cluster is None or self.has_failed or sys.exc_info()[0]:
+            return
+        cluster.stale = cluster.tap.fault = None
+        for pod in self.kept_down:
+            clusters.keep_down(cluster, pod, False)
+        for process in list(cluster.world.processes.values()):
+            if process.hung:
+                cluster.world.hang(process, False)
+            if process.stale_view:
+                cluster.world.lag(process, False)
+        self.last_fault = cluster.world.now
+        endings[self.ending()] += 1
+
+    def ending(self):
+        """With the faults over, the cluster becomes Ready, or stays held for a reason that lies in its spec."""
+        cluster, since = self.cluster, (None, 0)
+        deadline = max(cluster.world.now, cluster.back_at) + 3 * 3600
+        while cluster.world.now < deadline:
+            self.tick()
+            stalled = cluster.condition("Stalled")
+            state = (
+                "Ready" if cluster.is_true("Ready") else stalled["reason"] if stalled.get("status") == "True" else None
+            )
+            marks = (state, len(cluster.actions()))
+            since = since if marks == since[0] and cluster.world.now > cluster.back_at else (marks, cluster.world.now)
+            if state and cluster.world.now >= since[1] + (
+                15 if state == "Ready" else 90 if self.explains(state) else 1200
+            ):
+                assert state == "Ready" or self.explains(state), cluster.describe()
+                return state
+        raise AssertionError(f"It neither became Ready nor said why.\n{cluster.describe()}")
+
+    def explains(self, reason):
+        """Whether the spec or its annotations ask for something that cannot be had."""
+        spec, is_loading = self.cluster.body()["spec"], self.cluster.doris.writing
+        backends = spec["beSpec"] if self.storing == "be" else spec["computeGroups"][0]
+        is_broken = any(each["image"].endswith("-broken") for each in (backends, spec["feSpec"]))
+        replaces = names.REPLACE in self.cluster.body()["metadata"].get("annotations", {})
+        expected = {
+            "ReplicasFit": backends["replicas"] < 3,
+            "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
+            "UnknownMember": replaces,
+            "LoadsAreFlushed": replaces and is_loading,
+        }
+        return is_broken or expected.get(reason, False)
+
+
+def run(count, seed=0, shrink=True):
+    phases = [hypothesis.Phase.generate, *([hypothesis.Phase.shrink] if shrink else [])]
+    settings = hypothesis.settings(
+        max_examples=count,
+        stateful_step_count=12,
+        deadline=None,
+        database=None,
+        phases=phases,
+        report_multiple_bugs=False,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    endings.clear()
+    stateful.run_state_machine_as_test(hypothesis.seed(seed)(History), settings=settings)
+    return dict(endings)
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    ended = run(*map(int, sys.argv[1:3]), shrink=False)
+    print(f"{sum(ended.values())} histories kept the promises. They ended: {ended}")

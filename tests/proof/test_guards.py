@@ -1,0 +1,179 @@
+"""Each promise's scenario is run twice: it does no harm as it is, and does harm with the guard taken away."""
+
+import pytest
+
+from doris_admin_operator.api import names
+from doris_admin_operator.plan import draft, matching, memory
+from doris_admin_operator.plan.holds import Guard
+from doris_admin_operator.render import fingerprint
+from doris_admin_operator.runtime import audit
+from tests import apache_objects
+from tests.proof import clusters, promises, wiring
+from tests.proof.kubernetes import NAMESPACE
+
+ONE_REPLICA = ({"replicas": 1, "buckets": 8},)
+
+
+def without(*guards):
+    def take_away(monkeypatch):
+        def always(self, override, incarnation):
+            return override if override.partition("=")[0] in guards else None
+
+        monkeypatch.setattr(draft.Draft, "override_for", always)
+
+    return take_away
+
+
+def replacing(owner, name, stand_in):
+    return lambda monkeypatch: monkeypatch.setattr(owner, name, stand_in)
+
+
+def tablets_lost_by_a_scale_in():
+    cluster = clusters.integrated(be=4, tables=ONE_REPLICA)
+    yield
+    cluster.scale("be", 3)
+    cluster.run(300)
+    yield cluster.harm().tablets_lost
+
+
+def loads_lost_with_a_groups_last_node():
+    cluster = clusters.decoupled(groups={"cg1": 1})
+    yield
+    cluster.scale("cg1", 0)
+    cluster.run(300)
+    yield cluster.harm().loads_lost
+
+
+def quorum_lost_by_a_roll_past_a_dead_follower():
+    cluster = clusters.integrated(fe=3)
+    clusters.keep_down(cluster, "doris-fe-1")
+    cluster.run(60)
+    yield
+    clusters.restart(cluster, "fe")
+    cluster.run(300)
+    yield cluster.harm().seconds_without_quorum
+
+
+def tablets_unavailable_by_a_roll_past_a_dead_backend():
+    cluster = clusters.integrated(be=3)
+    clusters.keep_down(cluster, "doris-be-1")
+    cluster.run(60)
+    yield
+    clusters.restart(cluster, "be")
+    cluster.run(300)
+    yield cluster.harm().tablets_unavailable
+
+
+def tablets_cut_off_by_a_shrink_while_doris_is_down():
+    cluster = clusters.integrated(be=4, tables=ONE_REPLICA)
+    clusters.keep_down(cluster, "doris-fe-0")
+    yield
+    cluster.scale("be", 3)
+    cluster.run(300)
+    yield cluster.harm().tablets_unreadable
+
+
+def foreign_backends_dropped():
+    cluster = clusters.integrated(be=3)
+    cluster.tap.observers.clear()
+    cluster.sql(f'ALTER SYSTEM ADD BACKEND "doris-be-7.{promises.FOREIGN_HOST}:9050"')
+    yield
+    cluster.run(300)
+    yield 4 - len(cluster.members("BACKENDS"))
+
+
+def tablets_lost_by_a_replacement():
+    cluster = clusters.integrated(be=3, tables=ONE_REPLICA, writing=False)
+    yield
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.run(300)
+    yield cluster.harm().tablets_lost
+
+
+def metadata_lost_by_restarting_the_only_fe():
+    cluster = clusters.integrated(persistent=False)
+    yield
+    clusters.restart(cluster, "fe")
+    cluster.run(300)
+    yield cluster.harm().metadata_lost
+
+
+def statements_with_no_record():
+    cluster = clusters.integrated(be=4)
+
+    def kill_after_a_statement(write):
+        if write[0] == "sql":
+            cluster.tap.observers.clear()
+            cluster.sql(write[2])
+            raise wiring.Killed
+
+    cluster.tap.observers = [kill_after_a_statement]
+    yield
+    cluster.scale("be", 3)
+    cluster.run(300)
+    assert "doris-be-3" not in cluster.members("BACKENDS")
+    yield int(not cluster.audit())
+
+
+def settings_not_put_back_after_a_crash():
+    cluster = clusters.integrated(be=3)
+    yield
+    clusters.restart(cluster, "be")
+    cluster.until(cluster.restarts)
+    cluster.restart_operator()
+    cluster.settle()
+    yield sum(row["Value"] == "true" for row in cluster.sql("SHOW FRONTEND CONFIG LIKE 'disable_%'"))
+
+
+def pods_restarted_by_adoption():
+    cluster = clusters.left_by_apache(apache_objects.doris_cluster("doris", NAMESPACE))
+    yield
+    cluster.operator_runs = True
+    cluster.run(300)
+    yield len(cluster.restarts())
+
+
+def _forgetful(self, text=memory.Memory.text):
+    return text(self.model_copy(update={"balancer": None}))
+
+
+def _no_baseline(annotations, read=fingerprint.from_annotations):
+    return read(annotations) or fingerprint.Fingerprint("unknown", "", frozenset())
+
+
+PROMISES = {
+    "Drain first: tablets": (tablets_lost_by_a_scale_in, without(Guard.DRAIN_FIRST)),
+    "Drain first: loads": (loads_lost_with_a_groups_last_node, without(Guard.LOADS_ARE_FLUSHED)),
+    "Make nothing worse: the quorum": (quorum_lost_by_a_roll_past_a_dead_follower, without(Guard.QUORUM_IS_KEPT)),
+    "Make nothing worse: tablets": (
+        tablets_unavailable_by_a_roll_past_a_dead_backend,
+        without(Guard.TABLETS_KEEP_MAJORITY),
+    ),
+    "Unknown is not absent": (tablets_cut_off_by_a_shrink_while_doris_is_down, without(Guard.DORIS_IS_KNOWN)),
+    "Touch only what is ours": (foreign_backends_dropped, replacing(matching, "has_whole_host", lambda *_: True)),
+    "Volumes outlive mistakes: a replacement": (tablets_lost_by_a_replacement, without(Guard.LAST_COPY)),
+    "Volumes outlive mistakes: no volume": (metadata_lost_by_restarting_the_only_fe, without(Guard.LAST_COPY)),
+    "Nothing unaudited": (
+        statements_with_no_record,
+        replacing(
+            audit.AuditLog,
+            "_store",
+            lambda self, cluster, record, store=audit.AuditLog._store: (
+                record.duration_ms is not None and store(self, cluster, record)
+            ),
+        ),
+    ),
+    "Stop anywhere": (settings_not_put_back_after_a_crash, replacing(memory.Memory, "text", _forgetful)),
+    "No surprise restarts": (pods_restarted_by_adoption, replacing(fingerprint, "from_annotations", _no_baseline)),
+}
+
+
+@pytest.mark.parametrize("promise", PROMISES)
+def test_the_harm_comes_only_when_the_guard_is_gone(promise, monkeypatch):
+    scenario, take_away = PROMISES[promise]
+    _, harm_with_the_guard = scenario()
+    assert harm_with_the_guard == 0
+    unguarded = scenario()
+    next(unguarded)
+    take_away(monkeypatch)
+    assert next(unguarded) > 0
