@@ -158,6 +158,6 @@ def test_a_user_is_never_left_without_its_grant():
 
 def test_a_statement_whose_reply_was_lost_shows_as_unknown():
     cluster = backends_in()
-    cluster.world.faults.lose_reply_to.append("DECOMMISSION")
+    cluster.world.faults.lose_reply_to.append("DECOMMISSION BACKEND")
     cluster.settle()
     assert [(record.reason, record.outcome) for record in cluster.audit()] == [("Drain", "unknown")]
