@@ -92,7 +92,7 @@ def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
     waited = draft.now - record.acknowledged
     if not node.serving:
         # Its volume is kept, and Doris itself gives up on a dead node's loads.
-        cause = None if waited > draft.timings.stall else f"it may have unflushed loads, and {node.state}"
+        cause = None if waited > draft.timings.wal_give_up else f"it may have unflushed loads, and {node.state}"
     elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
         cause = "its WAL count may be older than its drain"
     elif isinstance(wal.count(draft, node), snapshot.Unreadable) and _has_other_home(draft, node.roster, [node]):

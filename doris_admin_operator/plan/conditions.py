@@ -96,12 +96,7 @@ def _needs_a_person(draft: Draft, states: Sequence[GroupState], has_quorum: Verd
     if draft.unknown and draft.unknown.reason == snapshot.Cause.LOGIN_REFUSED and not creating:
         return draft.unknown
     held = [_of_hold(hold) for hold in draft.holds if not hold.waiting]
-    before = earlier.condition(draft.seen.resource, "Quorum")
-    lost_for_long = before.get("reason") == has_quorum[1].reason == QUORUM_LOST and draft.has_passed(
-        clock.latest(before.get("lastTransitionTime")) + draft.timings.election
-    )
-    expected = any(absence.cost for absence in draft.memory.absences.values())
-    lost = [has_quorum[1]] if lost_for_long and not expected else []
+    lost = [has_quorum[1]] if has_quorum[1].reason == QUORUM_LOST else []
     return _joined([*lost, *draft.troubles, *held[:1]])
 
 
@@ -132,11 +127,25 @@ def _quorum(draft: Draft) -> Verdict:
     down = [node for node in nodes if not node.pod_ready]
     first = min(down, key=lambda node: bool(node.pod and node.pod.running_since), default=None)
     cause = f" {first.state}." if first else ""
+    if not _lost_for_long(draft):
+        return False, Remark("Electing", f"Doris has no master at the moment.{cause}"[: group_state.MESSAGE_LIMIT])
     message = (
         f"Doris has no master.{cause} The operator never forces one: if the followers cannot come back, follow the "
         "runbook quorum-lost (docs/runbooks.md)."
     )
     return False, Remark(QUORUM_LOST, message[: group_state.MESSAGE_LIMIT * 2])
+
+
+def _lost_for_long(draft: Draft) -> bool:
+    """An election, or the planned restart of an only follower, is no reason to send anyone to the runbook."""
+    before = earlier.condition(draft.seen.resource, "Quorum")
+    away = draft.memory.absences
+    expected = any(
+        node.name in away and away[node.name].cost and not settling.needs_a_person(draft, node)
+        for node in draft.nodes(Role.FE)
+    )
+    since = clock.latest(before.get("lastTransitionTime"))
+    return before.get("status") == "False" and not expected and draft.has_passed(since + draft.timings.election)
 
 
 def _tablets(draft: Draft) -> Verdict:

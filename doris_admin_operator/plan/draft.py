@@ -125,6 +125,11 @@ class Draft:
     def _occasion(self, incarnation: str) -> str:
         return f"{self.cluster.generation}/{incarnation}"
 
+    def replacements_asked_for(self) -> dict[str, str]:
+        """By pod, the entries of the replace annotation that have not been carried out."""
+        asked = entries(self.cluster, names.REPLACE)
+        return {subject(entry): entry for entry in asked if entry not in self.memory.replacements}
+
     def outcome(self, key: str) -> snapshot.Outcome | None:
         return self.seen.outcomes.get(key)
 

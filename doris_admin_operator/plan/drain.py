@@ -16,6 +16,7 @@ from doris_admin_operator.plan import (
     roster,
     staleness,
     steps,
+    wal,
     wording,
 )
 from doris_admin_operator.plan.draft import Check, Draft
@@ -60,19 +61,36 @@ def scale_in(draft: Draft) -> None:
         drain_progress.follow(draft, each, [node for node in leavers + to_restart if _is_decommissioned(node)])
 
 
-def before_restart(draft: Draft, node: Node) -> bool:
-    """Drain a backend whose loads keep coming and would go with its pod, if it can be. It registers again after."""
+def stop_the_loads(draft: Draft, node: Node) -> None:
+    """Where a backend was just held for loads that keep coming, drain it instead. It registers again as it starts."""
+    hold = draft.holds[-1] if draft.holds else None
+    if hold is None or (hold.guard, hold.member, hold.waiting) != (Guard.LOADS_ARE_FLUSHED, node.name, False):
+        return
     unfit = node.role in disruption.STORING_ROLES and any(guard(draft, node) for guard in DRAIN_GUARDS)
-    if unfit or any(other.name in draft.memory.drains for other in node.roster):
-        return False
-    decommission(draft, [node])
-    draft.memory.drains[node.name].before_restart = True
-    return True
+    if unfit or not node.wanted:
+        return
+    draft.holds.pop()
+    if any(other.name in draft.memory.drains for other in node.roster):
+        draft.working_on(node.lane, "Draining", f"{node.name} is drained once the group's other drains are over.")
+    else:
+        decommission(draft, [node])
+        draft.memory.drains[node.name].before_restart = True
+
+
+def is_under_way(draft: Draft, node: Node) -> bool:
+    """Doris may drop such a backend at any moment, and it would register again if it restarted."""
+    return node.name in draft.memory.drains and node.alive
+
+
+def awaits_emptying(draft: Draft, node: Node) -> bool:
+    if node.name in draft.replacements_asked_for():
+        return True
+    return node in staleness.out_of_date(draft, node.roster) and wal.goes_with_the_pod(node)
 
 
 def _precedes_restart(draft: Draft, node: Node) -> bool:
     drain = draft.memory.drains.get(node.name)
-    return drain is not None and drain.before_restart and node in staleness.out_of_date(draft, node.roster)
+    return drain is not None and drain.before_restart and awaits_emptying(draft, node)
 
 
 def _is_empty(node: Node) -> bool:

@@ -82,7 +82,8 @@ def _change_under_way(draft: Draft, each: Roster, down: Node | None) -> Phase | 
     if each.stopped or (each.live is None and not each.group.removed):
         return Phase.INITIALIZING
     leaving = any(not node.wanted and (node.pod or node.member) for node in each)
-    if leaving or each.busy or not each.wanted == each.size == each.live_replicas:
+    changes_members = each.busy and not any(node.name in draft.memory.renewals for node in each)
+    if leaving or changes_members or not each.wanted == each.size == each.live_replicas:
         return Phase.SCALING
     if stale := staleness.out_of_date(draft, each):
         new_image = any(node.pod and node.pod.image != each.group.image for node in stale)

@@ -99,7 +99,7 @@ def _failure(status: kinds.Object) -> tuple[str | None, str]:
             last = (container.get("lastState") or {}).get("terminated")
             return waiting["reason"], _exit(last) if last else waiting.get("message") or ""
         if ended.get("exitCode"):
-            return ended.get("reason") or "Error", _exit(ended)
+            return ended.get("reason") or "Error", f"exit code {ended['exitCode']}"
     return None, ""
 
 

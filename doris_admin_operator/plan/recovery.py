@@ -20,7 +20,7 @@ def revive(draft: Draft) -> None:
     grace = settings.restart_dead_after_seconds * draft.timings.second
     earlier, draft.memory.revivals = draft.memory.revivals, {}
     for node in draft.nodes():
-        if settings.max_restarts and node.member and node.ordinal < node.roster.size:
+        if node.member and node.ordinal < node.roster.size:
             _watch(draft, node, earlier.get(node.name), grace)
 
 
@@ -39,7 +39,11 @@ def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: floa
     revival.dead_since = revival.dead_since or draft.now
     since = max(revival.dead_since, pod.created)
     is_taken = node.name in draft.memory.renewals or node in staleness.out_of_date(draft, node.roster)
-    if is_taken or not draft.has_passed(since + grace * 2 ** min(revival.restarts, 16)):
+    if (
+        is_taken
+        or not draft.cluster.recovery.max_restarts
+        or not draft.has_passed(since + grace * 2 ** min(revival.restarts, 16))
+    ):
         return
     overrides = draft.clear(node, REVIVAL_GUARDS)
     if overrides is not None:

@@ -9,12 +9,11 @@ from doris_admin_operator.plan import (
     actions,
     brokers,
     compute,
+    drain,
     matching,
     roster,
     snapshot,
-    staleness,
     steps,
-    wal,
     wording,
 )
 from doris_admin_operator.plan.draft import Draft
@@ -58,7 +57,7 @@ def _is_missing(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
         return False
-    if node in staleness.out_of_date(draft, node.roster) and wal.goes_with_the_pod(node):
+    if drain.awaits_emptying(draft, node):
         # It was drained for its restart, and registers when it starts.
         return False
     return not (pod.terminating or pod.debugged or may_be_joining(draft, node))

@@ -6,23 +6,18 @@ guards and all. An FE is dropped from Doris first, by `frontends`.
 """
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import actions, clock, disruption, identity, memory, steps, wal
+from doris_admin_operator.plan import actions, clock, disruption, drain, identity, memory, steps, wal
 from doris_admin_operator.plan import draft as drafting
 from doris_admin_operator.plan.draft import Check, Draft, Remark
 from doris_admin_operator.plan.roster import Node
 
 _GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy, wal.emptying_keeps_loads)
-_GUARDS_WHEN_DOWN: tuple[Check, ...] = (identity.doris_is_known, disruption.no_last_copy)
-
-
-def _open_requests(draft: Draft) -> dict[str, str]:
-    entries = drafting.entries(draft.cluster, names.REPLACE)
-    return {drafting.subject(entry): entry for entry in entries if entry not in draft.memory.replacements}
+_GUARDS_WHEN_DOWN: tuple[Check, ...] = (identity.doris_is_known, disruption.no_last_copy, wal.emptying_keeps_loads)
 
 
 def request(draft: Draft, node: Node) -> str | None:
     """The annotation's entry that asks to replace this node, unless that is done or under way."""
-    return None if node.name in draft.memory.renewals else _open_requests(draft).get(node.name)
+    return None if node.name in draft.memory.renewals else draft.replacements_asked_for().get(node.name)
 
 
 def intend(draft: Draft, node: Node) -> None:
@@ -78,14 +73,14 @@ def _is_over(node: Node, renewal: memory.Renewal) -> bool:
 
 
 def start_requested(draft: Draft) -> None:
-    requests = _open_requests(draft)
+    requests = draft.replacements_asked_for()
     nodes = {node.name: node for node in draft.nodes() if node.ordinal < node.roster.size} if requests else {}
     for name in requests:
         node = nodes.get(name)
         if node is None:
             message = f"The annotation {names.REPLACE} names {name}, which is no pod of this cluster. Correct it."
             draft.problems.append(Remark("UnknownMember", message))
-        elif node.frontend is None and name not in draft.memory.renewals:
+        elif node.frontend is None and name not in draft.memory.renewals and not drain.is_under_way(draft, node):
             _start(draft, node)
 
 
@@ -94,6 +89,8 @@ def _start(draft: Draft, node: Node) -> None:
     if overrides is not None:
         intend(draft, node)
         _empty(draft, node, overrides)
+    else:
+        drain.stop_the_loads(draft, node)
 
 
 def _empty(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> None:
@@ -101,14 +98,20 @@ def _empty(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> None:
     old_claims = [claim for claim in node.claims if claim.uid in renewal.claim_uids]
     node.roster.busy = True
     actions.expect_back(draft, node, emptied=True)
-    draft.working_on(node.lane, "Replacing", f"{node.name} is starting again on empty volumes.")
+    doing = f"{node.name} is starting again on empty volumes."
+    if pod and pod.terminating and renewal.request and not node.alive:
+        doing += " If its node does not answer, the pod is deleted by force a minute after its grace period."
+    draft.working_on(node.lane, "Replacing", doing)
     for claim in old_claims:
         message = f"Deleting the claim {claim.name}, so that {node.name} starts empty."
         actions.delete_claim(draft, steps.Reason.REPLACE, message, claim, node.lane, overrides)
     if pod is None or not (pod.uid == renewal.pod_uid or (old_claims and pod.scheduled)):
         return
     # On a lost node nothing ever confirms the deletion. A person has asked, and Doris agrees that it is dead.
-    deadline = clock.latest(pod.body["metadata"].get("deletionTimestamp"))
+    meta = pod.body["metadata"]
+    # Kubernetes dates the end of the grace period by its own clock, which a sandbox does not speed up.
+    grace = meta.get("deletionGracePeriodSeconds") or 0
+    deadline = clock.latest(meta.get("deletionTimestamp")) - grace + grace * draft.timings.second
     abandoned = pod.terminating and renewal.request is not None and draft.doris is not None and not node.alive
     force = abandoned and draft.has_passed(deadline + draft.timings.election)
     message = f"Deleting the pod {node.name}" + (", whose node does not answer." if force else ", to start it empty.")

@@ -6,9 +6,8 @@ master is read again before each. Compute groups roll side by side. A group that
 """
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wording
+from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wal, wording
 from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.plan.roster import Node, Roster
 
 TIERS = ((Role.META_SERVICE,), roster.BACKEND_ROLES, (Role.BROKER,), (Role.FE,))
@@ -47,12 +46,9 @@ def roll(draft: Draft) -> None:
 
 
 def _ours_to_roll(draft: Draft, node: Node) -> bool:
-    """A backend that Doris may drop at any moment would register again if it restarted."""
     left = draft.doris is not None and not node.wanted and node.member is None
     debugged = node.pod is not None and node.pod.debugged and not _template_debugs(node.roster)
-    return not (
-        left or debugged or node.name in draft.memory.renewals or (node.name in draft.memory.drains and node.alive)
-    )
+    return not (left or debugged or node.name in draft.memory.renewals or drain.is_under_way(draft, node))
 
 
 def _template_debugs(each: Roster) -> bool:
@@ -70,7 +66,7 @@ def _is_down(draft: Draft, node: Node) -> bool:
 
 
 def _restart_down(draft: Draft, node: Node, why: str) -> None:
-    overrides = draft.clear(node, (disruption.restart_keeps_last_copy,))
+    overrides = draft.clear(node, (disruption.restart_keeps_last_copy, wal.restart_keeps_loads))
     if overrides is not None and node.pod:
         message = f"Restarting {node.name}, which is not serving: {why}."
         actions.delete(draft, steps.Reason.ROLL, message, node.pod.body, node.lane, overrides)
@@ -87,11 +83,8 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
         return
     draft.working_on(node.lane, "Rolling", f"{left}; {node.name} is next, since {stale[node]}.")
     draft.rolling[node.lane] = node.role
-    held_before = len(draft.holds)
     disruption.restart(draft, node, steps.Reason.ROLL, stale[node])
-    keeps_loading = any(hold.guard == Guard.LOADS_ARE_FLUSHED for hold in draft.holds[held_before:])
-    if keeps_loading and drain.before_restart(draft, node):
-        del draft.holds[held_before:]
+    drain.stop_the_loads(draft, node)
 
 
 def _turn(node: Node) -> tuple[bool, bool, bool, bool, int]:

@@ -15,6 +15,8 @@ class Timings:
     tablet_report: float = 60
     """An emptied backend reads healthy for this long."""
     wal_refresh: float = 5
+    wal_give_up: float = 180
+    """Doris stops waiting for the loads of a backend that has been dead this long."""
     view_lag: float = 30
     """In decoupled mode, the FE's list of members follows the MetaService's this late."""
     registration: float = 30

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from doris_admin_operator.api import kinds, quantity
+from doris_admin_operator.api import kinds, names, quantity
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, pods, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
@@ -91,7 +91,8 @@ def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object
         storage_class = claim.body["spec"].get("storageClassName")
         message = (
             f"{claim.name} cannot grow to {size}: {outcome.error} Set allowVolumeExpansion on the storage class "
-            f"{storage_class}, or put the size back in {node.roster.group.field}."
+            f"{storage_class}, or put the size back in {node.roster.group.field} under the annotation "
+            f"{names.ALLOW_VOLUME_CHANGE}=true."
         )
         draft.holds.append(Hold(hold.guard, hold.member, message, group=node.lane))
     changes = {"spec": {"resources": {"requests": {"storage": size}}}}

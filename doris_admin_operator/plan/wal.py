@@ -7,7 +7,7 @@ import dataclasses
 
 from doris_admin_operator.api import conf
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import snapshot, wording
+from doris_admin_operator.plan import clock, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -41,13 +41,37 @@ def goes_with_the_pod(node: Node) -> bool:
 
 
 def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
-    """For a node whose volumes are about to go. Doris itself gives up on a dead one's loads."""
-    why = why_unflushed(draft, node) if node.backend and node.serving and node.roster.group.drains else None
+    """For a node whose volumes are about to go."""
+    if node.backend is None or not node.roster.group.drains:
+        return None
+    if not node.serving:
+        return _may_come_back(draft, node)
+    if why := settling.unsettled(draft, node):
+        # Its count reads 0 until its first heartbeat.
+        return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} keeps running for now: {why}.", waiting=True)
+    why = why_unflushed(draft, node)
     if why is None:
         return None
     draft.recheck(draft.timings.wal_refresh)
     message = f"{node.name} keeps running: {why}, which would go with it. Pause the group-commit loads for a minute."
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
+
+
+def _may_come_back(draft: Draft, node: Node) -> Hold | None:
+    """A backend that is only restarting replays its log. One that stays down is given up on, as Doris does."""
+    pod, absence, revival = node.pod, draft.memory.absences.get(node.name), draft.memory.revivals.get(node.name)
+    if absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start:
+        return None
+    if pod and not pod.ready:
+        since: float | None = pod.readiness_changed
+    elif pod and pod.terminating:
+        since = clock.latest(pod.body["metadata"]["deletionTimestamp"])
+    else:
+        since = revival.dead_since if revival else None
+    if since is not None and draft.has_passed(since + draft.timings.wal_give_up):
+        return None
+    message = f"{node.name} is not emptied yet: it may come back and flush its loads. {node.state}."
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
 
 
 def restart_keeps_loads(draft: Draft, node: Node) -> Hold | None:

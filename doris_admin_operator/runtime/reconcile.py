@@ -16,7 +16,7 @@ from doris_admin_operator.runtime import act, audit, events, observe, observe_do
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 
 _AFTER_ACTING = 0.05
-_ANNOUNCED = {"Ready": "True", "Stalled": "True", "Quorum": "False"}
+_ANNOUNCED = {"Ready": "True", "Stalled": "True"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,7 +173,9 @@ class Reconciler:
         self._kube.replace_status(kinds.of(resource), meta["namespace"], meta["name"], meta["uid"], report)
         for condition in report["conditions"]:
             aspect, value = condition["type"], condition["status"]
-            if _ANNOUNCED.get(aspect) == value != earlier.condition(resource, aspect).get("status"):
+            before = earlier.condition(resource, aspect)
+            is_news = (before.get("status"), before.get("reason")) != (value, condition["reason"])
+            if is_news and _ANNOUNCED.get(aspect) == value:
                 self._events.post(resource, condition["reason"], condition["message"], warning=aspect != "Ready")
 
 

@@ -28,6 +28,7 @@ STARTS = {
 }
 UNSEEN_SECONDS = 45
 """A fault can be hidden from the operator for this long, by heartbeats and probes."""
+GIVEN_UP_SECONDS = 150
 LOSSES = ("tablets_lost", "loads_lost", "metadata_lost", "second_clusters")
 
 picks = st.integers(0, 11)
@@ -45,6 +46,8 @@ class History(stateful.RuleBasedStateMachine):
         self.storing = "cg1" if start == "decoupled" else "be"
         self.excused = self.cluster.harm()
         self.last_fault = float("-inf")
+        self.down_since, self.loads_given_up = {}, 0
+        self.cluster.tap.observers.append(self.note_replacement)
         self.kept_down, self.edits, self.has_failed = set(), 0, False
 
     # Edits
@@ -166,6 +169,16 @@ class History(stateful.RuleBasedStateMachine):
         self.cluster.nodes.tick(self.cluster.kube, self.cluster.world.now)
         self.excused = self.cluster.harm()
 
+    def note_replacement(self, write):
+        """A person who has a backend replaced that stays down gives up what only its volume holds."""
+        if write[:2] == ("delete", kinds.CLAIM.name):
+            pod = write[2][write[2].index("doris-") :]
+            if self.cluster.world.now > self.down_since.get(pod, float("inf")) + GIVEN_UP_SECONDS:
+                members = [
+                    each for each in self.cluster.doris.backends.values() if each.address.host.startswith(f"{pod}.")
+                ]
+                self.loads_given_up += sum(disk.unflushed_loads for each in members for disk in each.disks)
+
     def run(self, seconds):
         for _ in range(seconds // 5):
             self.tick()
@@ -176,7 +189,10 @@ class History(stateful.RuleBasedStateMachine):
         followers = sum(each.role == "FOLLOWER" for each in cluster.doris.frontends.values())
         cluster.tick()
         after = cluster.harm()
+        down = (pod for pod in cluster.pods() if not ((process := cluster.process(pod)) and process.ready))
+        self.down_since = {pod: self.down_since.get(pod, cluster.world.now) for pod in down}
         lost = {name: getattr(after, name) - getattr(self.excused, name) for name in LOSSES}
+        lost["loads_lost"] = max(lost["loads_lost"] - self.loads_given_up, 0)
         assert not any(lost.values()), f"{lost}\n{cluster.describe()}"
         if cluster.world.now > self.last_fault + UNSEEN_SECONDS:
             assert after.tablets_unavailable == before.tablets_unavailable, f"a tablet's majority\n{cluster.describe()}"
@@ -227,7 +243,7 @@ class History(stateful.RuleBasedStateMachine):
             "ReplicasFit": backends["replicas"] < 3,
             "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
             "UnknownMember": replaces,
-            "LoadsAreFlushed": replaces and is_loading,
+            "LoadsAreFlushed": replaces and is_loading and self.storing == "be",
         }
         return is_broken or expected.get(reason, False)
 

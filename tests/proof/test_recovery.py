@@ -75,6 +75,32 @@ def test_a_backend_with_a_last_replica_is_not_replaced(is_dead):
     assert cluster.actions() == []
 
 
+@pytest.mark.parametrize(
+    ("start", "pod"),
+    [(lambda: clusters.integrated(be=4), "doris-be-1"), (clusters.decoupled, "doris-cg1-1")],
+    ids=["dcr", "ddc"],
+)
+def test_a_backend_under_load_is_drained_before_it_is_replaced(start, pod):
+    cluster = start()
+    claim = cluster.claims()[f"storage-{pod}"]
+    cluster.annotate(names.REPLACE, pod)
+    cluster.settle()
+    assert cluster.claims()[f"storage-{pod}"] != claim
+    assert harmless(cluster)
+
+
+def test_a_held_replacement_does_not_slip_through_while_its_backend_restarts():
+    cluster = clusters.integrated(be=3)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.held("loads_are_flushed")
+    cluster.delete(kinds.POD, "doris-be-1")
+    cluster.run(600)
+    assert cluster.actions() == []
+    cluster.doris.writing = False
+    cluster.settle()
+    assert harmless(cluster)
+
+
 def test_a_member_on_a_lost_node_is_replaced():
     cluster = clusters.integrated(be=3, writing=False)
     node = cluster.kube.all("Pod")["doris-be-1"]["spec"]["nodeName"]
