@@ -44,7 +44,7 @@ class Operator(processes.Child):
         return read_metrics(self.url)
 
     def is_leader(self):
-        return self.running and "doris_operator_leader 1" in self.metrics()
+        return self.running and "doris_operator_leader 1.0" in self.metrics().splitlines()
 
     def wait_ready(self):
         deadline = time.monotonic() + 120

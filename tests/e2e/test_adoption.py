@@ -6,8 +6,6 @@ from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.harm import Harm
 from tests import apache_objects
 
-MERGE_PATCH = "application/merge-patch+json"
-
 
 def run_under_apache(env, manifest):
     cluster = env.deploy(manifest, wait=False)
@@ -27,7 +25,7 @@ def status_of_apache(cluster):
 
 
 def write_as_apache(env, path, changes):
-    env.api.request("PATCH", path, changes, MERGE_PATCH, fieldManager=apache_objects.FIELD_MANAGER)
+    env.api.patch(path, changes, apache_objects.FIELD_MANAGER)
 
 
 def shrink_as_apache(cluster, component, statefulset, replicas):
@@ -136,7 +134,8 @@ def test_an_operator_that_still_writes_is_reported_and_not_fought(own_env):
 
     env.wait_until(lambda: apache_writes() and cluster.condition("Contested")["status"] == "True")
     assert apache_objects.FIELD_MANAGER in cluster.condition("Ready")["message"]
-    cluster.scale("be", 2)
+    # Starting kubectl can take longer than the rival may be silent.
+    env.api.patch(env.path(cluster.kind, cluster.name), {"spec": {"beSpec": {"replicas": 2}}})
     env.wait_until(lambda: apache_writes() and cluster.status())
     env.stays(lambda: apache_writes() and env.get("StatefulSet", "shop-be")["spec"]["replicas"] == 1, seconds=40)
 

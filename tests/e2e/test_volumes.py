@@ -2,6 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.harm import Harm
+from doris_admin_operator.sandbox.nodes.storage import HOLD_GROWTH
 from tests.e2e import harness_manifests as manifests
 
 
@@ -49,11 +50,15 @@ def test_volumes_grow_with_no_restart_and_also_while_full_disks_have_doris_down(
     assert (env.harm().tablets_lost, env.harm().second_clusters) == (0, 0)
 
 
-def test_the_volumes_of_a_compute_group_grow_and_status_follows_them(env):
+def test_the_volumes_of_a_compute_group_grow_and_status_names_those_that_have_not_yet(env):
     cluster = env.deploy(manifests.disaggregated_cluster(groups={"cg1": 1}))
     pods = env.pod_uids()
     volumes = [{"mountPaths": [manifests.STORAGE_DIR], "persistentVolumeClaimSpec": manifests.claim("1Ti")}]
+    slow = next(name for name in env.names("PersistentVolumeClaim") if "doris-cg1" in name)
+    env.kubectl("annotate", f"pvc/{slow}", f"{HOLD_GROWTH}=true")
     cluster.edit("cg1", persistentVolumes=volumes)
+    env.wait_until(lambda: f"1 claim still growing: {slow}" in cluster.condition("Progressing")["message"])
+    env.kubectl("annotate", f"pvc/{slow}", f"{HOLD_GROWTH}-")
     cluster.wait_ready()
     assert set(capacities(env, "doris-cg1")) == {"1Ti"}
     assert env.pod_uids() == pods

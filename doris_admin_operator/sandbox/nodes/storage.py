@@ -9,6 +9,9 @@ from doris_admin_operator.sandbox.nodes.ports import Kubernetes, Object
 
 NODE_DISK_BYTES = 100 * 2**30
 
+HOLD_GROWTH = "sandbox.doris-admin.io/hold-growth"
+"""A claim with this annotation does not grow until it is removed, as on slow storage."""
+
 
 @dataclass(eq=False)
 class Disk:
@@ -59,7 +62,8 @@ class Storage:
             return
         self._unserved.pop(inventory.key_of(claim), None)
         wanted = int(inventory.quantity(_request(claim)))
-        if is_bound(claim) and wanted > inventory.quantity(_capacity(claim)):
+        is_held = HOLD_GROWTH in (claim["metadata"].get("annotations") or {})
+        if is_bound(claim) and not is_held and wanted > inventory.quantity(_capacity(claim)):
             self.disk(claim).resize(self._world, wanted)
             kube.expand(claim, _request(claim))
 
