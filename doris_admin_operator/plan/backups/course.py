@@ -1,0 +1,156 @@
+"""The course of a backup or a restore, from its repository to its last job."""
+
+from doris_admin_operator.api import backup_status
+from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.plan import clock, wording
+from doris_admin_operator.plan.backups import following, keys, obstacles, reports, repositories, resources, turns
+from doris_admin_operator.plan.backups.reports import Verdict
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.backups.run import Run
+
+JOBS_AT_ONCE = 4
+_CLUSTER_CHANGING = "ClusterChanging"
+_KEEP_THE_PHASE = (obstacles.DORIS_UNAVAILABLE, repositories.REGISTERING)
+
+
+def advance(run: Run, registrar: repositories.Registrar, reserved: dict[str, str]) -> Verdict:
+    """`reserved` names, by database, the resource that has or is about to have a job there."""
+    followed = False
+    try:
+        request = _request(run)
+        _require_the_same_doris(run)
+        following.follow(run)
+        followed = True
+        if not run.jobs or run.in_phase(Phase.PENDING, Phase.STARTING, Phase.RUNNING):
+            if isinstance(request, obstacles.Obstacle):
+                raise request
+            registrar.ensure(request, run.steps)
+            run.jobs = run.jobs or run.list_jobs()
+            _start_jobs(run, reserved)
+    except obstacles.Obstacle as obstacle:
+        return _stopped(run, obstacle, followed=followed)
+    return _progress(run) if run.in_phase(Phase.PENDING, Phase.STARTING, Phase.RUNNING) else _outcome(run)
+
+
+def withdraw(run: Run) -> Verdict | None:
+    """For a resource that is being deleted. None once it may go."""
+    try:
+        if not run.in_phase(Phase.STARTING, Phase.RUNNING):
+            return None
+        _require_the_same_doris(run)
+        return None if following.cancel(run) else Verdict(Phase.RUNNING, "Cancelling", run.steps[0].message)
+    except obstacles.Fail:
+        return None
+    except obstacles.Wait as obstacle:
+        return reports.cannot_cancel(obstacle.message)
+
+
+def _request(run: Run) -> repositories.Request | obstacles.Obstacle:
+    """Jobs that run are followed even when their Secret has gone."""
+    repository = run.repository()
+    described = repository.model_dump(exclude_defaults=True) | {"name": repository.name_in_doris}
+    run.note(repository=backup_status.RepositoryStatus.model_validate(described))
+    try:
+        found = keys.of(repository, run.draft.seen.objects.backups)
+    except obstacles.Wait as obstacle:
+        return obstacle
+    run.secrets = tuple(found.properties.values())
+    return repositories.Request(repository, found, run.body)
+
+
+def _require_the_same_doris(run: Run) -> None:
+    cluster_id = obstacles.require_doris(run.draft).master.cluster_id
+    if run.stored.cluster_id not in (None, cluster_id):
+        for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
+            run.update(run.ended(job, Phase.FAILED, "Its cluster is gone."))
+        raise obstacles.Fail("ClusterReplaced", "The cluster was made anew, and the jobs went with the old one.")
+
+
+def _start_jobs(run: Run, reserved: dict[str, str]) -> None:
+    unsent, running = run.in_phase(Phase.STARTING), run.in_phase(Phase.RUNNING)
+    ready: list[JobStatus] = []
+    busy = []
+    for job in unsent + run.in_phase(Phase.PENDING):
+        if len(running) + len(ready) >= JOBS_AT_ONCE:
+            break
+        if holder := _holder(run, job.database, reserved):
+            busy.append(f"Database {job.database} is busy with {holder}.")
+        else:
+            ready.append(job)
+    if busy and not ready and not running:
+        raise obstacles.Wait("DatabaseBusy", busy[0])
+    if not running:
+        _take_turn(run)
+    for job in ready:
+        reserved[job.database] = resources.title(run.body)
+        if job.phase == Phase.PENDING:
+            following.intend(run, job)
+        elif resources.has_turn(run.body) and resources.has_finalizer(run.body) and _is_calm(run):
+            following.start(run, job)
+
+
+def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
+    if reserved.get(database) not in (None, resources.title(run.body)):
+        return reserved[database]
+    job = following.occupant(run.draft, database)
+    return f"{job.kind.lower()} {job.label}" if job else None
+
+
+def _take_turn(run: Run) -> None:
+    draft = run.draft
+    if not resources.has_turn(run.body) and (change := turns.change(draft)):
+        if draft.seen.objects.backups.with_turn():
+            run.note(yielding_since=None)
+            raise obstacles.Wait(_CLUSTER_CHANGING, change)
+        if not _has_yielded(run, draft.timings.job_patience):
+            raise obstacles.Wait(_CLUSTER_CHANGING, change)
+    cluster_id = obstacles.require_doris(draft).master.cluster_id
+    run.note(start_time=run.stored.start_time or clock.stamp(draft.now), cluster_id=cluster_id)
+
+
+def _is_calm(run: Run) -> bool:
+    """With the turn taken no other pod goes, but the last one may still be on its way back."""
+    draft = run.draft
+    if turns.missing_member(draft) and not _has_yielded(run, 2 * draft.timings.job_patience):
+        return False
+    return turns.disruptive_step(draft) is None
+
+
+def _has_yielded(run: Run, seconds: float) -> bool:
+    run.note(yielding_since=run.status.yielding_since or clock.stamp(run.draft.now))
+    return run.draft.has_passed(clock.latest(run.status.yielding_since) + seconds)
+
+
+def _stopped(run: Run, obstacle: obstacles.Obstacle, *, followed: bool) -> Verdict:
+    message = run.redact(obstacle.message)
+    may_run = run.in_phase(Phase.RUNNING) or (not followed and run.in_phase(Phase.STARTING))
+    if isinstance(obstacle, obstacles.Fail) and not may_run:
+        for job in run.in_phase(Phase.PENDING, Phase.STARTING):
+            run.update(run.ended(job, Phase.SKIPPED))
+        return Verdict(Phase.FAILED, obstacle.reason, message)
+    goes_on = obstacle.reason in _KEEP_THE_PHASE and resources.has_turn(run.body)
+    if goes_on or (followed and may_run):
+        return Verdict(Phase.RUNNING, obstacle.reason, message)
+    return Verdict(
+        Phase.PENDING if obstacle.reason == repositories.REGISTERING else Phase.WAITING, obstacle.reason, message
+    )
+
+
+def _progress(run: Run) -> Verdict:
+    def describe(job: JobStatus) -> str:
+        percent = "" if job.percent is None else f" {job.percent}%"
+        return f"{job.database}: {job.state}{percent}" + (f" ({job.error})" if job.error else "")
+
+    if running := run.in_phase(Phase.RUNNING):
+        run.note(yielding_since=None)
+        return Verdict(Phase.RUNNING, "Running", "; ".join(map(describe, running)))
+    databases = wording.listing(job.database for job in run.in_phase(Phase.STARTING) or run.in_phase(Phase.PENDING))
+    return Verdict(Phase.RUNNING, "Starting", f"Next: {databases}. {turns.missing_member(run.draft) or ''}".strip())
+
+
+def _outcome(run: Run) -> Verdict:
+    succeeded = run.in_phase(Phase.SUCCEEDED)
+    if failed := run.in_phase(Phase.FAILED) or ([] if succeeded else run.jobs):
+        others = f" Also failed: {wording.listing(job.database for job in failed[1:])}." if failed[1:] else ""
+        return Verdict(Phase.FAILED, "JobFailed", f"Database {failed[0].database}: {failed[0].error}{others}")
+    return Verdict(Phase.SUCCEEDED, "Succeeded", f"Finished {wording.listing(job.database for job in succeeded)}.")

@@ -1,0 +1,86 @@
+"""Finding the snapshots that a restore asks for."""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.api import backup, kinds
+from doris_admin_operator.doris import jobs
+from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.backups import labels, obstacles, readings, resources
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Draft
+
+NOT_FOUND = "SnapshotNotFound"
+
+
+def source(draft: Draft, spec: backup.RestoreSpec) -> kinds.Object:
+    """The DorisBackup that the restore names, once it has ended."""
+    body = draft.seen.objects.backups.sources.get(spec.backup)
+    if body is None:
+        message = f"DorisBackup {spec.backup} does not exist. If it is gone for good, give repository and snapshot."
+        raise obstacles.Wait("BackupNotFound", message)
+    if not resources.has_ended(body):
+        raise obstacles.Wait("BackupUnfinished", f"DorisBackup {spec.backup} has not ended yet.")
+    if resources.status(body)["phase"] == Phase.FAILED and not spec.databases:
+        message = f"DorisBackup {spec.backup} failed. To restore what it did save, name that in spec.databases."
+        raise obstacles.Fail("BackupFailed", message)
+    return body
+
+
+def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
+    """With their databases and tables."""
+    found = obstacles.read_all(
+        draft, [readings.snapshots(repository, label) for label in _labels(draft, spec, repository)]
+    )
+    chosen = [_upload(uploads, spec.timestamp) for uploads in found]
+    details = obstacles.read_all(draft, [readings.snapshots(repository, each.label, each.timestamp) for each in chosen])
+    return [_upload(uploads, "") for uploads in details]
+
+
+def _labels(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[str]:
+    wanted = list(dict.fromkeys(database.name for database in spec.databases))
+    recorded = resources.status(source(draft, spec)) if spec.backup else {}
+    saved = {job["database"]: job["label"] for job in recorded.get("jobs", ()) if job["phase"] == Phase.SUCCEEDED}
+    if recorded.get("jobs"):
+        require_databases(wanted, list(saved))
+        return [saved[database] for database in wanted or saved]
+    name = spec.backup or spec.snapshot
+    if wanted and labels.is_prefix(name):
+        return [labels.of(name, database) for database in wanted]
+    if any(each.timestamp for each in obstacles.read(draft, readings.snapshots(repository, name))):
+        return [name]
+    prefix, its_labels = _search(draft, repository, name)
+    return [labels.of(prefix, database) for database in wanted] or its_labels
+
+
+def _search(draft: Draft, repository: str, name: str) -> tuple[str, list[str]]:
+    listed = sorted({each.label for each in obstacles.read(draft, readings.all_snapshots(repository))})
+    by_prefix: dict[str, list[str]] = {}
+    for label in listed:
+        if prefix := labels.prefix_if_named(label, name):
+            by_prefix.setdefault(prefix, []).append(label)
+    if len(by_prefix) > 1:
+        message = f"Several backups were named {name}. Put one of these in spec.snapshot: {wording.listing(by_prefix)}."
+        raise obstacles.Fail("SnapshotAmbiguous", message)
+    if not by_prefix:
+        has = f"It has {wording.listing(reversed(listed))}" if listed else "It is empty: check its location and name"
+        raise obstacles.Fail(NOT_FOUND, f"Repository {repository} has no complete snapshot {name}. {has}.")
+    return by_prefix.popitem()
+
+
+def _upload(uploads: Sequence[jobs.Snapshot], timestamp: str) -> jobs.Snapshot:
+    if not uploads:
+        raise obstacles.Fail(NOT_FOUND, "Doris lists no such snapshot.")
+    latest = uploads[-1]
+    if latest.timestamp is None:
+        raise obstacles.Fail(NOT_FOUND, f"Snapshot {latest.label} is absent or incomplete: {latest.error}")
+    chosen = next((each for each in reversed(uploads) if timestamp in ("", each.timestamp)), None)
+    if chosen is None:
+        known = wording.listing(str(each.timestamp) for each in reversed(uploads))
+        raise obstacles.Fail(NOT_FOUND, f"spec.timestamp: snapshot {latest.label} has only {known}.")
+    return chosen
+
+
+def require_databases(wanted: Sequence[str], saved: Sequence[str]) -> None:
+    if missing := [database for database in wanted if database not in saved]:
+        has = wording.listing(saved) or "none"
+        raise obstacles.Fail(NOT_FOUND, f"spec.databases: the backup lacks {wording.listing(missing)}. It has {has}.")

@@ -1,0 +1,112 @@
+"""The steps that write a backup's or restore's status, and its finalizer."""
+
+from dataclasses import dataclass
+
+from doris_admin_operator.api import backup_status, kinds
+from doris_admin_operator.plan import clock, conditions, steps
+from doris_admin_operator.plan.backups import resources
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Remark
+
+_ANNOUNCED = {Phase.SUCCEEDED: steps.Reason.SUCCEEDED, Phase.FAILED: steps.Reason.FAILED}
+_PASSING = ("state", "percent", "error")
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    phase: Phase
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commit(steps.SetStatus):
+    """A status that later steps rest on, so it must not be made from an old one."""
+
+    @property
+    def risky(self) -> bool:
+        return True
+
+
+def cannot_cancel(why: str) -> Verdict:
+    way_out = f"To leave the job running, remove the finalizer {resources.FINALIZER}."
+    return Verdict(Phase.WAITING, "Cancelling", f"Its job cannot be cancelled yet. {why.rstrip('.')}. {way_out}")
+
+
+def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict, now: float) -> list[steps.Step]:
+    """The finalizer comes first, so that no job starts without it."""
+    remark = Remark(verdict.reason, verdict.message)
+    aspects: dict[str, conditions.Verdict] = {"Ready": (verdict.phase == Phase.SUCCEEDED, remark)}
+    if verdict.phase == Phase.FAILED:
+        aspects["Stalled"] = (True, remark)
+    done = sum(job.phase == Phase.SUCCEEDED for job in status.jobs)
+    fields: dict[str, object] = {
+        "observed_generation": body["metadata"].get("generation"),
+        "phase": verdict.phase.value,
+        "conditions": conditions.build(body, now, aspects),
+        "progress": f"{done}/{len(status.jobs)}" if status.jobs else None,
+    }
+    if verdict.phase in _ANNOUNCED:
+        fields |= {"yielding_since": None, "completion_time": None if recalled(body) else clock.stamp(now)}
+    report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
+    planned: list[steps.Step] = []
+    if verdict.phase == Phase.RUNNING and not resources.has_finalizer(body) and not resources.is_deleted(body):
+        finalizers = [*(body["metadata"].get("finalizers") or ()), resources.FINALIZER]
+        planned.append(_patch(body, "Adding the finalizer of", {"finalizers": finalizers}))
+    if report != resources.status(body):
+        is_progress = verdict.phase == Phase.RUNNING and _course(report) == _course(resources.status(body))
+        planned.append(
+            (steps.SetStatus if is_progress else Commit)(
+                reason=_ANNOUNCED.get(verdict.phase, steps.Reason.RECORD),
+                message=verdict.message,
+                lane=resources.title(body),
+                about=body,
+                kind=kinds.of(body),
+                name=resources.name(body),
+                uid=body["metadata"]["uid"],
+                status=report,
+            )
+        )
+    return planned
+
+
+def restate(body: kinds.Object, verdict: Verdict, now: float) -> list[steps.Step]:
+    """With its jobs as they were last seen."""
+    return write(body, backup_status.RunStatus.model_validate(resources.status(body)), verdict, now)
+
+
+def _course(report: kinds.Object) -> tuple[object, ...]:
+    jobs = [{key: value for key, value in job.items() if key not in _PASSING} for job in report.get("jobs", ())]
+    return report.get("phase"), jobs
+
+
+def release(body: kinds.Object) -> list[steps.Step]:
+    """For a resource that has ended, or is being deleted and has no job running."""
+    meta = body["metadata"]
+    changes: kinds.Object = {}
+    if resources.has_finalizer(body):
+        changes["finalizers"] = [each for each in meta["finalizers"] if each != resources.FINALIZER]
+    if not resources.is_deleted(body) and recalled(body) is None:
+        changes["annotations"] = {resources.OUTCOME: f"{meta['name']}={resources.status(body)['phase']}"}
+    return [_patch(body, "Closing", changes)] if changes else []
+
+
+def recalled(body: kinds.Object) -> Verdict | None:
+    """How it ended, by its annotation. A copy under another name is a new request."""
+    name, _, phase = (body["metadata"].get("annotations") or {}).get(resources.OUTCOME, "").partition("=")
+    if name != resources.name(body) or phase not in _ANNOUNCED:
+        return None
+    message = f"It ended before its status was lost. To run it again, create it without {resources.OUTCOME}."
+    return Verdict(Phase(phase), "EndedEarlier", message)
+
+
+def _patch(body: kinds.Object, doing: str, metadata: kinds.Object) -> steps.Step:
+    return steps.Patch(
+        reason=steps.Reason.RECORD,
+        message=f"{doing} {resources.title(body)}.",
+        lane=resources.title(body),
+        about=body,
+        kind=kinds.of(body),
+        name=resources.name(body),
+        changes={"metadata": metadata | {"resourceVersion": body["metadata"]["resourceVersion"]}},
+    )

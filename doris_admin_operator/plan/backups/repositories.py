@@ -1,0 +1,144 @@
+"""Bringing a repository in Doris to what a resource asks for.
+
+Doris does not show a repository's properties, so the memory says what it was last given. An entry is stored as
+unconfirmed before any statement, and confirmed once Doris has accepted one. An unconfirmed entry is only ever sent
+again, which does no harm.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup_repository import BackupRepository
+from doris_admin_operator.doris import jobs, statements
+from doris_admin_operator.plan import memory, steps
+from doris_admin_operator.plan.backups import keys, obstacles, readings, resources
+from doris_admin_operator.plan.draft import Draft
+
+REGISTERING = "RegisteringRepository"
+BUSY = "RepositoryBusy"
+_IN_USE = re.compile(r"job is running on this repository|is being submitted")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    repository: BackupRepository
+    keys: keys.Keys
+    asker: kinds.Object = field(repr=False)
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.asker["kind"] != kinds.RESTORE.name)
+
+    @property
+    def properties(self) -> dict[str, str]:
+        repository = self.repository
+        if s3 := repository.s3:
+            own = {"s3.endpoint": s3.endpoint.rstrip("/"), "s3.region": s3.region}
+            own["use_path_style"] = str(s3.path_style).lower()
+        else:
+            own = {"fs.defaultFS": "/".join(repository.root.split("/")[:3])}
+        return own | repository.properties
+
+    @property
+    def settings(self) -> str:
+        """A digest of all but the keys. Their names count, because ALTER REPOSITORY cannot take one away."""
+        described = [self.repository.root, self.properties, sorted(self.keys.properties)]
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Registrar:
+    """For one plan. The first to ask for a repository decides its settings, and those who want others wait."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._holders: dict[str, Request] = {}
+
+    def has_old_keys(self, request: Request) -> bool:
+        """Whether Doris was given this very Secret, and has not yet accepted what it holds now."""
+        known = self._draft.memory.repositories.get(request.repository.name_in_doris)
+        if known is None or known.settings != request.settings:
+            return False
+        same_secret = known.secret_version.partition("/")[0] == request.keys.version.partition("/")[0]
+        return same_secret and (known.secret_version != request.keys.version or known.attempt is not None)
+
+    def ensure(self, request: Request, planned: list[steps.Step]) -> None:
+        """Returns once the repository can be used."""
+        draft, name = self._draft, request.repository.name_in_doris
+        holder = self._holders.setdefault(name, request)
+        listed = next((each for each in obstacles.read(draft, readings.REPOSITORIES) if each.name == name), None)
+        known = draft.memory.repositories.get(name)
+        is_wanted = known and (known.settings, known.secret_version) == (request.settings, request.keys.version)
+        fits = listed is not None and not (listed.read_only and request.writes)
+        fits = fits and listed is not None and listed.location.rstrip("/") == request.repository.root
+        if known and is_wanted and fits and (known.attempt is None or self._was_accepted(known.attempt)):
+            known.attempt, known.stale = None, False
+            return
+        if holder is not request:
+            raise obstacles.Wait(BUSY, f"{resources.title(holder.asker)} is first to use repository {name}.")
+        is_foreign = listed is not None and bool(request.repository.name) and (known is None or known.foreign)
+        if listed and is_foreign and not fits:
+            what = f"{'read-only, ' if listed.read_only else ''}at {listed.location}"
+            message = f"Somebody else made Doris's repository {name} ({what}). Drop it, or use another repository.name."
+            raise obstacles.Fail("RepositoryConflict", message)
+        if is_foreign and not request.keys.are_s3_keys:
+            return
+        uid = request.asker["metadata"]["uid"]
+        if known is None or not is_wanted or not self._is_under_way(known.attempt, uid):
+            known = draft.memory.repositories[name] = memory.Repository(
+                settings=request.settings,
+                secret_version=request.keys.version,
+                attempt=f"{uid} {draft.now}",
+                stale=known is None or known.stale or known.settings != request.settings,
+                foreign=is_foreign,
+            )
+        can_alter = fits and request.keys.are_s3_keys and (is_foreign or not known.stale)
+        self._send(request, str(known.attempt), _next_statement(request, listed, can_alter=can_alter), planned)
+
+    def _was_accepted(self, attempt: str) -> bool:
+        giving_keys = ("create_repository", "create_read_only_repository", "alter_repository")
+        outcomes = (self._draft.outcome(steps.statement_key(statement, attempt)) for statement in giving_keys)
+        return any(outcome and outcome.error is None for outcome in outcomes)
+
+    def _is_under_way(self, attempt: str | None, asker_uid: str) -> bool:
+        return attempt is not None and attempt.startswith(f"{asker_uid} ")
+
+    def _send(
+        self, request: Request, attempt: str, change: tuple[statements.Statement, str], planned: list[steps.Step]
+    ) -> None:
+        statement, message = change
+        outcome = self._draft.outcome(steps.statement_key(statement.name, attempt))
+        refusal = outcome.error if outcome and outcome.refused else None
+        if refusal and not _IN_USE.search(refusal):
+            where = request.repository.root
+            raise obstacles.Fail("RepositoryRefused", f"Doris cannot use the repository at {where}: {refusal}")
+        planned.append(
+            steps.RunSql(
+                reason=steps.Reason.REPOSITORY,
+                message=message,
+                lane=resources.title(request.asker),
+                about=request.asker,
+                statement=statement,
+                members=(attempt,),
+            )
+        )
+        raise obstacles.Wait(BUSY, f"{message} {refusal}") if refusal else obstacles.Wait(REGISTERING, message)
+
+
+def _next_statement(
+    request: Request, listed: jobs.Repository | None, *, can_alter: bool
+) -> tuple[statements.Statement, str]:
+    repository = request.repository
+    name = repository.name_in_doris
+    if can_alter:
+        message = f"Giving repository {name} the keys in Secret {repository.credentials_secret}."
+        return statements.alter_repository(name, {}, request.keys.properties), message
+    if listed:
+        return statements.drop_repository(name), f"Dropping repository {name} to set it up anew. Its snapshots stay."
+    storage = jobs.Storage.S3 if repository.is_s3 else jobs.Storage.HDFS
+    statement = statements.create_repository(
+        name, storage, repository.root, request.properties, request.keys.properties, read_only=not request.writes
+    )
+    return statement, f"Creating repository {name} at {repository.root}."

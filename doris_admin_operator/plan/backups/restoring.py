@@ -1,0 +1,100 @@
+"""What is particular to a restore. Doris overwrites a table without a word, so the look for one is ours."""
+
+from collections.abc import Sequence
+
+from doris_admin_operator.api import backup, kinds, parsing
+from doris_admin_operator.api.backup_repository import BackupRepository
+from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.doris import jobs, statements
+from doris_admin_operator.plan import steps, wording
+from doris_admin_operator.plan.backups import finding, obstacles, readings, resources, run
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Draft
+
+
+class Restore(run.Run):
+    kind = jobs.JobKind.RESTORE
+    reason = steps.Reason.RESTORE
+
+    def __init__(self, draft: Draft, body: kinds.Object, spec: backup.RestoreSpec) -> None:
+        super().__init__(draft, body)
+        self._spec = spec
+        self._tables = {database.into or database.name: database.tables for database in spec.databases}
+
+    def repository(self) -> BackupRepository:
+        if self.jobs and self.stored.repository and self._spec.repository is None:
+            # From here on the DorisBackup may go.
+            return BackupRepository.model_validate(resources.status(self.body)["repository"])
+        source = finding.source(self.draft, self._spec) if self._spec.backup and not self.jobs else None
+        if self._spec.repository:
+            return self._spec.repository
+        repository, _ = parsing.parse(BackupRepository, source["spec"].get("repository") if source else None)
+        if repository is None:
+            raise obstacles.Fail("BackupFailed", f"DorisBackup {self._spec.backup} has no valid repository.")
+        return repository
+
+    def list_jobs(self) -> list[JobStatus]:
+        """Refuses the whole restore before any of it begins, if a part of it would be refused."""
+        found = finding.snapshots(self.draft, self._spec, self.repository().name_in_doris)
+        saved = {str(snapshot.database): snapshot for snapshot in found}
+        finding.require_databases([database.name for database in self._spec.databases], list(saved))
+        targets = {each.into or each.name: saved[each.name] for each in self._spec.databases} or saved
+        for database, snapshot in targets.items():
+            if absent := [table.name for table in self._tables.get(database, ()) if table.name not in snapshot.tables]:
+                has = wording.listing(snapshot.tables) or "none"
+                message = f"Snapshot {snapshot.label} lacks table {wording.listing(absent)}. It has {has}."
+                raise obstacles.Fail("TableNotInSnapshot", message)
+        if not self._spec.overwrite:
+            databases = obstacles.read(self.draft, readings.DATABASES)
+            existing = [database for database in targets if database in databases]
+            obstacles.read_all(self.draft, [readings.tables(database) for database in existing])
+            if taken := [table for database in existing for table in self._in_the_way(database, targets[database])]:
+                raise obstacles.Fail("TableExists", _refusal(taken))
+        return [
+            JobStatus(database=database, source_database=each.database, label=each.label, timestamp=each.timestamp)
+            for database, each in targets.items()
+        ]
+
+    def next_statement(self, job: JobStatus, *, database_exists: bool) -> tuple[statements.Statement, str] | JobStatus:
+        if not database_exists:
+            return statements.create_database(job.database), f"Creating database {job.database} to restore into."
+        repository, spec = self.repository().name_in_doris, self._spec
+        if not spec.overwrite:
+            found = obstacles.read(self.draft, readings.snapshots(repository, job.label, job.timestamp))
+            if not found or found[0].timestamp is None:
+                return self.ended(job, Phase.FAILED, found[0].error if found else "Its snapshot is gone.")
+            if taken := self._in_the_way(job.database, found[0]):
+                return self.ended(job, Phase.FAILED, _refusal(taken))
+        # Doris's own default is three replicas, whatever the table had.
+        replicas = {"replication_num": str(spec.replicas)} if spec.replicas else {"reserve_replica": "true"}
+        tables = self._tables.get(job.database, ())
+        statement = statements.restore(
+            job.database,
+            job.label,
+            repository,
+            str(job.timestamp),
+            tables=[table.name for table in tables],
+            renames={table.name: table.into for table in tables if table.into},
+            properties={"timeout": str(spec.timeout_seconds)}
+            | ({} if "replication_allocation" in spec.properties else replicas)
+            | spec.properties,
+        )
+        return statement, f"Restoring {job.label} into database {job.database}."
+
+    def after_being_forgotten(self, job: JobStatus) -> JobStatus:
+        error = "Doris no longer lists the job, so its outcome is unknown. Look at the tables before restoring again."
+        return self.ended(job, Phase.FAILED, error)
+
+    def _in_the_way(self, database: str, snapshot: jobs.Snapshot) -> list[str]:
+        """Case is ignored, because a cluster with lower_case_table_names ignores it."""
+        wanted = [table.into or table.name for table in self._tables.get(database, ())] or snapshot.tables
+        folded = {name.casefold() for name in wanted}
+        existing = obstacles.read(self.draft, readings.tables(database))
+        return [f"{database}.{name}" for name in existing if name.casefold() in folded]
+
+
+def _refusal(tables: Sequence[str]) -> str:
+    return (
+        f"It would overwrite {wording.listing(tables)}. Create another DorisRestore with overwrite: true, "
+        "or with `into` for another name."
+    )

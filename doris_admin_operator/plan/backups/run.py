@@ -1,0 +1,84 @@
+"""A backup or a restore while one plan works on it."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from doris_admin_operator.api import backup_status, kinds
+from doris_admin_operator.api.backup_repository import BackupRepository
+from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.doris import jobs, masking, statements
+from doris_admin_operator.plan import steps
+from doris_admin_operator.plan.backups import resources
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Draft
+
+_ERROR_LIMIT = 600
+
+
+class Run:
+    """Its status is its record: a job is stored as Starting by one plan, and its statement sent by a later one."""
+
+    kind: ClassVar[jobs.JobKind]
+    reason: ClassVar[steps.Reason]
+
+    def __init__(self, draft: Draft, body: kinds.Object) -> None:
+        self.draft = draft
+        self.body = body
+        self.stored = backup_status.RunStatus.model_validate(resources.status(body))
+        self.status = self.stored
+        self.jobs = list(self.stored.jobs)
+        self.steps: list[steps.Step] = []
+        """They run after the status has been written."""
+        self.secrets: Sequence[str] = ()
+
+    def repository(self) -> BackupRepository:
+        raise NotImplementedError
+
+    def list_jobs(self) -> list[JobStatus]:
+        """Asked once, when the repository is ready."""
+        raise NotImplementedError
+
+    def next_statement(self, job: JobStatus, *, database_exists: bool) -> tuple[statements.Statement, str] | JobStatus:
+        """What starts the job or prepares for that, with a message. Or the job as it ends, if it must not start."""
+        raise NotImplementedError
+
+    def after_being_forgotten(self, job: JobStatus) -> JobStatus:
+        """Doris lists only a database's last few jobs, and this one may have been among the earlier."""
+        raise NotImplementedError
+
+    def note(self, **fields: Any) -> None:
+        self.status = self.status.model_copy(update=fields)
+
+    def in_phase(self, *phases: Phase) -> list[JobStatus]:
+        return [job for job in self.jobs if job.phase in phases]
+
+    def update(self, job: JobStatus) -> None:
+        self.jobs = [job if each.database == job.database else each for each in self.jobs]
+
+    def ended(self, job: JobStatus, phase: Phase, error: str = "") -> JobStatus:
+        return job.model_copy(update={"phase": phase.value, "percent": None, "error": self.redact(error) or None})
+
+    def redact(self, text: str) -> str:
+        return masking.redact(text[: 4 * _ERROR_LIMIT], self.secrets)[:_ERROR_LIMIT]
+
+    def send(self, reason: steps.Reason, message: str, statement: statements.Statement, job: JobStatus) -> None:
+        # The storage's own errors can quote a key, whichever statement met them.
+        guarded = dataclasses.replace(statement, secrets=(*statement.secrets, *self.secrets))
+        self.steps.append(
+            steps.RunSql(
+                reason=reason,
+                message=message,
+                lane=resources.title(self.body),
+                about=self.body,
+                statement=guarded,
+                members=(self._subject(job),),
+            )
+        )
+
+    def refusal(self, statement: statements.Statement, job: JobStatus) -> str | None:
+        outcome = self.draft.outcome(steps.statement_key(statement.name, self._subject(job)))
+        return outcome.error if outcome and outcome.refused else None
+
+    def _subject(self, job: JobStatus) -> str:
+        return f"{self.body['metadata']['uid']}/{job.database}"

@@ -1,0 +1,193 @@
+"""Making a DorisBackup whenever a schedule is due, and deleting the old ones.
+
+A backup's name is the schedule's and the minute at which it was due, in UTC, so no run is made twice. The stored
+`nextScheduleTime` stays in the past until its run is made or given up, so none is lost.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from doris_admin_operator.api import backup, backup_cron, backup_status, kinds, names
+from doris_admin_operator.plan import clock, conditions, earlier, steps
+from doris_admin_operator.plan.backups import keys, obstacles, readings, repositories, resources
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Draft, Remark
+
+GRACE_SECONDS = 300
+_CONTENT = tuple(info.alias or name for name, info in backup.BackupContent.model_fields.items())
+_CHECKED = ("Scheduled", "Late", "LastBackupFailed")
+
+
+def converge(
+    draft: Draft, body: kinds.Object, spec: backup.ScheduleSpec, registrar: repositories.Registrar
+) -> list[steps.Step]:
+    status = backup_status.ScheduleStatus.model_validate(resources.status(body))
+    own = sorted((each for each in draft.seen.objects.backups.backups if _is_of(each, body)), key=resources.name)
+    fields: dict[str, object] = {"last_successful_time": resources.last_success(own, status.last_successful_time)}
+    planned: list[steps.Step] = []
+    repairs: list[steps.Step] = []
+    if spec.suspend:
+        fields["next_schedule_time"] = None
+        verdict: conditions.Verdict = (True, Remark("Suspended", "It starts no backup while spec.suspend is true."))
+    else:
+        late = _keep_time(draft, body, spec, own, fields, planned)
+        verdict = _check(draft, body, spec, registrar, repairs) or _last_failure(own) or (True, late or _on_time(spec))
+    skipped = fields.get("last_skipped_time")
+    planned += write(body, status.model_copy(update=fields), verdict, draft.now, skipped=str(skipped or ""))
+    return planned + _prune(draft, body, spec, own) + repairs
+
+
+def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
+    return (candidate["metadata"].get("labels") or {}).get(resources.SCHEDULE_LABEL) == resources.name(schedule)
+
+
+def _on_time(spec: backup.ScheduleSpec) -> Remark:
+    return Remark("Scheduled", f"It backs up at {spec.schedule} in {spec.time_zone}.")
+
+
+def _keep_time(
+    draft: Draft,
+    body: kinds.Object,
+    spec: backup.ScheduleSpec,
+    own: Sequence[kinds.Object],
+    fields: dict[str, object],
+    planned: list[steps.Step],
+) -> Remark | None:
+    """Returns why a run is late, if one is."""
+    timetable = backup_cron.Timetable(spec.schedule, spec.time_zone)
+    upcoming = timetable.first_after(draft.now)
+    draft.has_passed(upcoming)
+    fields["next_schedule_time"] = clock.stamp(upcoming)
+    due = _due(body, timetable, draft.now)
+    if due is None:
+        return None
+    name = f"{resources.name(body)}-{datetime.fromtimestamp(due, UTC):%Y%m%d-%H%M}"
+    if all(resources.name(each) != name for each in own):
+        if spec.missed_runs == "Skip" and draft.now > due + GRACE_SECONDS:
+            fields["last_skipped_time"] = clock.stamp(due)
+            return None
+        if unfinished := next((each for each in own if not resources.has_ended(each)), None):
+            fields["next_schedule_time"] = clock.stamp(due)
+            return Remark("Late", f"The run of {clock.stamp(due)} waits for {resources.title(unfinished)} to end.")
+        planned.append(_create(draft, body, name))
+    fields |= {"last_schedule_time": clock.stamp(due), "last_backup": name}
+    return None
+
+
+def _due(body: kinds.Object, timetable: backup_cron.Timetable, now: float) -> float | None:
+    """The latest run that has been neither made nor given up."""
+    status = resources.status(body)
+    if promised := status.get("nextScheduleTime"):
+        since = clock.parse(promised)
+        return timetable.last_between(since, now) if since <= now else None
+    # Either it is new, or it was suspended or invalid, and those times do not count.
+    return None if status else timetable.last_between(clock.latest(body["metadata"]["creationTimestamp"]), now)
+
+
+def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
+    """It has no owner, so that deleting a schedule neither cancels a backup nor loses the list of them."""
+    labels = names.owned_labels(draft.cluster.key) | {resources.SCHEDULE_LABEL: resources.name(schedule)}
+    return steps.Create(
+        reason=steps.Reason.SCHEDULE,
+        message=f"Creating DorisBackup {name}.",
+        lane=resources.title(schedule),
+        about=schedule,
+        kind=kinds.BACKUP,
+        name=name,
+        body={
+            "apiVersion": kinds.BACKUP.api_version,
+            "kind": kinds.BACKUP.name,
+            "metadata": {"name": name, "namespace": draft.cluster.key.namespace, "labels": labels},
+            "spec": {key: value for key, value in schedule["spec"].items() if key in _CONTENT},
+        },
+    )
+
+
+def _check(
+    draft: Draft,
+    body: kinds.Object,
+    spec: backup.ScheduleSpec,
+    registrar: repositories.Registrar,
+    repairs: list[steps.Step],
+) -> conditions.Verdict | None:
+    """What would stop its next backup. Doris is asked after an edit and until all is well, but not at rest."""
+    ready = earlier.condition(body, "Ready")
+    checked = ready.get("reason") in _CHECKED and ready.get("observedGeneration") == body["metadata"].get("generation")
+    try:
+        request = repositories.Request(spec.repository, keys.of(spec.repository, draft.seen.objects.backups), body)
+        if not checked:
+            obstacles.require_doris(draft)
+            obstacles.read(draft, readings.REPOSITORIES)
+        if draft.doris and registrar.has_old_keys(request):
+            registrar.ensure(request, repairs)
+    except obstacles.Obstacle as obstacle:
+        if obstacle.reason in (repositories.REGISTERING, repositories.BUSY):
+            return None
+        is_unknown = obstacle.reason == obstacles.DORIS_UNAVAILABLE
+        return None if is_unknown else False, Remark(obstacle.reason, obstacle.message)
+    return None
+
+
+def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
+    last = next(filter(resources.has_ended, reversed(own)), None)
+    if last is None or resources.status(last)["phase"] == Phase.SUCCEEDED:
+        return None
+    cause = earlier.condition(last, "Ready").get("message", "")
+    return False, Remark("LastBackupFailed", f"{resources.title(last)} failed. {cause}")
+
+
+def _prune(
+    draft: Draft, body: kinds.Object, spec: backup.ScheduleSpec, own: Sequence[kinds.Object]
+) -> list[steps.Step]:
+    needed = draft.seen.objects.backups.sources
+    surplus = []
+    for phase, limit in (Phase.SUCCEEDED, spec.history_limit), (Phase.FAILED, spec.failed_history_limit):
+        surplus += [each for each in own if resources.status(each).get("phase") == phase][:-limit]
+    return [
+        steps.Delete(
+            reason=steps.Reason.SCHEDULE,
+            message=f"Deleting {resources.title(each)}, which is past the history limit. Its snapshots stay.",
+            lane=resources.title(each),
+            about=body,
+            kind=kinds.BACKUP,
+            name=resources.name(each),
+            uid=each["metadata"]["uid"],
+        )
+        for each in surplus
+        if not resources.is_deleted(each) and resources.name(each) not in needed
+    ]
+
+
+def restate(body: kinds.Object, remark: Remark, now: float, spec: backup.ScheduleSpec | None) -> list[steps.Step]:
+    """For a schedule that can make no backup now. A run that falls due meanwhile counts as missed."""
+    status = backup_status.ScheduleStatus.model_validate(resources.status(body))
+    if spec is None or spec.suspend:
+        status = status.model_copy(update={"next_schedule_time": None})
+    elif status.next_schedule_time is None:
+        upcoming = backup_cron.Timetable(spec.schedule, spec.time_zone).first_after(now)
+        status = status.model_copy(update={"next_schedule_time": clock.stamp(upcoming)})
+    return write(body, status, (False, remark), now)
+
+
+def write(
+    body: kinds.Object, status: backup_status.ScheduleStatus, ready: conditions.Verdict, now: float, skipped: str = ""
+) -> list[steps.Step]:
+    fields = {
+        "observed_generation": body["metadata"].get("generation"),
+        "conditions": conditions.build(body, now, {"Ready": ready}),
+    }
+    report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
+    if report == resources.status(body):
+        return []
+    return [
+        steps.SetStatus(
+            reason=steps.Reason.SCHEDULE if skipped else steps.Reason.RECORD,
+            message=f"Giving up the run of {skipped}, which could not start in time." if skipped else ready[1].message,
+            lane=resources.title(body),
+            about=body,
+            kind=kinds.BACKUP_SCHEDULE,
+            name=resources.name(body),
+            uid=body["metadata"]["uid"],
+            status=report,
+        )
+    ]

@@ -1,0 +1,132 @@
+"""Turns a cluster's backups, restores and schedules into steps, each resource in a lane of its own.
+
+It runs after every other stage, so that it knows what they are about to do. One that has ended costs no read and no
+write.
+"""
+
+from typing import TypeVar
+
+from doris_admin_operator.api import backup, backup_rules, kinds, names, parsing, validation
+from doris_admin_operator.api.base import Model
+from doris_admin_operator.plan import steps
+from doris_admin_operator.plan.backups import (
+    course,
+    obstacles,
+    reports,
+    repositories,
+    resources,
+    restoring,
+    schedules,
+    taking,
+)
+from doris_admin_operator.plan.backups.reports import Verdict
+from doris_admin_operator.plan.backups.resources import Phase
+from doris_admin_operator.plan.draft import Draft, Remark
+
+SpecT = TypeVar("SpecT", bound=Model)
+
+_UNSUPPORTED = Remark("DecoupledMode", f"{backup_rules.DECOUPLED}.")
+
+
+def converge(draft: Draft) -> None:
+    found = draft.seen.objects.backups
+    if why := _out_of_reach(draft):
+        planned = without_doris(found, draft.cluster.key, draft.now, why)
+    else:
+        registrar, runs = repositories.Registrar(draft), found.runs()
+        reserved = {database: resources.title(body) for body in runs for database in _databases_in_use(body)}
+        planned = [step for body in runs for step in _advance(draft, body, registrar, reserved)]
+        for body in found.schedules:
+            planned += _schedule(draft, body, registrar)
+    for step in planned:
+        draft.add(step)
+
+
+def _out_of_reach(draft: Draft) -> Remark | None:
+    if draft.cluster.decoupled:
+        return _UNSUPPORTED
+    if draft.cluster.paused:
+        return Remark("ClusterPaused", f"The cluster has the annotation {names.PAUSED}.")
+    if draft.rival:
+        return Remark("AnotherOperator", f"{draft.rival} still writes the cluster.")
+    if draft.cluster.hibernate and draft.memory.hibernating:
+        return Remark("ClusterHibernated", "The cluster hibernates.")
+    return None
+
+
+def _databases_in_use(body: kinds.Object) -> list[str]:
+    jobs = () if resources.has_ended(body) else resources.status(body).get("jobs", ())
+    return [job["database"] for job in jobs if job["phase"] in (Phase.STARTING, Phase.RUNNING)]
+
+
+def _spec(model: type[SpecT], body: kinds.Object) -> SpecT:
+    """The webhook may be off, so all that it checks is checked again."""
+    errors = [problem for problem in validation.validate(body) if not problem.warning and not problem.tolerable]
+    spec, _ = parsing.parse(model, body.get("spec") or {})
+    if errors or spec is None:
+        raise obstacles.Fail("InvalidSpec", "; ".join(map(str, errors)))
+    return spec
+
+
+def _closing(body: kinds.Object, now: float) -> list[steps.Step] | None:
+    """The steps of a resource that needs nothing more of Doris."""
+    if resources.has_ended(body) or (resources.is_deleted(body) and not _databases_in_use(body)):
+        return reports.release(body)
+    recalled = None if resources.status(body) else reports.recalled(body)
+    return reports.restate(body, recalled, now) if recalled else None
+
+
+def _advance(
+    draft: Draft, body: kinds.Object, registrar: repositories.Registrar, reserved: dict[str, str]
+) -> list[steps.Step]:
+    if (closing := _closing(body, draft.now)) is not None:
+        return closing
+    try:
+        run = (
+            taking.Backup(draft, body, _spec(backup.BackupSpec, body))
+            if body["kind"] == kinds.BACKUP.name
+            else restoring.Restore(draft, body, _spec(backup.RestoreSpec, body))
+        )
+    except obstacles.Fail as invalid:
+        return reports.restate(body, Verdict(Phase.FAILED, invalid.reason, invalid.message), draft.now)
+    verdict = course.withdraw(run) if resources.is_deleted(body) else course.advance(run, registrar, reserved)
+    if verdict is None:
+        return reports.release(body)
+    if verdict.phase == Phase.RUNNING:
+        draft.recheck(draft.timings.heartbeat / 2)
+    run.note(jobs=run.jobs)
+    return reports.write(body, run.status, verdict, draft.now) + run.steps
+
+
+def _schedule(draft: Draft, body: kinds.Object, registrar: repositories.Registrar) -> list[steps.Step]:
+    if resources.is_deleted(body):
+        return []
+    try:
+        spec = _spec(backup.ScheduleSpec, body)
+    except obstacles.Fail as invalid:
+        return schedules.restate(body, Remark(invalid.reason, invalid.message), draft.now, None)
+    return schedules.converge(draft, body, spec, registrar)
+
+
+def without_doris(
+    found: resources.Resources, key: kinds.ClusterKey, now: float, why: Remark, *, cluster_exists: bool = True
+) -> list[steps.Step]:
+    """Say why nothing happens. Jobs are in Doris's journal, so they are taken up again when it can be reached."""
+    why = _UNSUPPORTED if key.kind == kinds.DISAGGREGATED_CLUSTER else why
+    planned = []
+    for body in found.runs():
+        if (closing := _closing(body, now)) is not None:
+            planned += closing
+        elif not resources.is_deleted(body):
+            phase = Phase.FAILED if why is _UNSUPPORTED else Phase.WAITING
+            planned += reports.restate(body, Verdict(phase, why.reason, why.message), now)
+        elif cluster_exists:
+            planned += reports.restate(body, reports.cannot_cancel(why.message), now)
+        else:
+            planned += reports.release(body)
+    for body in found.schedules:
+        try:
+            planned += schedules.restate(body, why, now, _spec(backup.ScheduleSpec, body))
+        except obstacles.Fail as invalid:
+            planned += schedules.restate(body, Remark(invalid.reason, invalid.message), now, None)
+    return planned

@@ -1,0 +1,36 @@
+"""Reads the backups, schedules and restores that name a cluster, and what those name."""
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.plan.backups import resources
+from doris_admin_operator.runtime.ports import Reader
+
+
+def read(reader: Reader, key: kinds.ClusterKey, cache: Reader) -> resources.Resources:
+    """Only backups and restores that have not ended come from `reader`."""
+
+    def of_cluster(kind: kinds.Kind) -> list[kinds.Object]:
+        return [body for body in cache.select(kind, key.namespace, {}) if _names(body, key)]
+
+    def runs(kind: kinds.Kind) -> list[kinds.Object]:
+        latest = (
+            body
+            if reader is cache or resources.has_ended(body)
+            else reader.get(kind, key.namespace, resources.name(body))
+            for body in of_cluster(kind)
+        )
+        return [body for body in latest if body and _names(body, key)]
+
+    def by_name(kind: kinds.Kind, names: set[str | None]) -> dict[str, kinds.Object]:
+        return {name: body for name in sorted(filter(None, names)) if (body := cache.get(kind, key.namespace, name))}
+
+    backups, restores, schedules = runs(kinds.BACKUP), runs(kinds.RESTORE), of_cluster(kinds.BACKUP_SCHEDULE)
+    active = [body for body in (*backups, *restores) if not resources.has_ended(body)]
+    sources = by_name(kinds.BACKUP, {body["spec"].get("backup") for body in active})
+    parts = (body.get(part) or {} for body in (*active, *schedules, *sources.values()) for part in ("spec", "status"))
+    secrets = by_name(kinds.SECRET, {(part.get("repository") or {}).get("credentialsSecret") for part in parts})
+    return resources.Resources(backups, restores, schedules, sources, secrets)
+
+
+def _names(body: kinds.Object, key: kinds.ClusterKey) -> bool:
+    cluster = (body.get("spec") or {}).get("cluster") or {}
+    return (cluster.get("kind") or kinds.DORIS_CLUSTER.name, cluster.get("name")) == (key.kind.name, key.name)
