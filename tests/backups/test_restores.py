@@ -1,0 +1,133 @@
+import pytest
+
+from doris_admin_operator.api import kinds
+from tests.backups import samples
+from tests.backups.samples import REPOSITORY, backup, finish, jobs, reaches, restore, sent, status, tables
+from tests.proof.kubernetes import NAMESPACE
+
+
+@pytest.fixture
+def rig():
+    rig = samples.cluster(tables=({}, {"table": "items", "replicas": 1}, {"database": "销售"}))
+    finish(rig, backup())
+    return rig
+
+
+@pytest.fixture
+def new(rig):
+    """Another cluster, with nothing in common but the storage."""
+    new = samples.cluster(tables=())
+    new.world.storage = rig.world.storage
+    return new
+
+
+def test_a_dropped_table_comes_back_with_its_tablets_and_replicas(rig):
+    before = tables(rig)
+    rig.sql("DROP TABLE sales.items FORCE")
+    finish(rig, restore(databases=[{"name": "sales", "tables": [{"name": "items"}]}]))
+    assert tables(rig) == before
+    assert rig.doris.catalog.databases["sales"].tables["items"].partitions[0].allocation == {"default": 1}
+
+
+def test_one_existing_table_refuses_the_whole_restore(rig):
+    rig.sql("DROP DATABASE sales FORCE")
+    assert "销售.orders" in finish(rig, restore(), "TableExists")
+    assert sent(rig, "RESTORE") == sent(rig, "CREATE DATABASE") == []
+    finish(rig, restore("forced", overwrite=True))
+    assert tables(rig) == {"orders": 6, "items": 6}
+
+
+def test_a_table_that_appears_while_the_restore_waits_is_not_overwritten(rig):
+    rig.sql("DROP TABLE sales.items FORCE")
+    samples.begin(rig, backup("second"))
+    body = restore(databases=[{"name": "sales", "tables": [{"name": "items"}]}])
+    rig.apply(body)
+    reaches(rig, body, "DatabaseBusy")
+    rig.seed("items")
+    samples.resume(rig)
+    assert "sales.items" in finish(rig, body, "JobFailed")
+    assert not sent(rig, "RESTORE")
+
+
+def test_a_database_and_a_table_can_take_other_names(rig):
+    copy = {"name": "sales", "into": "copy", "tables": [{"name": "orders", "into": "old orders"}]}
+    finish(rig, restore(databases=[copy], replicas=2))
+    assert tables(rig, "copy") == {"old orders": 6}
+    assert rig.doris.catalog.databases["copy"].tables["old orders"].partitions[0].allocation == {"default": 2}
+
+
+def test_a_second_restore_of_a_snapshot_is_not_mistaken_for_the_first(rig):
+    for name in "once", "twice":
+        finish(rig, restore(name, overwrite=True, databases=[{"name": "sales"}]))
+    assert jobs(rig).count(("restore", "sales", "FINISHED")) == 2
+
+
+@pytest.mark.parametrize("by", ["name", "status.snapshot", "label"])
+def test_a_new_cluster_restores_from_the_repository_alone(rig, new, by):
+    saved = status(rig, backup())
+    snapshot = {"name": "first", "status.snapshot": saved["snapshot"], "label": saved["jobs"][0]["label"]}[by]
+    finish(new, restore(repository=REPOSITORY, snapshot=snapshot))
+    assert tables(new) == tables(rig)
+    assert ("销售" in new.doris.catalog.databases) == (by != "label")
+    assert [each.read_only for each in new.doris.repositories.values()] == [True]
+    finish(new, backup("own"))
+
+
+def test_two_backups_of_one_name_are_told_apart_by_their_ids(rig, new):
+    first = status(rig, backup())["snapshot"]
+    samples.delete(rig, backup())
+    finish(rig, backup())
+    assert first in finish(new, restore(repository=REPOSITORY, snapshot="first"), "SnapshotAmbiguous")
+    finish(new, restore("by-id", repository=REPOSITORY, snapshot=first, databases=[{"name": "销售"}]))
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason", "words"),
+    [
+        ({"repository": REPOSITORY, "snapshot": "frist"}, "SnapshotNotFound", "It has first_"),
+        ({"databases": [{"name": "salse"}]}, "SnapshotNotFound", "lacks salse"),
+        ({"timestamp": "2001-01-01-00-00-00"}, "SnapshotNotFound", "spec.timestamp"),
+        ({"databases": [{"name": "sales", "tables": [{"name": "x"}]}]}, "TableNotInSnapshot", "lacks table x"),
+        ({"databases": [{"name": "sales", "into": "wide"}], "replicas": 9}, "JobFailed", "replication num"),
+    ],
+)
+def test_what_cannot_be_restored_is_named(rig, spec, reason, words):
+    assert words in finish(rig, restore(**spec), reason)
+
+
+def test_a_restore_waits_for_its_backup_and_refuses_a_failed_one(rig):
+    body = restore(backup="later")
+    rig.apply(body)
+    reaches(rig, body, "BackupNotFound")
+    samples.begin(rig, backup("later"))
+    reaches(rig, body, "BackupUnfinished")
+    rig.world.faults.job_failures = ["disk error"]
+    samples.resume(rig)
+    finish(rig, body, "BackupFailed")
+    finish(rig, restore("part", backup="later", databases=[{"name": "销售", "into": "saved"}]))
+
+
+def test_a_restore_goes_on_when_its_backup_is_deleted(rig):
+    samples.begin(rig, restore(overwrite=True))
+    samples.delete(rig, backup())
+    samples.resume(rig)
+    finish(rig, restore())
+
+
+def test_a_restore_that_comes_back_without_its_status_does_not_run_again(rig):
+    finish(rig, restore(overwrite=True))
+    saved = samples.stored(rig, restore())
+    samples.delete(rig, restore())
+    rig.apply(restore(overwrite=True) | {"metadata": {"name": "back", "annotations": saved["metadata"]["annotations"]}})
+    reaches(rig, restore(), "EndedEarlier")
+    rig.run(60)
+    assert rig.kube.get(kinds.RESTORE, NAMESPACE, "back")["status"]["phase"] == "Succeeded"
+    assert len(sent(rig, "RESTORE")) == 2
+
+
+def test_odd_table_names_stay_text():
+    rig = samples.cluster(tables=[{"table": name} for name in samples.ODD_TABLES])
+    finish(rig, backup(databases=[{"name": "sales", "tables": samples.ODD_TABLES}]))
+    renamed = [{"name": name, "into": f"{name}`;"} for name in samples.ODD_TABLES]
+    finish(rig, restore(databases=[{"name": "sales", "tables": renamed}]))
+    assert sorted(tables(rig)) == sorted(samples.ODD_TABLES + [table["into"] for table in renamed])
