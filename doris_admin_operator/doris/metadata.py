@@ -125,6 +125,12 @@ class Metadata:
         listed = self._read("show_snapshot_details" if timestamp else "show_snapshots", slow=True, **quoted)
         return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
 
+    def all_snapshots(self, repository: str) -> tuple[jobs.Snapshot, ...]:
+        """Doris asks the storage once for each."""
+        quoted = quoting.identifier(repository, "repository name")
+        listed = self._read("show_all_snapshots", slow=True, repository=quoted)
+        return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
+
     def _local_frontends(self) -> Sequence[rows.Row]:
         self._read_once(templates.render("set_forward_to_master", value="false"))
         try:

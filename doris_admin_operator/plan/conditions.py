@@ -102,7 +102,8 @@ def _needs_a_person(draft: Draft, states: Sequence[GroupState], has_quorum: Verd
 
 def _progress(draft: Draft, states: Sequence[GroupState]) -> Remark | None:
     waits = [_of_hold(hold) for hold in draft.holds if hold.waiting][:1]
-    acting = [Remark(step.reason, step.message) for step in draft.steps if step.reason not in _BACKGROUND]
+    own = (step for step in draft.steps if step.about is None)
+    acting = [Remark(step.reason, step.message) for step in own if step.reason not in _BACKGROUND]
     held = {hold.group for hold in draft.holds if not hold.waiting}
     at_rest = (Phase.AVAILABLE, Phase.HIBERNATED, Phase.MEMBER_FAILED)
     changing = [s for s in states if s.phase not in at_rest and s.roster.group.key not in held]

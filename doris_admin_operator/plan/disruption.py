@@ -141,6 +141,8 @@ def no_running_job(draft: Draft, node: Node) -> Hold | None:
         cause = None if jobs.missing_privilege else f"running jobs cannot be read: {jobs.message}"
     else:
         cause = next((f"{job.kind.lower()} {job.label} of database {job.database} is running" for job in jobs), None)
+    if cause is None and (resource := draft.seen.objects.backups.with_turn()):
+        cause = f"{resource} is running"
     return Hold(Guard.NO_RUNNING_JOB, node.name, f"{node.name} waits: {cause}.", waiting=True) if cause else None
 
 

@@ -146,12 +146,14 @@ class Draft:
         if failed:
             last = max(failed, key=lambda outcome: outcome.time)
             remark = Remark("StepFailed", f"{step.message} It failed, and is retried: {last.error}", step.lane)
-            (self.troubles if last.failures >= _FAILURES_BEFORE_STALLED else self.progress).append(remark)
+            if step.about is None:
+                (self.troubles if last.failures >= _FAILURES_BEFORE_STALLED else self.progress).append(remark)
             pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), self.timings.last_retry)
             if not self.has_passed(last.time + pause):
                 self._stopped_lanes.add(step.lane)
         elif isinstance(step, steps.RunSql) and self._was_just_sent(step):
-            self.progress.append(Remark(step.reason, step.message, step.lane))
+            if step.about is None:
+                self.progress.append(Remark(step.reason, step.message, step.lane))
             self._stopped_lanes.add(step.lane)
         if step.lane not in self._stopped_lanes:
             self.steps.append(step)

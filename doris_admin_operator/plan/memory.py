@@ -90,6 +90,19 @@ class ComputeGroup(_Record):
     name: str
 
 
+class Repository(_Record):
+    """What a backup repository in Doris was last given."""
+
+    settings: str
+    secret_version: str
+    attempt: str | None = None
+    """Set until Doris has accepted them."""
+    stale: bool = False
+    """It may still have other settings, and not only other keys."""
+    foreign: bool = False
+    """Somebody else made it, so it is never dropped."""
+
+
 class Memory(_Record):
     """Mappings are by pod name, or by group key where they say so."""
 
@@ -120,6 +133,8 @@ class Memory(_Record):
     journal_mark: JournalMark | None = None
     balancer: dict[str, bool] | None = None
     """The user's own settings, while balancing is paused."""
+    repositories: dict[str, Repository] = {}
+    """By their names in Doris."""
     overrides: dict[str, str] = {}
     """By annotation entry, the occasion on which it was used."""
     replacements: set[str] = set()

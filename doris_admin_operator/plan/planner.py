@@ -39,6 +39,7 @@ from doris_admin_operator.plan import (
     volumes,
     workloads,
 )
+from doris_admin_operator.plan.backups import stage as backups
 from doris_admin_operator.plan.draft import Draft
 
 
@@ -71,6 +72,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     draft = begin(seen)
     if seen.cluster.paused or draft.rival:
         drain_progress.follow_all(draft)
+        backups.converge(draft)
         return _finish(draft, None)
 
     login.converge(draft)
@@ -83,6 +85,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     workloads.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
+    backups.converge(draft)
     return _finish(draft, None if draft.memory == seen.memory else draft.memory)
 
 

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import health, jobs, members
 from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.plan.backups.resources import Resources
 from doris_admin_operator.plan.memory import Memory
 from doris_admin_operator.plan.timings import Timings
 
@@ -120,6 +121,7 @@ class Objects:
     """The ConfigMaps and Secrets that the spec names and that exist, by kind, namespace and name."""
     memory: kinds.Object | None = None
     credentials: kinds.Object | None = None
+    backups: Resources = field(default_factory=Resources)
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,13 @@ class Reason(StrEnum):
     ROTATE_PASSWORD = "RotatePassword"
     ISOLATE = "Isolate"
     BUDGET = "Budget"
+    BACKUP = "Backup"
+    RESTORE = "Restore"
+    CANCEL_JOB = "CancelJob"
+    REPOSITORY = "Repository"
+    SCHEDULE = "Schedule"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
     RECORD = "Record"
     """Bookkeeping, which is no decision and makes no Event."""
 

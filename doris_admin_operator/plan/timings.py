@@ -29,6 +29,8 @@ class Timings:
     """A member that is not back by then needs a person."""
     stall: float = 300
     repair: float = 3600
+    job_patience: float = 3600
+    """A backup or a restore lets a roll or a scale-in go first for this long."""
     rival_quiet: float = 120
     first_retry: float = 2
     last_retry: float = 60

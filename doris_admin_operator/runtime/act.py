@@ -109,7 +109,7 @@ class Actor:
             self._events.post(about, f"{step.reason}Failed", f"{step.message} {outcome.error}", warning=True)
         elif step.reason != steps.Reason.RECORD:
             overridden = f" Overridden: {', '.join(step.overrides)}." if step.overrides else ""
-            self._events.post(about, step.reason, step.message + overridden)
+            self._events.post(about, step.reason, step.message + overridden, warning=step.reason == steps.Reason.FAILED)
 
 
 def write(kube: Kube, namespace: str, step: steps.Write) -> kinds.Object | None:

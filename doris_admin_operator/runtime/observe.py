@@ -2,6 +2,7 @@
 
 from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.plan import login, memory, snapshot
+from doris_admin_operator.runtime import observe_backups
 from doris_admin_operator.runtime.ports import Reader
 
 
@@ -32,4 +33,5 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         referenced={where: body for where in wanted if (body := rest.get(*where))},
         memory=reader.get(kinds.CONFIG_MAP, namespace, key.companion(memory.PURPOSE)),
         credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
+        backups=observe_backups.read(reader, key, rest),
     )

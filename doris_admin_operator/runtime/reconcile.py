@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from doris_admin_operator.api import groups, kinds, reading
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings
-from doris_admin_operator.runtime import act, audit, events, observe, observe_doris, tracing
+from doris_admin_operator.runtime import act, act_backups, audit, events, observe, observe_doris, tracing
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 
 _AFTER_ACTING = 0.05
@@ -80,7 +80,8 @@ class Reconciler:
         resource = self._cache.get(key.kind, key.namespace, key.name)
         if resource is None or "deletionTimestamp" in resource["metadata"]:
             self._recollections.pop(key, None)
-            return Result(None, None)
+            wrote = act_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=False)
+            return Result(_AFTER_ACTING if wrote else None, None)
         known = self._recollections.get(key)
         if known is None or known.uid != resource["metadata"]["uid"]:
             known = self._recollections[key] = _Recollection(resource["metadata"]["uid"])
@@ -91,6 +92,7 @@ class Reconciler:
         except memory.UnreadableMemory as error:
             report = status.for_unusable(resource, self._clock(), "UnreadableMemory", str(error))
         self._publish(resource, report)
+        act_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=True)
         return Result(self._timings.rest_poll, report)
 
     def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
