@@ -47,6 +47,15 @@ def is_current(draft: Draft, wanted: kinds.Object, live: kinds.Object, reason: s
     return labelled and owned and covers(live.get("spec"), wanted.get("spec") or {})
 
 
+def edited_by_others(live: kinds.Object, fields: Iterable[str]) -> bool:
+    """Comparing cannot tell a key that somebody added to these fields of the spec from a default. Its manager can."""
+    keys = {f"f:{field}" for field in fields}
+    return any(
+        not _is_our_apply(entry) and not keys.isdisjoint((entry.get("fieldsV1") or {}).get("f:spec") or {})
+        for entry in live["metadata"].get("managedFields") or ()
+    )
+
+
 def belongs_to_another(draft: Draft, live: kinds.Object, lane: str) -> bool:
     key = draft.cluster.key
     for owner in live["metadata"].get("ownerReferences") or ():
@@ -109,7 +118,9 @@ def take_over(
         }
         others = [entry for entry in entries if entry is not ours and entry["fieldsV1"]]
         changes["metadata"] = {
-            "managedFields": [*others, ours | {"fieldsV1": _merged(ours.get("fieldsV1", {}), taken)}]
+            "managedFields": [*others, ours | {"fieldsV1": _merged(ours.get("fieldsV1", {}), taken)}],
+            # An apply must follow, to remove what we now own and do not want.
+            "annotations": {DIGEST: None},
         }
     message = f"Taking over {live['kind']} {live['metadata']['name']} in place."
     actions.patch(draft, steps.Reason.TAKE_OVER, message, live, changes, lane)

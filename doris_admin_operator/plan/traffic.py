@@ -8,7 +8,7 @@ from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import services
 
 SERVING_LABEL = names.PREFIX + "serving"
-_TAKEN_OVER = ("ports",)
+_TAKEN_OVER = ("ports", "selector")
 
 
 def converge(draft: Draft) -> None:
@@ -31,7 +31,8 @@ def converge(draft: Draft) -> None:
 
 def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:
     if live is not None:
-        if objects.is_current(draft, objects.with_digest(wanted), live, steps.Reason.UPDATE):
+        edited = objects.edited_by_others(live, _TAKEN_OVER)
+        if not edited and objects.is_current(draft, objects.with_digest(wanted), live, steps.Reason.UPDATE):
             return
         if objects.belongs_to_another(draft, live, lane) or objects.take_over(draft, live, _TAKEN_OVER, lane):
             return

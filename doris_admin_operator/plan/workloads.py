@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api import conf, kinds, names
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes
+from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import statefulset
@@ -40,7 +40,8 @@ def _converge(draft: Draft, each: Roster) -> bool:
         return False
     if objects.belongs_to_another(draft, live, lane) or _replaces_claim_templates(draft, each, templates):
         return False
-    if each.live_replicas == replicas and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
+    edited = each.live_replicas != replicas or objects.edited_by_others(live, _TAKEN_OVER)
+    if not edited and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
         return bool((live.get("status") or {}).get("observedGeneration", 0) >= live["metadata"].get("generation", 0))
     rolls_by_itself = live["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
     if not objects.take_over(draft, live, _TAKEN_OVER, lane, _ON_DELETE if rolls_by_itself else None):
@@ -121,12 +122,12 @@ def _apply(draft: Draft, each: Roster, body: kinds.Object) -> None:
 def _describe(draft: Draft, each: Roster, replicas: int) -> tuple[steps.Reason, str]:
     name, before = each.group.statefulset, each.live_replicas
     if each.live is None:
-        return steps.Reason.CREATE, f"Creating StatefulSet {name} with {replicas} replicas."
+        return steps.Reason.CREATE, f"Creating StatefulSet {name} with {wording.count(replicas, 'pod')}."
     if replicas == before:
         return steps.Reason.UPDATE, f"Updating StatefulSet {name}."
     if each.stopped:
         return steps.Reason.HIBERNATE, f"Stopping the pods of {name}. Their members and volumes stay."
     if replicas < before:
-        return steps.Reason.SCALE_IN, f"Shrinking {name} from {before} to {replicas} pods."
+        return steps.Reason.SCALE_IN, f"Shrinking {name} from {before} to {wording.count(replicas, 'pod')}."
     reason = steps.Reason.WAKE if draft.memory.hibernating else steps.Reason.SCALE_OUT
-    return reason, f"Growing {name} from {before} to {replicas} pods."
+    return reason, f"Growing {name} from {before} to {wording.count(replicas, 'pod')}."

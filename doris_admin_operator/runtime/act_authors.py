@@ -20,16 +20,17 @@ def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
     if step.overrides:
         return _owner(seen.resource, ("metadata", "annotations", names.OVERRIDE))
     group = next((each for each in seen.cluster.groups if each.key == step.lane), None)
-    return (_owner_of_replicas(seen, group) if group and step.reason in _SCALING else None) or _owner(seen.resource, ())
+    return _owner_of_replicas(seen, group) if group and step.reason in _SCALING else _owner(seen.resource, ())
 
 
 def _owner_of_replicas(seen: snapshot.Snapshot, group: groups.NodeGroup) -> str | None:
     for scaler in seen.objects.scalers if group.autoscaling else ():
         if scaler["metadata"]["name"] == group.statefulset:
+            # None after a scale to zero, for which the API server keeps no manager.
             return _owner(scaler, ("spec", "replicas"))
     # A list is owned whole, so a compute group's own fields have no owner.
     path = ("spec", "computeGroups") if group.role == groups.Role.COMPUTE else ("spec", group.field, "replicas")
-    return _owner(seen.resource, path)
+    return _owner(seen.resource, path) or _owner(seen.resource, ())
 
 
 def _owner(body: kinds.Object, path: tuple[str, ...]) -> str | None:
