@@ -51,7 +51,8 @@ def test_twelve_to_nine_drains_the_top_three_together_and_leaves_a_trail(env):
 
 def test_control_shrinking_the_statefulset_loses_the_tablets_that_an_edit_keeps(env):
     cluster = env.deploy(manifests.doris_cluster(be=5, persistent=False))
-    cluster.seed(replicas=1)
+    # Doris copies small tablets away in the seconds that a backend takes to stop.
+    cluster.seed(replicas=1, tablet_bytes=4 * 2**30)
     cluster.scale("be", 4)
     cluster.wait_ready()
     assert env.harm().tablets_lost == 0

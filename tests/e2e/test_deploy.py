@@ -44,7 +44,8 @@ def test_every_component_comes_up_rests_without_a_write_and_leaves_doris_before_
     assert (columns["READY"], columns["MASTER"], columns["VERSION"]) == ("True", "doris-fe-0", "2.1.7")
     assert {condition["observedGeneration"] for condition in cluster.status()["conditions"]} == {1}
 
-    # Tablet health is read once in six passes, and may change the status once more.
+    # The budgets open some time after Ready, and tablet health is read once in six passes.
+    env.wait_until(lambda: all(budget["spec"]["maxUnavailable"] for budget in env.list("PodDisruptionBudget")))
     env.wait_until(lambda: not writes_during_reconciles(env, 8), "a first quiet spell")
     assert writes_during_reconciles(env, 8) == []
     assert env.kubectl("diff", "--filename=-", stdin=json.dumps(manifest)).stdout == ""
