@@ -60,6 +60,12 @@ EDITS = {
         0,
     ),
     "a compute group's new image": (rigs.decoupled, lambda rig: rig.upgrade("3.0.9", "cg1"), 0, 3),
+    "a scale-in and an upgrade at once": (
+        lambda: rigs.integrated(be=5),
+        lambda rig: (rig.scale("be", 4), rig.upgrade("3.0.9", "be")),
+        5,
+        4,
+    ),
     "a scale-out": (rigs.integrated, lambda rig: (rig.scale("be", 6), rig.scale("fe", 4)), 0, 0),
     "an observer's promotion": (
         lambda: rigs.integrated(fe=5, be=3),
@@ -101,8 +107,8 @@ def test_a_cluster_at_rest_has_nothing_to_do(bring_up):
 
 def test_a_scale_in_gives_the_data_to_move_and_the_disk_use_afterwards():
     rig = rigs.integrated(tables=({"buckets": 16},))
-    rig.run(600)
     held = int(rig.members("BACKENDS", "TabletNum")["doris-be-3"])
+    size = rig.members("BACKENDS", "DataUsedCapacity")["doris-be-3"]
 
     found = rigs.forecast(rig, lambda rig: rig.scale("be", 3))
     rig.scale("be", 3)
@@ -110,7 +116,8 @@ def test_a_scale_in_gives_the_data_to_move_and_the_disk_use_afterwards():
     rig.run(120)
 
     (move,), (disks,) = found.moves, found.disks
-    assert (move.pod, move.fate, move.tablets, move.data_bytes) == ("doris-be-3", Fate.DRAINED, held, held * GIB)
+    assert (move.pod, move.fate, move.tablets) == ("doris-be-3", Fate.DRAINED, held)
+    assert f"{move.data_bytes / GIB:.3f} GB" == size
     assert (disks.before.backends, disks.after.backends, disks.after.total_bytes) == (4, 3, 300 * GIB)
     assert round(100 * disks.after.used_bytes / (300 * GIB)) == rig.status()["doris"]["disk"]["usedPercent"]
 
@@ -170,6 +177,24 @@ def test_a_plan_in_the_middle_of_a_drain_has_only_what_is_left():
 
     assert [action.reason for action in rigs.forecast(rig, lambda rig: None).actions] == ["ScaleIn"]
     assert [action.reason for action in rigs.forecast(rig, lambda rig: rig.scale("be", 4)).actions] == ["CancelDrain"]
+
+
+def test_a_compute_drain_that_doris_does_not_show_yet_is_seen_through():
+    rig = rigs.decoupled()
+    rig.scale("cg1", 2)
+    rig.until(lambda: rig.memory().get("drains", {}).get("doris-cg1-2", {}).get("acknowledged"))
+    assert [action.reason for action in rigs.forecast(rig, lambda rig: None).actions] == ["DropMember", "ScaleIn"]
+
+
+def test_a_plan_at_any_moment_of_a_roll_has_the_restarts_that_are_left():
+    rig = rigs.integrated(fe=1, be=3)
+    rig.upgrade("3.0.9", "be", "fe")
+    seen = []
+    while not seen or not rig.is_true("Ready"):
+        rig.run(15)
+        found = planning.project(rigs.vantage(rig), rig.body(), (), rig.world.now)
+        seen.append((found.verdict in (Verdict.COMPLETES, Verdict.NO_CHANGE), rig.restarts() + found.restarts))
+    assert seen == [(True, rig.restarts())] * len(seen)
 
 
 def test_an_election_and_a_pause_are_named_as_assumptions():

@@ -11,6 +11,11 @@ from doris_admin_operator.api import conf, kinds, limits, manifests, problems, r
 from doris_admin_operator.cli.plugin import output
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_SLIPS = {
+    b"```": "Remove the Markdown fence.",
+    "\N{NO-BREAK SPACE}".encode(): "Line {line} has a no-break space: type a plain one.",
+    b"\t": "Indent with spaces, not tabs.",
+}
 _CLUSTERS = [kind.name for kind in kinds.CLUSTERS]
 
 
@@ -68,8 +73,17 @@ def read(paths: Iterable[str], recursive: bool) -> tuple[list[Document], list[Fi
         except OSError as error:
             findings.append(Finding(file, None, "error", f"the file cannot be read: {error.strerror}"))
         except manifests.Unreadable as error:
-            findings.append(Finding(file, error.line, "error", str(error)))
+            findings.append(Finding(file, error.line, "error", str(error) + _likely_slip(content, error.line)))
     return documents, findings
+
+
+def _likely_slip(content: bytes, line: int) -> str:
+    """What pasting leaves behind cannot be seen, and YAML may notice it only on the next line."""
+    nearby = list(enumerate(content.splitlines(), 1))[max(line - 2, 0) : line]
+    hints = (
+        hint.format(line=number) for number, text in reversed(nearby) for slip, hint in _SLIPS.items() if slip in text
+    )
+    return next((f". {hint}" for hint in hints), "")
 
 
 def _expanded(path: str, recursive: bool) -> list[str]:

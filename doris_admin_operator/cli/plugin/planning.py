@@ -97,10 +97,12 @@ def project(vantage: observation.Vantage, resource: Object, others: Sequence[Obj
 
 def _insist_on_doris(seen: snapshot.Snapshot) -> None:
     """An outage that only this machine has would be forecast as the operator's."""
-    is_unreachable = isinstance(seen.doris, snapshot.Outage) and seen.doris.cause == snapshot.Cause.UNREACHABLE
     operator_agrees = earlier.condition(seen.resource, "Connected").get("status") == "False"
-    if is_unreachable and not operator_agrees:
-        assert isinstance(seen.doris, snapshot.Outage)
+    if (
+        isinstance(seen.doris, snapshot.Outage)
+        and seen.doris.cause == snapshot.Cause.UNREACHABLE
+        and not operator_agrees
+    ):
         raise Failure(f"cannot plan {seen.cluster.key} without reading Doris: {seen.doris.message}")
 
 

@@ -58,7 +58,7 @@ def lines(found: overview.Overview) -> Iterator[str]:
     yield from _summary(found)
     for group in found.groups:
         yield ""
-        yield f"{output.styled(group.name, bold=True)}: {group.ready} of {group.desired} ready"
+        yield f"{output.styled(group.name, bold=True)}: {group.ready} ready, {group.desired} wanted"
         yield from _drain(group.drain) if group.drain else ()
         yield from _table(group.rows)
     if found.foreign_members:

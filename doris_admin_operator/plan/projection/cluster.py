@@ -18,7 +18,7 @@ class Cluster:
     def __init__(self, draft: Draft) -> None:
         self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen))
         self._outcomes: dict[str, snapshot.Outcome] = {}
-        self._starting = [node.name for node in draft.nodes() if _is_starting(draft, node)]
+        self._starting = [node for node in draft.nodes() if _is_starting(draft, node)]
         self.kubernetes = kubernetes.Kubernetes(draft.seen.objects)
         self.doris = doris.Doris(draft)
 
@@ -31,10 +31,10 @@ class Cluster:
         view = self.doris.view(objects)
         return dataclasses.replace(self._seen, objects=objects, doris=view, readings={}, outcomes=dict(self._outcomes))
 
-    def carry_out(self, plan: planner.Plan, chosen: list[steps.Step]) -> None:
+    def carry_out(self, plan: planner.Plan) -> None:
         resource = self._seen.resource | {"status": plan.status}
         self._seen = dataclasses.replace(self._seen, resource=resource, memory=plan.memory or self._seen.memory)
-        for step in chosen:
+        for step in plan.steps:
             if isinstance(step, steps.RunSql):
                 self._execute(step)
             elif isinstance(step, steps.Write):
@@ -44,10 +44,11 @@ class Cluster:
 
     def wait(self) -> None:
         """Long enough for a member that has started to count as back, and for a drain to end."""
-        for name in self._starting:
-            if name in self.kubernetes.pods:
-                self.kubernetes.set_ready(name, True, self.now)
-                self._start(name)
+        for node in self._starting:
+            was_dropped = node.member is not None and node.name not in self.doris.members.by_name
+            if node.name in self.kubernetes.pods and not was_dropped:
+                self.kubernetes.set_ready(node.name, True, self.now)
+                self._start(node.name)
         self._starting = []
         self.doris.pass_time()
         timings = self._seen.timings
@@ -109,8 +110,9 @@ class Cluster:
 
 
 def _is_starting(draft: Draft, node: Node) -> bool:
+    """A young pod may look well, and still have to be seen by Doris or to report its tablets."""
     pod = node.pod
-    if pod is None or pod.terminating or pod.failure or pod.unschedulable or pod.debugged or node.serving:
+    if pod is None or pod.terminating or pod.failure or pod.unschedulable or pod.debugged:
         return False
     if node.member is None and (pod.ready or not node.wanted):
         return False

@@ -36,6 +36,9 @@ class Doris:
         self._waited_out: set[snapshot.Reading[object]] = set()
         """A job, a repair or a load lasts until the planner has seen it and time has passed."""
         self._draining = {name for name, each in self._backends().items() if each.decommissioned}
+        if draft.cluster.decoupled:
+            # Only the memory knows of a drain in its first stage.
+            self._draining |= draft.memory.drains.keys() & self._backends().keys()
         self._set: dict[str, Any] = {}
         self._passwords = {login.OPEN_ROOT.user: login.OPEN_ROOT.password}
         if self._live:

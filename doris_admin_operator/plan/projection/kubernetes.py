@@ -1,6 +1,5 @@
 """Kubernetes as the projection imagines it: every write is accepted, and every new pod is Ready at once."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 
@@ -34,7 +33,8 @@ class Kubernetes:
     def objects(self) -> snapshot.Objects:
         lists: Object = {field: list(self._bodies[kind].values()) for kind, field in _LISTS.items()}
         credentials = next(iter(self._bodies[kinds.SECRET].values()), None)
-        return dataclasses.replace(self._live, credentials=credentials, **lists)
+        # Backups are left out: they are no effect of an edit, and Doris lists the jobs that it has to wait for.
+        return snapshot.Objects(referenced=self._live.referenced, credentials=credentials, **lists)
 
     def has(self, kind: kinds.Kind, name: str) -> bool:
         return name in self._bodies.get(kind, ())

@@ -37,11 +37,9 @@ def project(seen: snapshot.Snapshot) -> forecast.Forecast:
     waits, verdict = 0, Verdict.UNFINISHED
     for _ in range(_PLANS + _PLANS_PER_POD * sum(1 for _ in draft.nodes())):
         plan = _settle(imagined)
-        # A step about another resource, such as a backup, is no effect of this one.
-        chosen = [step for step in plan.steps if step.about is None]
-        actions += [_action(step) for step in chosen if _is_shown(step, imagined)]
-        imagined.carry_out(plan, chosen)
-        if chosen:
+        actions += [_action(step) for step in plan.steps if _is_shown(step, imagined)]
+        imagined.carry_out(plan)
+        if plan.steps:
             waits = 0
             continue
         if plan.memory is None and _condition(plan, "Progressing")["status"] != "True":
@@ -49,11 +47,16 @@ def project(seen: snapshot.Snapshot) -> forecast.Forecast:
             break
         if (waits := waits + 1) > _WAITS_IN_A_ROW:
             break
-        long_wait = next((hold for hold in plan.holds if hold.waiting and hold.guard in _LONG_WAITS), None)
+        long_wait = next(filter(_may_take_long, plan.holds), None)
         if long_wait and (action := forecast.Action(forecast.WAIT, long_wait.message)) not in actions[-1:]:
             actions.append(action)
         imagined.wait()
     return _forecast(seen, draft, imagined, plan, verdict, actions)
+
+
+def _may_take_long(hold: holds.Hold) -> bool:
+    """Every roll waits for its pods. It is news when one waits for a job, a repair, or loads that keep coming."""
+    return hold.guard in _LONG_WAITS if hold.waiting else hold.guard == holds.Guard.LOADS_ARE_FLUSHED
 
 
 def _settle(imagined: cluster.Cluster) -> planner.Plan:

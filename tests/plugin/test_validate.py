@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+FILE = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: fe-conf}
+data:
+  fe.conf: |
+    enable_fqdn_mode = true
+    query_port = 9030
+---
+apiVersion: doris.selectdb.com/v1
+kind: DorisCluster
+metadata:
+  name: demo
+spec:
+  feSpec:
+    image: apache/doris:fe-3.0.8
+    replicas: 3
+    configMapInfo: {configMapName: fe-conf, resolveKey: fe.conf}
+"""
+
+
+def errors(result):
+    found = json.loads(result.stdout)["findings"]
+    return [(each.get("line"), each.get("field")) for each in found if each["severity"] == "error"]
+
+
+def test_the_examples_are_valid_with_no_cluster_at_hand(offline):
+    result = offline("validate", "-f", EXAMPLES)
+    assert (result.exit_code, result.stdout.splitlines()[-1][:6]) == (0, "Valid:")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        pytest.param(lambda text: text.encode(), id="plain"),
+        pytest.param(lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), id="by Notepad"),
+        pytest.param(lambda text: text.encode("utf-16"), id="by PowerShell"),
+    ],
+)
+def test_an_error_gives_its_line_however_the_file_was_saved(offline, tmp_path, saved):
+    path = tmp_path / "cluster.yaml"
+    path.write_bytes(saved(FILE.replace("replicas", "replica")))
+    result = offline("validate", "-f", path)
+
+    assert result.exit_code == 1
+    assert f"{path}:16: error: DorisCluster demo: spec.feSpec.replica: " in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        pytest.param("= 9030", "= ninety", (14, "feSpec.configMapInfo.configMapName"), id="a port in its ConfigMap"),
+        pytest.param(
+            "    replicas: 3\n", "    replicas: 3\n    replicas: 5\n", (17, "spec.feSpec.replicas"), id="twice"
+        ),
+        pytest.param("data:\n  fe", "data:\n  port: 1\n  fe", (5, "data.port"), id="a number in a ConfigMap"),
+        pytest.param("kind: DorisCluster", "kind: DorisClustr", (10, "kind"), id="a mistyped kind"),
+        pytest.param("    image", "\timage", (15, None), id="a tab"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(offline, old, new, expected):
+    assert errors(offline("validate", "-f", "-", "-o", "json", stdin=FILE.replace(old, new))) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        (f"```yaml\n{FILE}```\n", "Remove the Markdown fence"),
+        (FILE.replace("apiVersion: v1", "apiVersion:\N{NO-BREAK SPACE}v1"), "Line 1 has a no-break space"),
+    ],
+    ids=["from a chat", "from a web page"],
+)
+def test_what_pasting_leaves_behind_is_named(offline, text, hint):
+    assert hint in offline("validate", "-f", "-", stdin=text).stdout
+
+
+def test_warnings_fail_only_when_strict(offline):
+    assert offline("validate", "-f", "-", stdin=FILE).exit_code == 0
+    assert offline("validate", "--strict", "-f", "-", stdin=FILE).exit_code == 1
+
+
+def test_a_file_that_is_absent_or_empty_does_not_pass(offline, tmp_path):
+    assert "No such file" in offline("validate", "-f", tmp_path / "absent.yaml").stdout
+    assert "has no .yaml" in offline("validate", "-f", tmp_path).stdout
+    assert offline("validate", "-f", "-", stdin="# nothing\n").exit_code == 1
