@@ -18,7 +18,8 @@ def converge(draft: Draft) -> None:
     for rosters in _sharing_a_budget(draft) if draft.cluster.disruption_budgets else ():
         current = live.pop(rosters[0].group.statefulset, None)
         allowed = int(_may_lose_one(draft, rosters, current))
-        budget = budgets.disruption_budget(draft.cluster, [each.group for each in rosters], allowed)
+        covered = [each.group for each in rosters]
+        budget = draft.seen.memo.call(covered[0].key, budgets.disruption_budget, draft.cluster, covered, allowed)
         objects.ensure(draft, budget, current, _LANE, steps.Reason.BUDGET)
     objects.remove(draft, live.values(), _LANE)
     # A budget closes before we take a pod ourselves, or an eviction could take a second.

@@ -50,7 +50,7 @@ def resolve(draft: Draft) -> None:
             draft.warn("Config", str(warning))
         needed = [other for other in draft.rosters if other.role == prerequisite(each.role) and not other.group.removed]
         if not lacking & {each.group.key, None} and all(other.conf for other in needed):
-            each.fingerprint = fingerprint.of(cluster, each.group, each.conf)
+            each.fingerprint = draft.seen.memo.call(each.group.key, fingerprint.of, cluster, each.group, each.conf)
 
 
 def _lacking(draft: Draft) -> set[str | None]:

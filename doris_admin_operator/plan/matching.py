@@ -38,7 +38,7 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
         rosters[group.statefulset] = each
     for body in objects.pods:
         if node := _node(rosters, body["metadata"]["name"]):
-            node.pod = pods.read_pod(body, node.roster.group.container)
+            node.pod = seen.memo.call(node.name, pods.read_pod, body, node.roster.group.container)
     for body in objects.claims:
         if node := _node_of_claim(rosters.values(), body):
             node.claims.append(pods.read_claim(body))

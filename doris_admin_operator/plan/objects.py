@@ -27,8 +27,16 @@ def covers(live: object, wanted: object) -> bool:
     return live == wanted or (live is None and wanted in ("", False))
 
 
-def with_digest(wanted: kinds.Object) -> kinds.Object:
+def with_digest(draft: Draft, wanted: kinds.Object) -> kinds.Object:
     """Comparing cannot see a field that is no longer wanted, so the object carries a digest of what was applied."""
+    return draft.seen.memo.call(_identity(wanted), _with_digest, wanted)
+
+
+def _identity(body: kinds.Object) -> tuple[str, str]:
+    return body["kind"], body["metadata"]["name"]
+
+
+def _with_digest(wanted: kinds.Object) -> kinds.Object:
     digest = hashlib.sha256(json.dumps(wanted, sort_keys=True).encode()).hexdigest()[:16]
     meta = wanted["metadata"]
     return wanted | {"metadata": meta | {"annotations": (meta.get("annotations") or {}) | {DIGEST: digest}}}
@@ -42,8 +50,13 @@ def is_current(draft: Draft, wanted: kinds.Object, live: kinds.Object, reason: s
     outcome = draft.outcome(steps.write_key(reason, kinds.of(wanted), meta["name"]))
     if outcome and outcome.resource_version == meta["resourceVersion"]:
         return True
+    return draft.seen.memo.call(_identity(wanted), _is_as_wanted, live, wanted, draft.cluster.uid)
+
+
+def _is_as_wanted(live: kinds.Object, wanted: kinds.Object, owner_uid: str) -> bool:
+    meta = live["metadata"]
     labelled = all(covers(meta.get(key), wanted["metadata"].get(key) or {}) for key in ("labels", "annotations"))
-    owned = any(owner.get("uid") == draft.cluster.uid for owner in meta.get("ownerReferences") or ())
+    owned = any(owner.get("uid") == owner_uid for owner in meta.get("ownerReferences") or ())
     return labelled and owned and covers(live.get("spec"), wanted.get("spec") or {})
 
 
@@ -72,7 +85,7 @@ def belongs_to_another(draft: Draft, live: kinds.Object, lane: str) -> bool:
 def ensure(
     draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str, reason: steps.Reason | None = None
 ) -> None:
-    wanted = with_digest(wanted)
+    wanted = with_digest(draft, wanted)
     reason = reason or (steps.Reason.UPDATE if live else steps.Reason.CREATE)
     if live and (belongs_to_another(draft, live, lane) or is_current(draft, wanted, live, reason)):
         return

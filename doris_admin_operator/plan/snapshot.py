@@ -9,6 +9,7 @@ from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import health, jobs, members
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.plan.backups.resources import Resources
+from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.plan.memory import Memory
 from doris_admin_operator.plan.timings import Timings
 
@@ -136,3 +137,4 @@ class Snapshot:
     outcomes: Mapping[str, Outcome] = field(default_factory=dict)
     timings: Timings = field(default_factory=Timings)
     cluster_domain: str = "cluster.local"
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False)

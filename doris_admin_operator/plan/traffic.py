@@ -21,18 +21,19 @@ def converge(draft: Draft) -> None:
             )
         if each.conf is None:
             continue
-        for wanted in services.services(draft.cluster, group, each.conf):
+        for wanted in draft.seen.memo.call(group.key, services.services, draft.cluster, group, each.conf):
             current = live.get(wanted["metadata"]["name"])
             if each.role == Role.FE and wanted["metadata"]["name"] == group.service and _isolates(draft, current):
                 _label_pods(draft, each, lane)
-                wanted["spec"]["selector"] = {**wanted["spec"]["selector"], SERVING_LABEL: "true"}
+                selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
+                wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
             _ensure(draft, wanted, current, lane)
 
 
 def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:
     if live is not None:
         edited = objects.edited_by_others(live, _TAKEN_OVER)
-        if not edited and objects.is_current(draft, objects.with_digest(wanted), live, steps.Reason.UPDATE):
+        if not edited and objects.is_current(draft, objects.with_digest(draft, wanted), live, steps.Reason.UPDATE):
             return
         if objects.belongs_to_another(draft, live, lane) or objects.take_over(draft, live, _TAKEN_OVER, lane):
             return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from doris_admin_operator.api import conf, kinds, names
+from doris_admin_operator.api import conf, groups, kinds, names
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes, wording
 from doris_admin_operator.plan.draft import Draft
@@ -31,9 +31,9 @@ def _converge(draft: Draft, each: Roster) -> bool:
     if each.fingerprint is None or each.conf is None:
         _without_template(draft, each, replicas)
         return False
-    wanted = statefulset.statefulset(draft.cluster, each.group, each.conf, _facts(draft, each, replicas))
-    templates = {template["metadata"]["name"]: template for template in wanted["spec"].pop(_TEMPLATES, ())}
-    wanted = objects.with_digest(wanted)
+    facts = _facts(draft, each, replicas)
+    wanted, templates = draft.seen.memo.call(lane, _render, draft.cluster, each.group, each.conf, facts)
+    wanted = objects.with_digest(draft, wanted)
     if live is None:
         if not each.stopped:
             _apply(draft, each, _with_templates(wanted, templates.values()))
@@ -50,6 +50,14 @@ def _converge(draft: Draft, each: Roster) -> bool:
         body = _with_templates(wanted, each.claim_templates.values())
         _apply(draft, each, body | {"metadata": body["metadata"] | preconditions})
     return False
+
+
+def _render(
+    cluster: groups.Cluster, group: groups.NodeGroup, settings: conf.Conf, facts: statefulset.Facts
+) -> tuple[kinds.Object, dict[str, kinds.Object]]:
+    """The StatefulSet less its claim templates, and those by name."""
+    wanted = statefulset.statefulset(cluster, group, settings, facts)
+    return wanted, {template["metadata"]["name"]: template for template in wanted["spec"].pop(_TEMPLATES, ())}
 
 
 def _with_templates(body: kinds.Object, templates: Iterable[kinds.Object]) -> kinds.Object:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from doris_admin_operator.api import groups, kinds, reading
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings
+from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.runtime import act, act_backups, audit, events, observe, observe_doris, tracing
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 
@@ -35,12 +36,13 @@ class _Recollection:
     read_as: tuple[object, groups.Cluster] | None = None
     polled: observe_doris.Polled = field(default_factory=observe_doris.Polled)
     outcomes: dict[str, snapshot.Outcome] = field(default_factory=dict)
+    memo: Memo = field(default_factory=Memo)
 
     def cluster(self, resource: kinds.Object) -> groups.Cluster:
         meta = resource["metadata"]
         intent = (meta.get("generation"), meta.get("labels"), meta.get("annotations"))
         if self.read_as is None or self.read_as[0] != intent:
-            self.read_as = (intent, reading.read_cluster(resource))
+            self.read_as, self.memo = (intent, reading.read_cluster(resource)), Memo()
         return self.read_as[1]
 
 
@@ -114,6 +116,7 @@ class Reconciler:
                 known.outcomes,
                 self._timings,
                 self._cluster_domain,
+                known.memo,
             )
             with tracing.span("plan"):
                 seen, plan = settle(seen, visit)
