@@ -1,11 +1,13 @@
 """The edits and the dry run, against a real API server with no operator."""
 
 import json
+import time
+import types
 
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.cli.plugin import dry_run, tunnel
+from doris_admin_operator.cli.plugin import dry_run, status, tunnel
 from doris_admin_operator.doris import errors
 from doris_admin_operator.runtime.kube import client, login
 from tests.e2e import harness_manifests as manifests
@@ -120,6 +122,24 @@ def test_a_change_that_admission_refuses_has_no_plan(doris, stored):
     assert result.stdout.startswith("<stdin>:1: error: DorisCluster doris: spec.beSpec.persistentVolumes")
 
 
+def test_a_watch_in_a_pipe_prints_each_new_state_once(doris, stored, kube, namespace, monkeypatch):
+    edits = [{}, {"spec": {"beSpec": {"replicas": 4}}}, {}]
+
+    def sleep(_seconds):
+        if not edits:
+            raise KeyboardInterrupt
+        kube.patch(kinds.DORIS_CLUSTER, namespace, "doris", edits.pop(0))
+
+    monkeypatch.setattr(status, "time", types.SimpleNamespace(time=time.time, sleep=sleep))
+    result = doris("status", "--watch")
+
+    assert result.exit_code == 0
+    assert [line for line in result.stdout.splitlines() if line.startswith("be:")] == [
+        "be: 0 ready, 3 wanted",
+        "be: 0 ready, 4 wanted",
+    ]
+
+
 @pytest.fixture
 def viewer(api, namespace, tmp_path):
     """The kubeconfig of a user who may read clusters and pods, and nothing else."""
@@ -133,11 +153,11 @@ def viewer(api, namespace, tmp_path):
 
 def test_a_viewer_gets_what_status_can_read_and_no_plan(offline, stored, viewer, namespace):
     flags = "--kubeconfig", viewer, "-n", namespace
-    status = offline("status", *flags)
+    looked = offline("status", *flags)
     plan = offline("plan", "-f", "-", *flags, stdin=json.dumps(manifests.doris_cluster(be=5)))
 
-    shown, _, failures = status.stdout.partition("Could not be read")
-    assert (status.exit_code, plan.exit_code) == (0, 2)
+    shown, _, failures = looked.stdout.partition("Could not be read")
+    assert (looked.exit_code, plan.exit_code) == (0, 2)
     assert "doris-be-2   Absent" in shown
     assert 'cannot get resource "secrets"' in failures
     assert 'cannot patch resource "dorisclusters"' in plan.stderr

@@ -50,7 +50,7 @@ def pause(paused: bool) -> Edit:
 
 def hibernate(asleep: bool) -> Edit:
     def patch(resource: Object) -> Object:
-        is_asleep = bool(resource["spec"].get("hibernate"))
+        is_asleep = bool((resource.get("spec") or {}).get("hibernate"))
         return {} if is_asleep == asleep else {"spec": {"hibernate": asleep}}
 
     return Edit(patch, "hibernating" if asleep else "waking")

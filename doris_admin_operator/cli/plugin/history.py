@@ -8,31 +8,33 @@ import click
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.cli.plugin import connection, output
-from doris_admin_operator.runtime import audit
+from doris_admin_operator.runtime import audit, timestamps
 
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([dhms])")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_FAR_FUTURE = 2**36
 _COLOURS = {"ok": "green", "failed": "red"}
 
 
 def moment(text: str, now: float, flag: str) -> float:
     """A span before now, such as 1h30m, or a date or time, which is in UTC unless it says otherwise."""
     if text and not _SPAN.sub("", text):
-        return now - sum(float(amount) * _SECONDS[unit] for amount, unit in _SPAN.findall(text))
+        return max(now - sum(float(amount) * _SECONDS[unit] for amount, unit in _SPAN.findall(text)), 0)
     try:
         parsed = datetime.fromisoformat(text.strip())
     except ValueError:
         message = f"{text!r} is no span such as 90m, 2h or 7d, and no time such as 2026-01-31T23:00:00Z."
         raise click.BadParameter(message, param_hint=flag) from None
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+    return min(max(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp(), 0), _FAR_FUTURE)
 
 
 def chosen(
     records: Iterable[audit.AuditRecord], since: float | None, until: float | None, outcomes: Collection[str]
 ) -> Iterator[audit.AuditRecord]:
+    start, end = (None if each is None else timestamps.rfc3339(each, "milliseconds") for each in (since, until))
     for record in records:
-        time = datetime.fromisoformat(record.time).timestamp()
-        is_in_time = (since is None or since <= time) and (until is None or time <= until)
+        # The records' times sort as text, and so one that an edit by hand has spoilt stops nothing.
+        is_in_time = (start is None or start <= record.time) and (end is None or record.time <= end)
         if is_in_time and (not outcomes or record.outcome in outcomes):
             yield record
 
