@@ -6,11 +6,16 @@ from tests.backups.samples import REPOSITORY, backup, finish, jobs, reaches, res
 from tests.proof.kubernetes import NAMESPACE
 
 
-@pytest.fixture
-def rig():
+@pytest.fixture(scope="module")
+def backed_up():
     rig = samples.cluster(tables=({}, {"table": "items", "replicas": 1}, {"database": "销售"}))
     finish(rig, backup())
     return rig
+
+
+@pytest.fixture
+def rig(backed_up):
+    return backed_up.copy()
 
 
 @pytest.fixture
@@ -131,3 +136,26 @@ def test_odd_table_names_stay_text():
     renamed = [{"name": name, "into": f"{name}`;"} for name in samples.ODD_TABLES]
     finish(rig, restore(databases=[{"name": "sales", "tables": renamed}]))
     assert sorted(tables(rig)) == sorted(samples.ODD_TABLES + [table["into"] for table in renamed])
+
+
+def test_deleting_a_running_restore_cancels_its_job(rig):
+    samples.begin(rig, restore(databases=[{"name": "sales", "into": "copy"}]))
+    samples.delete(rig, restore())
+    rig.until(lambda: samples.stored(rig, restore()) is None, 60)
+    assert jobs(rig)[-1] == ("restore", "copy", "CANCELLED")
+
+
+def test_a_restore_that_doris_no_longer_lists_is_not_run_again(rig):
+    samples.begin(rig, restore(overwrite=True, databases=[{"name": "sales"}]))
+    rig.doris.jobs.clear()
+    assert "outcome is unknown" in finish(rig, restore(), "JobFailed")
+    assert len(sent(rig, "RESTORE")) == 1
+
+
+def test_a_cache_that_shows_an_old_status_does_not_repeat_a_restore(rig):
+    rig.apply(restore(overwrite=True, databases=[{"name": "sales"}]))
+    before = rig.kube.frozen()
+    finish(rig, restore())
+    rig.stale = before
+    rig.run(120)
+    assert (len(sent(rig, "RESTORE")), status(rig, restore())["phase"]) == (1, "Succeeded")

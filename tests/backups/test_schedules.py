@@ -88,11 +88,11 @@ def test_the_last_run_is_found_from_inside_a_repeated_hour_and_after_a_long_gap(
 
 
 def test_it_backs_up_on_time_and_keeps_a_limited_history(rig):
-    rig.apply(schedule(historyLimit=2, failedHistoryLimit=1))
+    rig.apply(schedule(schedule="*/2 * * * *", historyLimit=2, failedHistoryLimit=1))
     rig.world.faults.job_failures = ["no space", "no space"]
     assert "no space" in reaches(rig, schedule(), "LastBackupFailed")
-    rig.run(4 * 600 + 60)
-    assert len(created(rig)) == 5
+    rig.until(lambda: len(created(rig)) == 5 and made(rig)[created(rig)[4]] == "Succeeded")
+    rig.run(10)
     assert made(rig) == {created(rig)[1]: "Failed", created(rig)[3]: "Succeeded", created(rig)[4]: "Succeeded"}
     assert samples.ready(rig, schedule())["status"] == "True"
     assert status(rig, schedule())["lastSuccessfulTime"] == rig.status()["lastSuccessfulBackup"]
@@ -111,8 +111,8 @@ def test_missed_runs_are_made_once_or_skipped(rig, rule, backups):
 
 
 def test_runs_never_overlap(rig):
-    rig.world.faults.transfer_seconds = 1500
-    rig.apply(schedule())
+    rig.world.faults.transfer_seconds = 100
+    rig.apply(schedule(schedule="* * * * *"))
     reaches(rig, schedule(), "Late")
     rig.until(lambda: len(created(rig)) == 2)
     assert next(iter(made(rig).values())) == "Succeeded"
@@ -123,7 +123,8 @@ def test_a_suspended_schedule_makes_nothing_and_does_not_catch_up(rig):
     rig.tick()
     edit(rig, suspend=True)
     reaches(rig, schedule(), "Suspended")
-    rig.run(1200)
+    away(rig, 1200)
+    rig.tick()
     edit(rig, suspend=False)
     rig.run(120)
     assert created(rig) == []
@@ -132,7 +133,8 @@ def test_a_suspended_schedule_makes_nothing_and_does_not_catch_up(rig):
 
 def test_an_edit_does_not_make_earlier_times_due(rig):
     rig.apply(schedule(schedule="0 0 29 2 *"))
-    rig.run(1200)
+    away(rig, 1200)
+    rig.tick()
     edit(rig, schedule="*/10 * * * *")
     rig.run(60)
     assert created(rig) == []

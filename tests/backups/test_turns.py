@@ -48,17 +48,17 @@ def test_a_backup_that_comes_with_a_change_waits_for_its_end(rig, change):
     finish(rig, backup())
 
 
-def test_a_roll_without_end_lets_a_backup_in_between_two_pods(rig):
+def test_a_long_roll_lets_a_backup_in_between_two_pods(rig):
+    roll(rig)
     rig.apply(backup())
-    started = rig.world.now
-    while not sent(rig, "BACKUP"):
-        assert rig.world.now < started + PATIENCE + 600
-        rig.annotate(names.RESTART_PREFIX + "be", str(rig.world.now))
-        rig.run(15)
-    assert rig.world.now > started + PATIENCE
+    reaches(rig, backup(), "ClusterChanging")
+    rig.world.advance(PATIENCE - 30)
+    rig.until(lambda: sent(rig, "BACKUP"))
     assert set(rig.members("BACKENDS").values()) == {"true"}
-    finish(rig, backup())
     restarts = len(rig.restarts())
+    assert 0 < restarts < 4
+    rig.until(lambda: samples.status(rig, backup())["phase"] == "Succeeded" or len(rig.restarts()) > restarts)
+    assert samples.jobs(rig) == [("backup", "sales", "FINISHED")]
     rig.until(lambda: len(rig.restarts()) > restarts)
 
 

@@ -7,7 +7,7 @@ The label alone would not do: every restore of a snapshot has the same.
 import re
 
 from doris_admin_operator.api.backup_status import JobStatus
-from doris_admin_operator.doris import jobs, statements
+from doris_admin_operator.doris import errors, jobs, statements
 from doris_admin_operator.plan import snapshot, steps
 from doris_admin_operator.plan.backups import obstacles, readings
 from doris_admin_operator.plan.backups.resources import Phase
@@ -67,7 +67,10 @@ def intend(run: Run, job: JobStatus) -> None:
 
 def start(run: Run, job: JobStatus) -> None:
     """For a job whose intention is stored, and which Doris does not list."""
-    change = run.next_statement(job, database_exists=history(run.draft, job.database) is not None)
+    try:
+        change = run.next_statement(job, database_exists=history(run.draft, job.database) is not None)
+    except errors.Unsendable as error:
+        change = run.ended(job, Phase.FAILED, str(error))
     if isinstance(change, JobStatus):
         run.update(change)
         return
