@@ -96,8 +96,19 @@ def test_a_frontend_whose_disk_was_wiped_under_the_same_claim_rejoins_by_itself_
     follower = next(name for name in ("doris-fe-1", "doris-fe-2") if name != cluster.master())
     env.lose_volume(follower)
     env.wait_until(lambda: cluster.group_status("fe")["failedInstances"] == [follower])
+    pod = uid(env, "Pod", follower)
+    env.refuse_scheduling(follower)
     cluster.annotate(names.REPLACE, follower)
-    env.wait_until(lambda: follower in env.ready_pods())
+    wait_renewed(env, "Pod", follower, pod)
+
+    # As when a dropped FE joins again in the moment before it is emptied: the operator never sees it serve.
+    cluster.annotate(names.PAUSED, "true")
+    cluster.wait_condition("Paused")
+    env.refuse_scheduling(follower, False)
+    env.wait_until(lambda: cluster.frontends()[follower]["Alive"] == "true")
+    env.lose_volume(follower)
+    env.wait_until(lambda: cluster.frontends()[follower]["Alive"] == "false" and follower not in env.ready_pods())
+    cluster.annotate(names.PAUSED, None)
     wait_whole(cluster, 3)
     assert len({row["ClusterId"] for row in cluster.frontends().values()}) == 1
     assert env.harm().second_clusters == 0
