@@ -40,6 +40,10 @@ def dead(members):
     return sorted(name for name, row in members.items() if row["Alive"] != "true")
 
 
+def fewest_replicas(cluster):
+    return cluster.doris(lambda doris: min(len(tablet.replicas) for tablet in doris.catalog.tablets.values()))
+
+
 def identities(env):
     objects = (body for kind in ("Pod", "StatefulSet", "Service") for body in env.list(kind))
     return {(body["metadata"]["name"], body["metadata"]["uid"], body["spec"].get("clusterIP")) for body in objects}
@@ -68,6 +72,8 @@ def test_an_integrated_cluster_is_adopted_in_place_then_scaled_in_and_rolled(own
     env = own_env
     cluster = run_under_apache(env, apache_objects.doris_cluster("shop", env.namespace, fe=4, be=5))
     cluster.seed()
+    # Doris's own tables start with one replica, which a backend that is removed too early would take along.
+    env.wait_until(lambda: fewest_replicas(cluster) == 3)
     shrink_as_apache(cluster, "be", "shop-be", 4)
     shrink_as_apache(cluster, "fe", "shop-fe", 3)
     pods = env.pod_uids()
