@@ -44,6 +44,9 @@ def _track(draft: Draft, node: Node) -> bool:
             return False
         if not frontend.is_master and settling.unsettled(draft, node):
             return node.name in draft.strays or _gave_up_readmission(draft, node)
+    elif frontend.joined and not node.serving and (away := draft.memory.absences.get(node.name)) and away.emptied:
+        # Its entry script may have joined it again from the old volume, in the moment before that went.
+        return not node.alive and node.pod is not None and node.pod.failure is not None
     draft.memory.frontends[node.name] = memory.KnownFrontend(name=frontend.name, storage=storage)
     return False
 

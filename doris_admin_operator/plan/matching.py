@@ -7,11 +7,12 @@ foreign, and no stage sees it except as a place for data or a vote in the quorum
 import re
 from collections.abc import Iterable, Mapping
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import memory, pods, roster, snapshot
 
 _ORDINAL = re.compile(r"(.+)-(0|[1-9]\d{0,8})", re.ASCII)
+_GROUP_LABELS = (names.COMPONENT_LABEL, names.DISAGGREGATED_TYPE_LABEL, names.UNIQUE_ID_LABEL)
 
 
 def split_name(pod: str) -> tuple[str, int] | None:
@@ -40,7 +41,7 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
         if node := _node(rosters, body["metadata"]["name"]):
             node.pod = seen.memo.call(node.name, pods.read_pod, body, node.roster.group.container)
     for body in objects.claims:
-        if node := _node_of_claim(rosters.values(), body):
+        if node := _node_of_claim(rosters, body):
             node.claims.append(pods.read_claim(body))
     return list(rosters.values())
 
@@ -51,7 +52,7 @@ def _groups(seen: snapshot.Snapshot, remembered: memory.Memory) -> Iterable[grou
     found = {group.key: group for group in cluster.groups}
     traces = [body["spec"]["selector"].get("matchLabels") or {} for body in objects.statefulsets]
     traces += [body["metadata"].get("labels") or {} for body in (*objects.pods, *objects.claims)]
-    for labels in traces:
+    for labels in _distinct(traces):
         known = any(group.selector.items() <= labels.items() for group in found.values())
         if not known and (removed := groups.removed_group(cluster, labels)):
             found.setdefault(removed.key, removed)
@@ -60,16 +61,23 @@ def _groups(seen: snapshot.Snapshot, remembered: memory.Memory) -> Iterable[grou
     return found.values()
 
 
+def _distinct(traces: Iterable[Mapping[str, str]]) -> Iterable[Mapping[str, str]]:
+    """One for each group, so that pods are not each compared with every group."""
+    return {tuple(map(labels.get, _GROUP_LABELS)): labels for labels in traces}.values()
+
+
 def _node(rosters: Mapping[str, roster.Roster], pod: str) -> roster.Node | None:
     parts = split_name(pod)
     return rosters[parts[0]].node(parts[1]) if parts and parts[0] in rosters else None
 
 
-def _node_of_claim(rosters: Iterable[roster.Roster], claim: kinds.Object) -> roster.Node | None:
-    parts = split_name(claim["metadata"]["name"])
+def _node_of_claim(rosters: Mapping[str, roster.Roster], claim: kinds.Object) -> roster.Node | None:
+    """It is named `<template>-<pod>`, and both may have hyphens."""
+    pod = claim["metadata"]["name"]
     labels = claim["metadata"].get("labels") or {}
-    for each in rosters:
-        if parts and parts[0].endswith(f"-{each.group.statefulset}") and each.group.selector.items() <= labels.items():
+    while parts := split_name(pod := pod.partition("-")[2]):
+        each = rosters.get(parts[0])
+        if each and each.group.selector.items() <= labels.items():
             return each.node(parts[1])
     return None
 

@@ -47,13 +47,13 @@ def roll(draft: Draft) -> None:
 
 def _ours_to_roll(draft: Draft, node: Node) -> bool:
     left = draft.doris is not None and not node.wanted and node.member is None
-    debugged = node.pod is not None and node.pod.debugged and not _template_debugs(node.roster)
+    debugged = node.pod is not None and node.pod.debugged and not _template_debugs(draft, node.roster)
     return not (left or debugged or node.name in draft.memory.renewals or drain.is_under_way(draft, node))
 
 
-def _template_debugs(each: Roster) -> bool:
+def _template_debugs(draft: Draft, each: Roster) -> bool:
     """Whether debugging was asked for in the spec, now or before, rather than on one pod by hand."""
-    return all(node.pod is None or node.pod.debugged for node in each.running)
+    return draft.once(("debugs", each), lambda: all(node.pod is None or node.pod.debugged for node in each.running))
 
 
 def _is_down(draft: Draft, node: Node) -> bool:

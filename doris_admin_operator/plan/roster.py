@@ -168,4 +168,4 @@ class Roster:
         return self.by_ordinal[ordinal]
 
     def __iter__(self) -> Iterator[Node]:
-        return (self.by_ordinal[ordinal] for ordinal in sorted(self.by_ordinal))
+        return map(self.by_ordinal.__getitem__, sorted(self.by_ordinal))

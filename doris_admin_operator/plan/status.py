@@ -1,5 +1,6 @@
 """The status of either kind. Every list in it is cut short, so that its size does not follow the cluster's."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,13 @@ from doris_admin_operator.render import autoscaling
 _LISTED = 10
 _NAMES_IN_ALL = 200
 _TEXT_LIMIT = 800
+_MOST_BYTES = 60 * 1024
+_DISPENSABLE = (
+    {"outOfDatePods", "keptVolumes", "members"},
+    {"message"},
+    {"serviceName", "computeGroupId", "computeGroupName"},
+    {"availableStatus", "availableReplicas", "replicas"},
+)
 _DECOUPLED_PHASES = {
     Phase.AVAILABLE: "Ready",
     Phase.SCALING: "Scaling",
@@ -53,7 +61,19 @@ def report(draft: Draft) -> kinds.Object:
         ),
     }
     whole = (_decoupled if draft.cluster.decoupled else _integrated)(draft, states, names_shown, common)
-    return whole.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return _cut_to_size(whole.model_dump(mode="json", by_alias=True, exclude_none=True))
+
+
+def _cut_to_size(report: kinds.Object) -> kinds.Object:
+    """Every compute group is listed, so very many of them lose their details, the least needed first."""
+    groups = report.get("computeGroupStatuses", ())
+    for fields in _DISPENSABLE:
+        if not groups or len(json.dumps(report, separators=(",", ":"))) <= _MOST_BYTES:
+            break
+        for part in (*groups, *(group["drain"] for group in groups if "drain" in group)):
+            for field in fields:
+                part.pop(field, None)
+    return report
 
 
 def for_unusable(resource: kinds.Object, now: float, reason: str, message: str) -> kinds.Object:

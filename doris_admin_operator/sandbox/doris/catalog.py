@@ -66,6 +66,8 @@ class Partition:
     def reallocate(self, allocation: Allocation) -> None:
         self.allocation = allocation
         for tablet in self.tablets:
+            # The spare replica of an earlier move is not one that the tablet has lost.
+            tablet.most_replicas = min(tablet.most_replicas, tablet.wanted)
             tablet.allocation = allocation
 
 
