@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.plan import clock, memory
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.draft import Draft, entries
 
 _APACHE_MANAGER = "dorisoperator"
 _APACHE_MARKS = {f"f:{names.APACHE_HASH}", f"f:{names.APACHE_DISAGGREGATED_HASH}"}
@@ -28,6 +28,14 @@ def take_baseline(draft: Draft) -> None:
             adoption.baselines.setdefault(each.group.key, dict(each.fingerprint.annotations()))
         if each.role == groups.Role.FE and each.group.election_number != adoption.election_number:
             adoption.keeps_roles = False
+
+
+def spend_old_requests(draft: Draft) -> None:
+    """With no memory, a replacement or an override may have been used already, and must not destroy data twice."""
+    if draft.seen.memory is not None or not any(node.claims or node.pod for node in draft.nodes()):
+        return
+    draft.memory.replacements.update(entries(draft.cluster, names.REPLACE))
+    draft.memory.overrides.update(dict.fromkeys(entries(draft.cluster, names.OVERRIDE), "before adoption"))
 
 
 def notice_rival(draft: Draft) -> None:

@@ -81,7 +81,9 @@ def _kept_for_last(draft: Draft, each: Roster, going: Sequence[Node]) -> Node | 
     """The node that takes the others' tablets, when no staying one can."""
     if len(going) == 1 or _has_other_home(draft, each, going):
         return None
-    return next((node for node in going if node.alive and node.name not in draft.memory.drains), None)
+    # Even a dead one, which may be only starting: it could not take anything once it drained too.
+    undrained = (node for node in going if node.name not in draft.memory.drains)
+    return max(undrained, key=lambda node: node.alive, default=None)
 
 
 def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:

@@ -53,6 +53,18 @@ def port_is_kept(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.PORT_IS_KEPT, node.name, message)
 
 
+def address_is_kept(draft: Draft, node: Node) -> Hold | None:
+    """A new pod gets a new IP. A backend registers again there, but an FE with its metadata does not."""
+    by_ip = node.frontend is not None and node.pod is not None and node.frontend.host == node.pod.ip
+    if not by_ip or not node.wanted or node.restart_empties:
+        return None
+    message = (
+        f"{node.name} keeps running: Doris knows it by its IP, and would lose it at a new one. Move the FEs to "
+        f"host names with enable_fqdn_mode, as the runbook {Guard.PORT_IS_KEPT} says."
+    )
+    return Hold(Guard.PORT_IS_KEPT, node.name, message)
+
+
 def _stores_tablets(node: Node) -> bool:
     return node.role in STORING_ROLES and node.backend is not None and node.backend.tablets > 0
 
@@ -70,6 +82,12 @@ def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
         cause, waiting = f"replicas are still on the dead {hosts}. Bring it back or replace it", tablets.cloning > 0
     elif short := settling.degraded(tablets):
         cause, waiting = f"{wording.count(short, 'tablet')} would be left short until Doris has repaired them", True
+        settings = draft.read(snapshot.SETTINGS)
+        if not isinstance(settings, snapshot.Unreadable) and settings.disable_tablet_scheduler:
+            cause, waiting = (
+                f"{cause}, which it does not while disable_tablet_scheduler is true. Set it to false",
+                False,
+            )
     else:
         return None
     return Hold(Guard.TABLETS_KEEP_MAJORITY, node.name, f"{node.name} keeps running: {cause}.", waiting)
@@ -154,7 +172,13 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     no_running_job,
     tablets_keep_majority,
 )
-RESTART_GUARDS: tuple[Check, ...] = (port_is_kept, *KEEPS_SERVICE, restart_keeps_last_copy, wal.restart_keeps_loads)
+RESTART_GUARDS: tuple[Check, ...] = (
+    port_is_kept,
+    address_is_kept,
+    *KEEPS_SERVICE,
+    restart_keeps_last_copy,
+    wal.restart_keeps_loads,
+)
 
 
 def cost(draft: Draft, node: Node) -> str | None:

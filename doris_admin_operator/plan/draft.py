@@ -122,6 +122,14 @@ class Draft:
                 return entry
         return None
 
+    def report_overrides(self) -> None:
+        held = {hold.override for hold in self.holds}
+        for entry in self._overrides:
+            if entry not in self.memory.overrides:
+                self.warn("UnusedOverride", f"The override {entry} is unused, and stays in force until it is removed.")
+            elif subject(entry) in held:
+                self.warn("SpentOverride", f"The override {entry} is spent. To use it again, add @ and any new text.")
+
     def _occasion(self, incarnation: str) -> str:
         return f"{self.cluster.generation}/{incarnation}"
 

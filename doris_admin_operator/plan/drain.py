@@ -57,7 +57,7 @@ def scale_in(draft: Draft) -> None:
         husks = [node for node in leavers if node.ordinal >= each.size and not node.pod and _is_empty(node)]
         drop(draft, husks, "its pod is gone, and it has no tablets")
         _start(draft, [node for node in leavers if node not in husks and not _is_decommissioned(node)])
-        to_restart = [node for node in each if node.wanted and _precedes_restart(draft, node)]
+        to_restart = drop_overridden(draft, [node for node in each if node.wanted and _precedes_restart(draft, node)])
         drain_progress.follow(draft, each, [node for node in leavers + to_restart if _is_decommissioned(node)])
 
 

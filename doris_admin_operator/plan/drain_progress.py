@@ -70,7 +70,7 @@ def _likely_cause(draft: Draft, node: Node) -> str:
     if known and known.disable_tablet_scheduler:
         return "disable_tablet_scheduler is true: set it to false."
     if not node.alive and not isinstance(tablets, snapshot.Unreadable) and tablets.unrecoverable:
-        return f"It is dead, and {wording.count(tablets.unrecoverable, 'tablet')} have no other replica: bring it back."
+        return f"It is dead, with the last replica of {wording.count(tablets.unrecoverable, 'tablet')}: bring it back."
     if unfit := capacity.replicas_fit(draft, node) or capacity.data_fits(draft, node):
         return unfit.message
     if known and not known.drop_backend_after_decommission:

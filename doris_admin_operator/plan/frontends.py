@@ -34,7 +34,7 @@ def _track(draft: Draft, node: Node) -> bool:
     if frontend is None:
         if known and not node.has(known.storage):
             del draft.memory.frontends[node.name]
-        elif known and node.wanted and node.ordinal < node.roster.size and not node.pod_ready:
+        elif known and node.wanted and node.ordinal < node.roster.size and not (node.pod_ready or node.namesake):
             renewal.empty_dropped_frontend(draft, node)
         return False
     if storage is None or node.name in draft.memory.renewals:
@@ -110,8 +110,9 @@ def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool
             "delete the resource. The override stops the FEs and keeps their volumes."
         )
         hold = Hold(Guard.LAST_FRONTEND, node.name, message)
-        if draft.clear_holds([hold], group=node.lane) is not None:
+        if (overrides := draft.clear_holds([hold], group=node.lane)) is not None:
             each.size = each.wanted
+            each.overrides += overrides
         return False
     if after >= quorum.SAFE_SIZE or now < quorum.SAFE_SIZE or each.group.allow_small_quorum:
         return True
@@ -120,7 +121,9 @@ def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool
         "Raise feSpec.replicas and electionNumber to 3, or set feSpec.allowQuorumBelowThree: true."
     )
     # The member that is named must not change as followers leave, or one override would not see the edit through.
-    return draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, followers[0].name, message)], group=node.lane) is not None
+    overrides = draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, followers[0].name, message)], group=node.lane)
+    each.overrides += overrides or ()
+    return overrides is not None
 
 
 def _followers_one_at_a_time(draft: Draft, node: Node) -> Hold | None:
@@ -152,4 +155,4 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
         renewal.intend(draft, node)
     statement = statements.drop_frontend(frontend.role, frontend.address)
     message = f"Dropping the {frontend.role.lower()} {node.name}: {why}."
-    actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, [node], overrides)
+    actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, [node], node.roster.overrides + overrides)

@@ -38,8 +38,9 @@ def finish_waking(draft: Draft) -> None:
 def _may_begin(draft: Draft) -> bool:
     started = [node for node in draft.nodes() if node.pod and node.pod.has_run]
     whole_cluster = (identity.doris_is_known, disruption.no_running_job)
+    each_pod = (_data_is_on_volumes, disruption.address_is_kept, wal.restart_keeps_loads)
     verdicts = [draft.clear(node, whole_cluster) for node in started[:1]]
-    verdicts += [draft.clear(node, (_data_is_on_volumes, wal.restart_keeps_loads)) for node in started]
+    verdicts += [draft.clear(node, each_pod) for node in started]
     if started and None not in verdicts:
         started[0].roster.overrides += tuple(entry for used in verdicts for entry in used or ())
     return None not in verdicts

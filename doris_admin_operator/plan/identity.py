@@ -4,7 +4,7 @@ While it is not, `draft.doris` stays None, and no stage drops a member, shrinks 
 """
 
 from doris_admin_operator.api import groups
-from doris_admin_operator.plan import actions, matching, snapshot, steps
+from doris_admin_operator.plan import actions, clock, earlier, matching, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -18,7 +18,21 @@ def doris_is_known(draft: Draft, node: Node) -> Hold | None:
         return None
     passing = draft.unknown.reason not in (SPLIT, snapshot.Cause.LOGIN_REFUSED)
     message = f"{node.name} stays as it is until Doris can be read: {draft.unknown.message}"
+    if passing and _is_shut_out(draft):
+        passing = False
+        message += " Check the operator's way to the FEs. If spec.tls is new, remove it until the FEs offer TLS."
     return Hold(Guard.DORIS_IS_KNOWN, node.name, message, waiting=passing)
+
+
+def _is_shut_out(draft: Draft) -> bool:
+    """Whether the FEs have long been well, and still cannot be read."""
+    before = earlier.condition(draft.seen.resource, "Connected")
+    pods = [node.pod for node in draft.nodes(groups.Role.FE) if node.pod]
+    in_the_way = before.get("reason") in (snapshot.Cause.UNREACHABLE, snapshot.Cause.UNREADABLE)
+    if not in_the_way or not all(pod.ready for pod in pods):
+        return False
+    since = max([clock.latest(before.get("lastTransitionTime")), *(pod.readiness_changed for pod in pods)])
+    return draft.has_passed(since + draft.timings.stall)
 
 
 def establish(draft: Draft) -> None:

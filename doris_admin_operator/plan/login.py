@@ -86,8 +86,8 @@ def converge(draft: Draft) -> None:
         _create_user(draft, wanted)
     elif doris.login == Login.CONFIGURED:
         _store(draft, {"username": wanted.user, "password": wanted.password})
-    elif doris.login == Login.PREVIOUS or draft.memory.adoption is None:
-        # An adopted root without a password is only reported: clients may depend on it.
+    elif doris.login == Login.PREVIOUS or (draft.memory.adoption is None and draft.cluster.group(groups.Role.FE)):
+        # An adopted or external root without a password is only reported: clients may depend on it.
         _rotate(draft, wanted, doris)
 
 

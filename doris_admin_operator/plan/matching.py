@@ -104,7 +104,7 @@ def attach_members(
     by_name = {each.group.statefulset: each for each in rosters}
     suffix = f"{seen.cluster.key.namespace}.svc.{domain(seen)}"
     by_ip = {node.pod.ip: node for each in by_name.values() for node in each if node.pod and node.pod.ip}
-    by_old_ip = {ip: pod for pod, ip in remembered.addresses.items()}
+    by_old_ip = remembered.former_addresses | {ip: pod for pod, ip in remembered.addresses.items()}
     brokers = () if isinstance(doris.brokers, snapshot.Unreadable) else doris.brokers
     listed: list[roster.Member] = [*doris.frontends, *doris.backends, *brokers]
     foreign: list[roster.Member] = []
@@ -132,6 +132,7 @@ def attach_members(
         if parts and owner and parts[1] in owner.by_ordinal and _may_be(rest, owner, seen.cluster.key.namespace):
             owner.node(parts[1]).namesake = member
     remembered.addresses = addresses
+    remembered.former_addresses = {each.host: by_old_ip[each.host] for each in foreign if each.host in by_old_ip}
     return foreign
 
 

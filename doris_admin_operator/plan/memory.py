@@ -121,6 +121,8 @@ class Memory(_Record):
     """By group, what it is in Doris."""
     addresses: dict[str, str] = {}
     """The IP under which a pod's member is registered, where it is not by name."""
+    former_addresses: dict[str, str] = {}
+    """By IP, the pod that has left a member behind there."""
     locations: dict[str, str] = {}
     additions: dict[str, float] = {}
     drains: dict[str, Drain] = {}

@@ -60,11 +60,12 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     remembered = seen.memory.duplicate() if seen.memory else memory.Memory()
     draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
     inputs.resolve(draft)
-    adoption.take_baseline(draft)
-    adoption.notice_rival(draft)
+    adoption.spend_old_requests(draft)
     identity.establish(draft)
     login.check(draft)
     versions.hold_unsupported(draft)
+    adoption.take_baseline(draft)
+    adoption.notice_rival(draft)
     return draft
 
 
@@ -103,6 +104,7 @@ def _change_members(draft: Draft) -> None:
     sizing.resize(draft)
     volumes.release(draft)
     registration.add_missing(draft)
+    registration.drop_superseded(draft)
 
     renewal.start_requested(draft)
     roll.roll(draft)
@@ -111,5 +113,6 @@ def _change_members(draft: Draft) -> None:
 
 
 def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
+    draft.report_overrides()
     report = status.report(draft)
     return Plan(draft.steps, changed, report, draft.holds, frozenset(draft.needs), draft.recheck_after)

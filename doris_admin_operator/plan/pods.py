@@ -25,6 +25,8 @@ class Pod:
     readiness_changed: float
     running_since: float | None
     """None unless Doris's container is running."""
+    starting: bool
+    """It runs, and its startup probe has not passed yet."""
     has_run: bool
     failure: str | None
     """The pod's own reason for failing, such as CrashLoopBackOff."""
@@ -79,6 +81,7 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
         ready=ready,
         readiness_changed=clock.latest(readiness.get("lastTransitionTime") or meta.get("creationTimestamp")),
         running_since=None if running is None else clock.latest(running.get("startedAt")),
+        starting=running is not None and main.get("started") is False,
         has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
         failure=failure,
         detail=detail[:_MESSAGE_LIMIT],

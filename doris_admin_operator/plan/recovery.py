@@ -38,7 +38,8 @@ def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: floa
     revival = draft.memory.revivals[node.name] = revival or memory.Revival()
     revival.dead_since = revival.dead_since or draft.now
     since = max(revival.dead_since, pod.created)
-    is_taken = node.name in draft.memory.renewals or node in staleness.out_of_date(draft, node.roster)
+    # A large member takes long to start, and the kubelet already allows it the spec's startTimeout.
+    is_taken = pod.starting or node.name in draft.memory.renewals or node in staleness.out_of_date(draft, node.roster)
     if (
         is_taken
         or not draft.cluster.recovery.max_restarts

@@ -45,6 +45,27 @@ def add_missing(draft: Draft) -> None:
             _add(draft, each, nodes, location)
 
 
+def drop_superseded(draft: Draft) -> None:
+    """A backend that registers by IP is a new member after each restart. The old one goes once it holds nothing."""
+    former = draft.memory.former_addresses
+    nodes = {node.name: node for node in draft.nodes()} if former and draft.doris else {}
+    for member in draft.foreign:
+        node = nodes.get(former.get(member.host, ""))
+        is_empty = isinstance(member, members.Backend) and not member.alive and not member.tablets
+        if node and is_empty and not draft.just_did(drain.DROP, member.address):
+            message = f"Dropping {member.address}, the former address of {node.name}: it is dead and has no tablets."
+            statement = statements.drop_backends([member.address])
+            draft.add(
+                steps.RunSql(
+                    reason=steps.Reason.DROP_MEMBER,
+                    message=message,
+                    lane="former addresses",
+                    statement=statement,
+                    members=(member.address,),
+                )
+            )
+
+
 def _remember_locations(draft: Draft, each: Roster) -> None:
     for node in each:
         if node.backend and node.backend.location != members.DEFAULT_LOCATION:

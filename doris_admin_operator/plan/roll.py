@@ -5,7 +5,10 @@ go one at a time in Doris's own order: MetaService, backends, brokers, observers
 master is read again before each. Compute groups roll side by side. A group that members are leaving waits for them.
 """
 
+import itertools
+
 from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import version
 from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wal, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
@@ -17,13 +20,23 @@ def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
     """The group that must be upgraded before this one gets a pod with a new image."""
     if all(node.pod and node.pod.image == each.group.image for node in staleness.out_of_date(draft, each)):
         return None
-    for tier in TIERS:
-        if each.role in tier:
-            break
-        for earlier in draft.of_role(*tier):
-            if staleness.out_of_date(draft, earlier) or any(node.name in draft.memory.absences for node in earlier):
-                return earlier.group.field
+    for earlier in draft.of_role(*_before(each.role)):
+        away = any(node.name in draft.memory.absences for node in earlier)
+        if away or staleness.out_of_date(draft, earlier) or _is_interrupted(earlier):
+            return earlier.group.field
     return None
+
+
+def _before(role: Role) -> list[Role]:
+    return [earlier for tier in itertools.takewhile(lambda tier: role not in tier, TIERS) for earlier in tier]
+
+
+def _is_interrupted(each: Roster) -> bool:
+    """Whether it is to get another release, and cannot while something that it needs is missing."""
+    if each.fingerprint or each.group.removed:
+        return False
+    release = version.of_image(each.group.image)
+    return any(node.pod and version.of_image(node.pod.image) != release for node in each.running)
 
 
 def roll(draft: Draft) -> None:
@@ -41,6 +54,10 @@ def roll(draft: Draft) -> None:
         if current_tier_found or not stale:
             continue
         current_tier_found = True
+        if interrupted := next(filter(_is_interrupted, draft.of_role(*_before(tier[0]))), None):
+            message = f"Pods are restarted once {interrupted.group.field} is upgraded."
+            draft.working_on(next(iter(stale)).lane, "Rolling", message)
+            continue
         for lane in [[each] for each in rosters] if draft.cluster.decoupled else [rosters]:
             _restart_next(draft, {node: why for node, why in stale.items() if node.roster in lane})
 

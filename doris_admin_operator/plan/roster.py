@@ -95,7 +95,14 @@ class Node:
         volumes_now = self.pod.body["spec"].get("volumes") or ()
         mounted = {each.get("persistentVolumeClaim", {}).get("claimName") for each in volumes_now}
         lost = (claim.terminating or claim.name not in kept for claim in self.claims if claim.name in mounted)
-        return self.data_claims is None or any(lost)
+        data = self.data_claims
+        if data is None or any(lost):
+            return True
+        live = self.roster.live
+        if live is None or self.roster.conf is None:
+            return False
+        ahead = self.roster.data_templates(live)
+        return any(claim.name.removesuffix(f"-{self.name}") not in ahead for claim in data)
 
     @property
     def storage(self) -> str | None:
@@ -151,6 +158,12 @@ class Roster:
     def claim_templates(self) -> dict[str, kinds.Object]:
         templates = self.live["spec"].get("volumeClaimTemplates") or () if self.live else ()
         return {template["metadata"]["name"]: template for template in templates}
+
+    def data_templates(self, statefulset: kinds.Object) -> set[str]:
+        """The claim templates that a StatefulSet mounts where Doris keeps its data."""
+        pod_spec = statefulset["spec"]["template"]["spec"]
+        mounted = volumes.data_volumes(pod_spec, self.group.container, self.conf) if self.conf else ()
+        return {volume["name"] for volume in mounted if volume and volume.keys() == {"name"}}
 
     @property
     def running(self) -> list[Node]:

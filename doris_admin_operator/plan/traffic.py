@@ -5,7 +5,7 @@ from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, objects, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
-from doris_admin_operator.render import services
+from doris_admin_operator.render import ports, services
 
 SERVING_LABEL = names.PREFIX + "serving"
 _TAKEN_OVER = ("ports", "selector")
@@ -21,13 +21,41 @@ def converge(draft: Draft) -> None:
             )
         if each.conf is None:
             continue
+        moved = _moved_ports(draft, each)
         for wanted in draft.seen.memo.call(group.key, services.services, draft.cluster, group, each.conf):
             current = live.get(wanted["metadata"]["name"])
+            wanted = _following_the_pods(wanted, moved)
             if each.role == Role.FE and wanted["metadata"]["name"] == group.service and _isolates(draft, current):
                 _label_pods(draft, each, lane)
                 selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
                 wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
             _ensure(draft, wanted, current, lane)
+
+
+def _moved_ports(draft: Draft, each: Roster) -> dict[int, str]:
+    """The names of the configured ports on which some pod does not listen yet, by number."""
+    configured = ports.named(each.conf) if each.conf else {}
+    behind = {
+        port["name"]: node.name
+        for node in each.running
+        for container in (node.pod.body["spec"]["containers"] if node.pod else ())
+        for port in container.get("ports") or ()
+        if configured.get(port.get("name"), port["containerPort"]) != port["containerPort"]
+    }
+    for name, pod in behind.items():
+        draft.warn("PortNotInUse", f"{pod} takes up {name} {configured[name]} only when it is restarted.")
+    return {configured[name]: name for name in behind}
+
+
+def _following_the_pods(service: kinds.Object, moved: dict[int, str]) -> kinds.Object:
+    """A target port that is a name leads to each pod's own number."""
+    if not moved:
+        return service
+    listed = [
+        port | {"targetPort": moved[port["targetPort"]]} if port.get("targetPort") in moved else port
+        for port in service["spec"]["ports"]
+    ]
+    return service | {"spec": service["spec"] | {"ports": listed}}
 
 
 def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:

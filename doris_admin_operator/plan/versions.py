@@ -4,6 +4,7 @@ import dataclasses
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
+from doris_admin_operator.plan import roster
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -22,7 +23,8 @@ def running(node: Node) -> version.Version | None:
 
 def hold_unsupported(draft: Draft) -> None:
     """A refused image stays out of the template too, or any pod that happened to restart would get it."""
-    for each in draft.rosters:
+    # The FE comes last, since it is judged by the images that the others are left with.
+    for each in sorted(draft.rosters, key=lambda each: each.role == Role.FE):
         if each.role == Role.BROKER:
             continue
         _remember(draft, each)
@@ -67,9 +69,19 @@ def _upgrade_path(draft: Draft, each: Roster) -> Hold | None:
         fault = f"{line} has run here, and Doris cannot go back to an earlier line. Choose an image of {line} or later"
     elif not _follows(lowest, target.line):
         fault = "{}.{} still runs, and Doris skips no line. Upgrade to {} first".format(*lowest, _next_line(lowest))
+    elif each.role == Role.FE and target.line > highest and (behind := _left_behind(draft, target.line)):
+        fault = f"{behind}, and Doris upgrades the FE last. Upgrade that too"
     else:
         return None
     return Hold(Guard.UPGRADE_PATH, each.group.statefulset, f"{field}.image {target} is not rolled out: {fault}.")
+
+
+def _left_behind(draft: Draft, line: Line) -> str | None:
+    for each in draft.of_role(Role.META_SERVICE, *roster.BACKEND_ROLES):
+        release = version.of_image(each.group.image if each.fingerprint else each.template_image or "")
+        if each.wanted and release and release.line < line:
+            return "{} stays on {}.{}".format(each.group.field, *release.line)
+    return None
 
 
 def _keep_running_image(draft: Draft, each: Roster) -> None:

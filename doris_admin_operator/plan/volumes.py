@@ -101,6 +101,27 @@ def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object
     return False
 
 
+def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
+    """A roll empties one pod at a time, under its guards. Waking on other volumes would empty them all at once."""
+    stores = each.role in (Role.FE, Role.BE, Role.CN) and any(node.claims for node in each.running)
+    is_awake = not draft.memory.hibernating or (each.live_replicas and not draft.cluster.hibernate)
+    if (
+        is_awake
+        or not stores
+        or each.live is None
+        or draft.cluster.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
+    ):
+        return False
+    lost = each.data_templates(each.live) - each.data_templates(wanted)
+    if lost:
+        message = (
+            f"{each.group.field} would wake empty: its data is on the volume {wording.listing(sorted(lost))}, which "
+            "would not be mounted there. Put it back, and change it while the cluster is awake."
+        )
+        draft.problems.append(Remark("InvalidVolumeChange", message, each.group.key))
+    return bool(lost)
+
+
 def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:
     """Kubernetes cannot shrink a claim or move it to another class."""
     faults = []

@@ -35,8 +35,11 @@ def _converge(draft: Draft, each: Roster) -> bool:
     wanted, templates = draft.seen.memo.call(lane, _render, draft.cluster, each.group, each.conf, facts)
     wanted = objects.with_digest(draft, wanted)
     if live is None:
-        if not each.stopped:
+        if not each.stopped or (draft.cluster.hibernate and each.size):
             _apply(draft, each, _with_templates(wanted, templates.values()))
+        return False
+    if volumes.would_wake_empty(draft, each, wanted):
+        _without_template(draft, each, replicas)
         return False
     if objects.belongs_to_another(draft, live, lane) or _replaces_claim_templates(draft, each, templates):
         return False
@@ -101,10 +104,10 @@ def _essence(template: kinds.Object) -> tuple[object, object]:
 
 
 def _without_template(draft: Draft, each: Roster, replicas: int) -> None:
-    """A group that cannot be rendered can still shrink, and one that was removed goes when it is empty."""
+    """A group that cannot be rendered can still shrink. A removed one wakes for its drain, and goes when empty."""
     if each.live is None:
         return
-    if replicas < each.live_replicas:
+    if replicas < each.live_replicas or (each.group.removed and replicas > each.live_replicas):
         reason, message = _describe(draft, each, replicas)
         changes = {"spec": {"replicas": replicas}}
         actions.patch(draft, reason, message, each.live, changes, each.group.key, each.overrides)

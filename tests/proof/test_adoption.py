@@ -4,6 +4,7 @@ import pytest
 
 from doris_admin_operator.api import kinds, names
 from tests import apache_objects
+from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters
 from tests.proof.clusters import names_of
 from tests.proof.kubernetes import NAMESPACE
@@ -86,3 +87,34 @@ def test_a_resource_that_is_deleted_and_applied_again_finds_its_data():
     cluster.settle()
     assert cluster.status()["doris"]["clusterId"] == cluster_id
     assert cluster.harm().tablets_lost == 0
+
+
+def test_losing_the_memory_does_not_replace_a_member_again():
+    cluster = clusters.integrated(writing=False)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.settle()
+    claims = cluster.claims()
+    cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
+    cluster.run(600)
+    assert cluster.claims() == claims
+
+
+def test_losing_the_memory_does_not_arm_an_old_override():
+    cluster = clusters.integrated(be=4, writing=False)
+    cluster.annotate(names.OVERRIDE, "drain_first=doris-be-3")
+    cluster.run(30)
+    assert "drain_first=doris-be-3" in cluster.warnings()["UnusedOverride"]
+    cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
+    cluster.run(30)
+    cluster.scale("be", 3)
+    cluster.settle()
+    assert not any("DROPP" in statement for statement in cluster.statements())
+
+
+def test_adopting_a_cluster_whose_new_image_is_held_restarts_nothing():
+    cluster = clusters.left_by_apache(manifests.doris_cluster())
+    cluster.upgrade("4.0.2", "be")
+    cluster.operator_runs = True
+    cluster.held("upgrade_path")
+    cluster.run(600)
+    assert cluster.restarts() == []

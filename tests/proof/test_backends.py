@@ -295,3 +295,12 @@ def test_a_cluster_at_rest_costs_no_write_and_leaves_no_connection():
     cluster.run(600)
     assert cluster.tap.writes == []
     assert cluster.world.open_connections == 0
+
+
+def test_a_roll_of_members_that_register_by_ip_leaves_no_dead_entry():
+    by_ip = {"replicas": 3, "envVars": [{"name": "HOST_TYPE", "value": "IP"}]}
+    cluster = clusters.integrated(be=by_ip, writing=False)
+    clusters.restart(cluster, "be")
+    cluster.settle(2400)
+    assert cluster.members("BACKENDS") == dict.fromkeys(names_of("be", range(3)), "true")
+    assert harmless(cluster)

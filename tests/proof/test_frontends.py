@@ -247,3 +247,22 @@ def test_a_claim_that_is_older_than_the_cluster_is_not_deleted_to_make_room():
     cluster.override(cluster.held("volume_is_ours"))
     cluster.settle()
     assert roles(cluster) == "FFFO"
+
+
+def test_the_audit_names_the_override_that_shrank_the_quorum():
+    cluster = clusters.integrated(fe=3)
+    cluster.scale("fe", 1)
+    hold = cluster.held("quorum_of_three")
+    cluster.override(hold)
+    cluster.settle()
+    assert hold["override"] in {record.override for record in cluster.audit()}
+
+
+def test_the_audit_names_the_override_that_stopped_the_last_fe():
+    cluster = clusters.integrated()
+    cluster.patch({"feSpec": None, "beSpec": {"feAddress": {"ServiceName": "doris-fe-service"}}})
+    hold = cluster.held("last_frontend", 60)
+    cluster.override(hold)
+    cluster.until(lambda: not cluster.pods("fe"), 300)
+    assert hold["override"] in {record.override for record in cluster.audit()}
+    assert "meta-doris-fe-0" in cluster.claims()

@@ -71,3 +71,14 @@ def test_a_secret_without_a_password_is_no_empty_password():
     cluster.run(120)
     assert "no key `password`" in cluster.condition("Valid")["message"]
     assert cluster.statements() == []
+
+
+def test_the_root_of_an_external_fe_is_not_given_a_password():
+    cluster = clusters.integrated()
+    address = {"endpoints": {"address": [cluster.process("doris-fe-0").launch.ip], "port": 9030}}
+    guest = manifests.doris_cluster("guest", fe=None, be={"feAddress": address}, authSecret="auth")
+    cluster.apply(manifests.auth_secret("auth", "root", "s3cret"), guest)
+    cluster.run(300)
+    assert cluster.is_true("Connected")
+    assert cluster.condition("RootHasPassword")["status"] == "False"
+    assert cluster.statements() == []

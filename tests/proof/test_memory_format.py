@@ -21,6 +21,7 @@ VERSION_1 = {
     "releases": {"be": [[3, 0], [3, 1]]},
     "compute_groups": {"cg-a": {"id": "Xy12", "name": "etl"}},
     "addresses": {"a-be-0": "127.0.0.9"},
+    "former_addresses": {"127.0.0.8": "a-be-0"},
     "locations": {"a-be-1": "hot"},
     "additions": {"a-a-0": 1767225601.0},
     "drains": {

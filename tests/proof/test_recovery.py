@@ -244,3 +244,63 @@ def test_a_paused_cluster_is_not_changed_and_its_status_goes_on():
     assert cluster.is_true("Paused")
     assert cluster.status()["beStatus"]["alive"] == 3
     assert cluster.actions() == []
+
+
+@pytest.mark.parametrize(
+    "edited", [None, manifests.volumes("data", manifests.STORAGE_DIR)], ids=["volume removed", "volume renamed"]
+)
+def test_backends_do_not_wake_without_the_volumes_that_they_slept_on(edited):
+    cluster = clusters.integrated(writing=False)
+    original = cluster.body()["spec"]["beSpec"]["persistentVolumes"]
+    cluster.patch({"hibernate": True, "beSpec": {"persistentVolumes": edited}})
+    cluster.until(lambda: not cluster.pods(), 900)
+    cluster.patch({"hibernate": False})
+    cluster.run(600)
+    assert not cluster.pods("be")
+    assert "would wake empty" in cluster.condition("Valid")["message"]
+    cluster.edit("be", persistentVolumes=original)
+    cluster.settle()
+    assert cluster.harm().tablets_lost == 0
+
+
+def test_a_group_that_is_removed_while_asleep_wakes_to_flush_its_loads():
+    cluster = clusters.decoupled(groups={"cg1": 2, "cg2": 1})
+    cluster.patch({"hibernate": True})
+    cluster.until(lambda: cluster.is_true("Hibernated"))
+    cluster.doris.writing = False
+    cluster.patch({"hibernate": False, "computeGroups": cluster.body()["spec"]["computeGroups"][1:]})
+    cluster.settle()
+    assert set(cluster.members("BACKENDS")) == {"doris-cg2-0"}
+    assert cluster.harm().loads_lost == 0
+
+
+def test_volumes_grow_while_asleep_and_the_statefulset_stays():
+    cluster = clusters.integrated()
+    cluster.patch({"hibernate": True})
+    cluster.until(lambda: cluster.is_true("Hibernated"))
+    cluster.edit("be", persistentVolumes=manifests.volumes("storage", manifests.STORAGE_DIR, "200Gi"))
+    cluster.run(120)
+    assert cluster.kube.all("StatefulSet")["doris-be"]["spec"]["replicas"] == 0
+    cluster.patch({"hibernate": False})
+    cluster.settle()
+    assert cluster.kube.all(kinds.CLAIM.name)["storage-doris-be-0"]["status"]["capacity"]["storage"] == "200Gi"
+
+
+def test_the_drain_before_a_replacement_can_be_overridden():
+    cluster = clusters.integrated(be=4)
+    claim = cluster.claims()["storage-doris-be-1"]
+    clusters.stall_drains(cluster)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.override(cluster.held("drain_first"))
+    cluster.until(lambda: cluster.claims().get("storage-doris-be-1") != claim, 300)
+
+
+def test_a_backend_that_is_slow_to_start_is_left_to_its_startup_probe():
+    cluster = clusters.integrated(be={"replicas": 4, "startTimeout": 3600})
+    cluster.nodes.hang(NAMESPACE, "doris-be-1")
+    cluster.run(120)
+    (container,) = cluster.kube.all("Pod")["doris-be-1"]["status"]["containerStatuses"]
+    loading = {"status": {"containerStatuses": [container | {"started": False}]}}
+    cluster.kube.patch(kinds.POD, NAMESPACE, "doris-be-1", loading)
+    cluster.run(900)
+    assert cluster.restarts() == []

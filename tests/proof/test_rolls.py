@@ -60,8 +60,15 @@ def test_with_node_priv_alone_it_rolls_and_names_the_missing_grant():
     assert harmless(cluster)
 
 
-@pytest.mark.parametrize(("bad", "reason"), [("3.0.99", "ImagePull"), ("3.1.0-broken", "CrashLoopBackOff")])
-@pytest.mark.parametrize("component", ["be", "fe"])
+@pytest.mark.parametrize(
+    ("component", "bad", "reason"),
+    [
+        ("be", "3.0.99", "ImagePull"),
+        ("fe", "3.0.99", "ImagePull"),
+        ("be", "3.1.0-broken", "CrashLoopBackOff"),
+        ("fe", "3.0.7-broken", "CrashLoopBackOff"),
+    ],
+)
 def test_a_bad_image_stops_at_one_pod_and_a_revert_recovers(component, bad, reason):
     cluster = clusters.integrated(fe=3, be=5)
     cluster.upgrade(bad, component)
@@ -236,3 +243,81 @@ def test_a_roll_waits_for_a_follower_that_lags():
     cluster.run(600)
     assert "doris-fe-2" not in cluster.restarts()[:1]
     assert harmless(cluster)
+
+
+@pytest.mark.parametrize("backends", ["3.0.8", "4.0.2"], ids=["backends forgotten", "backends held"])
+def test_the_fe_does_not_enter_a_release_line_ahead_of_the_backends(backends):
+    cluster = clusters.integrated()
+    cluster.upgrade(backends, "be")
+    cluster.upgrade("3.1.2", "fe")
+    cluster.run(600)
+    assert "beSpec stays on 3.0" in {hold["member"]: hold for hold in cluster.holds()}["doris-fe"]["message"]
+    assert cluster.restarts() == []
+    cluster.upgrade("3.1.2", "be")
+    cluster.settle()
+    assert cluster.restarts()[-1] == "doris-fe-0"
+
+
+def test_the_fe_waits_for_backends_whose_config_map_went_missing_mid_upgrade():
+    config, fields = clusters.with_conf("be", "be.conf", "sys_log_level = INFO\n")
+    cluster = clusters.integrated(config, be={"replicas": 3, **fields})
+    cluster.upgrade("3.1.2", "be", "fe")
+    cluster.until(cluster.restarts)
+    cluster.delete(kinds.CONFIG_MAP, "be")
+    cluster.run(900)
+    assert cluster.restarts() == ["doris-be-2"]
+    cluster.apply(config)
+    cluster.settle()
+    assert cluster.restarts()[-1] == "doris-fe-0"
+
+
+def test_moving_a_volume_away_from_the_data_counts_as_emptying_it():
+    cluster = clusters.integrated(tables=({"replicas": 1},), writing=False)
+    cluster.edit("be", persistentVolumes=manifests.volumes("storage", "/data"))
+    cluster.held("last_copy", 300)
+    assert cluster.restarts() == []
+
+
+def test_a_roll_that_waits_for_a_switched_off_repair_calls_a_person():
+    cluster = clusters.integrated()
+    cluster.sql('ADMIN SET FRONTEND CONFIG ("disable_tablet_scheduler" = "true")')
+    clusters.restart(cluster, "be")
+    assert "disable_tablet_scheduler" in cluster.held("tablets_keep_majority", 900)["message"]
+    cluster.sql('ADMIN SET FRONTEND CONFIG ("disable_tablet_scheduler" = "false")')
+    cluster.settle()
+    assert harmless(cluster)
+
+
+def test_a_roll_that_cannot_reach_ready_fes_calls_a_person():
+    cluster = clusters.integrated()
+    cluster.patch({"tls": {"caSecret": "ca"}})
+    clusters.restart(cluster, "fe")
+    assert "spec.tls" in cluster.held("doris_is_known", 900)["message"]
+
+
+def test_a_service_reaches_pods_that_still_listen_on_the_earlier_port():
+    config, fields = clusters.with_conf("fe", "fe.conf", "enable_fqdn_mode = true\n")
+    cluster = clusters.integrated(config, fe=fields)
+
+    def target():
+        return {p["port"]: p["targetPort"] for p in cluster.kube.all("Service")["doris-fe-service"]["spec"]["ports"]}
+
+    cluster.apply(manifests.config_map("fe", {"fe.conf": "enable_fqdn_mode = true\nquery_port = 9031\n"}))
+    cluster.run(60)
+    declared = cluster.kube.all("Pod")["doris-fe-0"]["spec"]["containers"][0]["ports"]
+    assert {port["name"]: port["containerPort"] for port in declared}.get(target()[9031]) == 9030
+    assert "doris-fe-0" in cluster.warnings()["PortNotInUse"]
+    clusters.restart(cluster, "fe")
+    cluster.settle()
+    assert target()[9031] == 9031
+
+
+def test_an_fe_that_doris_knows_by_its_ip_is_not_restarted():
+    config, fields = clusters.with_conf("fe", "fe.conf", "query_port = 9031\n")
+    cluster = clusters.integrated(config, fe=fields)
+    clusters.restart(cluster, "fe")
+    assert "enable_fqdn_mode" in cluster.held("port_is_kept")["message"]
+    cluster.patch({"hibernate": True})
+    cluster.run(600)
+    assert len(cluster.pods()) == 4
+    assert cluster.restarts() == []
