@@ -69,7 +69,7 @@ def _deliver_events(handlers: kopf.OperatorRegistry, kind: Kind, cache: caches.C
             store.offer(event["object"])
 
 
-def _validate(body: kopf.Body, old: Any, warnings: list[str], **_: Any) -> None:
+def _validate(body: kopf.Body, warnings: list[str], old: Any = None, **_: Any) -> None:
     if body.metadata.get("deletionTimestamp"):
         return  # Whatever is wrong with it, its finalizers must be able to go.
     problems = validation.validate(dict(body), dict(old) if old else None)

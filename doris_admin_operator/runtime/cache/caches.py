@@ -99,7 +99,8 @@ class Caches:
         return [each for feeds in self._feeds.values() for each in feeds]
 
     def _require_trust(self, kind: Kind, namespace: str) -> None:
-        if not all(each.trusted for each in self._feeds.get((kind, "")) or self._feeds.get((kind, namespace), ())):
+        feeds = self._feeds.get((kind, "")) or self._feeds.get((kind, namespace)) or []
+        if not all(each.trusted for each in feeds):
             raise KubeError(0, f"The watch of {kind.plural} is not current")
 
     def _changed(self, kind: Kind, old: Object | None, new: Object | None) -> None:
