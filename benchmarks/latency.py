@@ -10,7 +10,8 @@ from benchmarks.figures import Figure
 from doris_admin_operator.api import kinds
 from doris_admin_operator.plan.timings import Timings
 
-_BETWEEN_EDITS = 0.6
+_BETWEEN_EDITS = 0.7
+_STEPS = (kinds.DISRUPTION_BUDGET.plural, kinds.STATEFUL_SET.plural)
 
 
 def restart(bench: Bench) -> Iterator[Figure]:
@@ -30,14 +31,15 @@ def edit(bench: Bench) -> Iterator[Figure]:
     bench.grow(bench.size.clusters)
     bench.wait_observed()
     fifth = len(bench.fleet) // 5
-    calm = _scale_out(bench, bench.fleet[: 2 * fifth])
+    calm, grown = _scale_out(bench, bench.fleet[: 2 * fifth])
     p95 = figures.percentile(calm, 0.95)
     yield Figure("edit -> first action", figures.spread(calm), "p95 under 100 ms", p95 < 0.1)
+    yield Figure("  edit -> StatefulSet grows", figures.spread(grown))
 
     _hang(bench, bench.fleet[-fifth:], True)
     bench.sleep(1.2 * Timings().rest_poll)
     stuck = int(sum(bench.operator.samples("reconciles_running")))
-    troubled = _scale_out(bench, bench.fleet[2 * fifth : 4 * fifth])
+    troubled, _ = _scale_out(bench, bench.fleet[2 * fifth : 4 * fifth])
     _hang(bench, bench.fleet[-fifth:], False)
     more = 1000 * (figures.percentile(troubled, 0.95) - p95)
     yield Figure(f"  while the FEs of {fifth} hang ({stuck} passes stuck)", figures.spread(troubled))
@@ -70,14 +72,22 @@ def drain(bench: Bench) -> Iterator[Figure]:
     yield Figure("drain ends -> StatefulSet shrinks", figures.spread(seconds), "p95 under 2 s", is_met)
 
 
-def _scale_out(bench: Bench, clusters: list[str]) -> list[float]:
-    """The slow kind of edit: its plan is made again from objects read afresh, and its memory is stored first."""
+def _scale_out(bench: Bench, clusters: list[str]) -> tuple[list[float], list[float]]:
+    """The seconds from each edit to the operator's first step, and to its write of the StatefulSet.
+
+    It is the slow kind of edit: its plan is made again from objects read afresh, and its memory is stored first.
+    """
     calls = bench.calls()
     for cluster in clusters:
         bench.scale(cluster, 4)
         bench.sleep(_BETWEEN_EDITS)
     grown = _statefulset_writes(bench, calls, clusters)
-    return [grown[call.namespace] - call.time for call in calls.by(USER) if call.verb == "patch"]
+    edited = {call.namespace: call.time for call in calls.by(USER) if call.verb == "patch"}
+    steps = [call for call in calls.by(measured.ACCOUNT) if call.verb == "patch" and call.resource in _STEPS]
+    return (
+        [min(s.time - at for s in steps if s.namespace == cluster and s.time > at) for cluster, at in edited.items()],
+        [grown[cluster] - at for cluster, at in edited.items()],
+    )
 
 
 def _statefulset_writes(bench: Bench, calls: Calls, clusters: list[str]) -> dict[str, float]:

@@ -11,6 +11,7 @@ from doris_admin_operator.doris import errors, health, members, metadata, statem
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan import login, memory, settling, snapshot, timings
+from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.plan.snapshot import Cause, Outage
 from doris_admin_operator.runtime import observe_endpoints
 from doris_admin_operator.runtime.observe_endpoints import Target
@@ -59,7 +60,10 @@ def _is(member: members.Frontend, target: Target) -> bool:
 class Visit:
     """A context manager: no connection outlives it."""
 
-    def __init__(self, transport: Transport, polled: Polled, audit_read: AuditRead | None = None) -> None:
+    def __init__(
+        self, transport: Transport, polled: Polled, audit_read: AuditRead | None = None, memo: Memo | None = None
+    ) -> None:
+        self._memo = memo or Memo()
         self._transport = transport
         self._polled = polled
         self._audit_read = audit_read
@@ -91,7 +95,7 @@ class Visit:
     ) -> snapshot.Doris | Outage:
         try:
             self._logins = login.candidates(cluster, objects)
-            targets = observe_endpoints.targets(cluster, objects)
+            targets = self._memo.call(cluster.key, observe_endpoints.targets, cluster, objects)
         except (login.NoCredentials, observe_endpoints.NoTls) as error:
             return Outage(Cause.UNREADABLE, str(error))
         main = self._main = self._find_master(targets, remembered)

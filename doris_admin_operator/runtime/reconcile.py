@@ -100,8 +100,8 @@ class Reconciler:
     def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
         cluster = known.cluster(resource)
         objects = observe.objects(self._cache, cluster)
-        remembered = memory.load(objects.memory)
-        with observe_doris.Visit(self._transport, known.polled, self._audit_of_reads(cluster)) as visit:
+        remembered = known.memo.call(cluster.key, memory.load, objects.memory)
+        with observe_doris.Visit(self._transport, known.polled, self._audit_of_reads(cluster), known.memo) as visit:
             with tracing.span("observe"):
                 now = self._clock()
                 doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, self._timings)

@@ -5,13 +5,14 @@ come meanwhile fold into one more run. A cluster that keeps changing, as when an
 gets `BURST` runs at once and then one every `PACE_SECONDS`.
 """
 
+import contextlib
 import heapq
 import itertools
 import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from doris_admin_operator.api.kinds import ClusterKey
@@ -21,6 +22,8 @@ PACE_SECONDS = 0.25
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 30.0
 SPREAD = 0.1
+BEAT_SECONDS = 0.5
+"""Polls of clusters at rest fall on a beat. Passes that run together share one wake-up and warm CPU caches."""
 
 
 @dataclass(slots=True)
@@ -81,7 +84,9 @@ class Timetable:
         slot = self._slots[key]
         slot.running_since = None
         if again_after is not None:
-            self._plan(key, now + again_after * random.uniform(1 - SPREAD, 1 + SPREAD))
+            due = now + again_after * random.uniform(1 - SPREAD, 1 + SPREAD)
+            is_distant = again_after * SPREAD >= BEAT_SECONDS
+            self._plan(key, round(due / BEAT_SECONDS) * BEAT_SECONDS if is_distant else due)
         if slot.woken:
             self.wake(key, now)
         elif again_after is None:
@@ -145,10 +150,17 @@ class Scheduler:
         try:
             recheck_after = self._reconcile(key)
         except Exception:
-            with self._changed:
+            with self._rescheduling():
                 self._timetable.failed(key, time.monotonic())
-                self._changed.notify_all()
         else:
-            with self._changed:
+            with self._rescheduling():
                 self._timetable.succeeded(key, time.monotonic(), recheck_after)
+
+    @contextlib.contextmanager
+    def _rescheduling(self) -> Iterator[None]:
+        """Wakes the dispatcher only if it would otherwise sleep too long."""
+        with self._changed:
+            before = self._timetable.next_due()
+            yield
+            if self._stopped or self._timetable.next_due() != before:
                 self._changed.notify_all()

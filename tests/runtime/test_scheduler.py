@@ -30,6 +30,14 @@ def test_a_recheck_comes_at_about_the_time_asked(running):
     assert (running.start_due(8.9), running.start_due(11)) == ([], [SHOP])
 
 
+def test_distant_rechecks_fall_on_a_beat_and_near_ones_do_not(running):
+    running.succeeded(SHOP, 0.2, 10)
+    assert running.next_due() % scheduler.BEAT_SECONDS == 0
+    running.start_due(20)
+    running.succeeded(SHOP, 20.2, 1)
+    assert 21.09 < running.next_due() < 21.31
+
+
 def test_a_change_replaces_the_recheck(running):
     running.succeeded(SHOP, 0, 10)
     running.wake(SHOP, 1)

@@ -68,6 +68,15 @@ def test_writes_and_watches_do_not_undo_each_other(services, steps, version):
     assert (held and int(held["metadata"]["resourceVersion"])) == version
 
 
+def test_a_fresh_read_shares_the_held_object_only_if_it_is_the_same_state(services):
+    services.offer(service(50))
+    held = services.get("sales", "a")
+    assert held is not None
+    assert services.shared(service(50)) is held
+    for other in service(51), service(49), service(50, uid="two"):
+        assert services.shared(other) == other
+
+
 def test_each_object_is_in_exactly_one_watch(services):
     assert [source.labels for source in services.sources()] == ["theirs", "ours,!theirs"]
 

@@ -32,7 +32,7 @@ class WriteThrough:
 
     def select(self, kind: Kind, namespace: str, selector: Selector) -> list[Object]:
         with self.turns.call():
-            return self._api.select(kind, namespace, selector)
+            return list(map(self._caches.stores[kind].shared, self._api.selected(kind, namespace, selector)))
 
     def create(self, body: Object) -> Object:
         return self._write("create", *_address(body), lambda: self._api.create(body))

@@ -39,13 +39,18 @@ class Client:
             raise
 
     def select(self, kind: Kind, namespace: str, selector: Selector) -> list[Object]:
+        return list(self.selected(kind, namespace, selector))
+
+    def selected(self, kind: Kind, namespace: str, selector: Selector) -> Iterator[Object]:
+        """Holds one page at a time."""
         if () in selector.values():
-            return []
+            return
         terms = [
             f"{label}={value}" if isinstance(value, str) else f"{label} in ({','.join(value)})"
             for label, value in selector.items()
         ]
-        return [item for items, _ in self.pages(kind, namespace, ",".join(terms)) for item in items]
+        for items, _ in self.pages(kind, namespace, ",".join(terms)):
+            yield from items
 
     def pages(self, kind: Kind, namespace: str, labels: str = "") -> Iterator[tuple[list[Object], int]]:
         """One consistent list, a page at a time, each with the list's resourceVersion."""
