@@ -20,7 +20,11 @@ def converge(draft: Draft) -> None:
     stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
     under_way = backends_roll or (paused and bool(draft.rolling or draft.memory.absences))
     pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*disruption.STORING_ROLES))
-    if not pause and not paused:
+    # While the last FE restarts there is nothing left to pause for, and it is too early to say who will be master.
+    is_ending = not draft.rolling and all(
+        node.name not in draft.memory.absences for node in draft.nodes(*disruption.STORING_ROLES)
+    )
+    if is_ending if pause else not paused:
         return
     settings = draft.read(snapshot.SETTINGS)
     if isinstance(settings, snapshot.Unreadable):

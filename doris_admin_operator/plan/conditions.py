@@ -97,7 +97,19 @@ def _needs_a_person(draft: Draft, states: Sequence[GroupState], has_quorum: Verd
         return draft.unknown
     held = [_of_hold(hold) for hold in draft.holds if not hold.waiting]
     lost = [has_quorum[1]] if has_quorum[1].reason == QUORUM_LOST else []
-    return _joined([*lost, *draft.troubles, *held[:1]])
+    return _joined([*lost, *draft.troubles, *held[:1]]) or _failing_for_long(draft)
+
+
+def _failing_for_long(draft: Draft) -> Remark | None:
+    """A member that keeps failing with no step of ours behind it."""
+    for node in draft.nodes():
+        pod = node.pod
+        is_down = pod is not None and node.wanted and pod.has_run and not (pod.ready or pod.terminating)
+        crashes = pod is not None and (pod.failure is not None or pod.restarts > 1)
+        if pod and is_down and crashes and draft.has_passed(pod.readiness_changed + draft.timings.startup):
+            fix = f"Find the cause in its log, or replace it with the annotation {names.REPLACE}={node.name}."
+            return Remark("MemberFailing", f"{node.name} keeps failing. {fix}")
+    return None
 
 
 def _progress(draft: Draft, states: Sequence[GroupState]) -> Remark | None:

@@ -28,6 +28,7 @@ class Pod:
     starting: bool
     """It runs, and its startup probe has not passed yet."""
     has_run: bool
+    restarts: int
     failure: str | None
     """The pod's own reason for failing, such as CrashLoopBackOff."""
     detail: str
@@ -83,6 +84,7 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
         running_since=None if running is None else clock.latest(running.get("startedAt")),
         starting=running is not None and main.get("started") is False,
         has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
+        restarts=main.get("restartCount", 0),
         failure=failure,
         detail=detail[:_MESSAGE_LIMIT],
     )

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from doris_admin_operator.api import kinds, names, quantity
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, pods, steps, wording
+from doris_admin_operator.plan import actions, pods, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -33,10 +33,22 @@ def _verdict(draft: Draft, node: Node) -> tuple[str, ...] | None:
     """The overrides under which its claims are deleted, or None to keep them."""
     if node.role != Role.FE:
         is_done = node.roster.group.deletes_drained_volumes and node.name in draft.memory.drained and not node.wanted
-        return () if is_done else None
+        return () if is_done and _nothing_is_missing(draft, node) else None
     if node.name in draft.memory.frontends or any(claim.terminating for claim in node.claims):
         return ()
     return draft.clear(node, (volume_is_ours,)) if node.wanted else None
+
+
+def _nothing_is_missing(draft: Draft, node: Node) -> bool:
+    """A backend that somebody dropped in mid-drain is gone from the list too, and may have taken a last replica."""
+    if node.role == Role.COMPUTE:
+        return True
+    tablets = draft.read(snapshot.TABLET_HEALTH)
+    if isinstance(tablets, snapshot.Unreadable):
+        return False
+    if tablets.unrecoverable:
+        draft.memory.drained.discard(node.name)
+    return not tablets.unrecoverable
 
 
 def volume_is_ours(draft: Draft, node: Node) -> Hold | None:

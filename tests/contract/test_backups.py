@@ -66,6 +66,7 @@ def test_a_dropped_table_comes_back_through_a_read_only_repository(
     with pytest.raises(errors.Refused):
         doris.execute(statements.backup(database, "night-2", repository))
     (snapshot,) = doris.snapshots(repository, "night-1")
+    assert doris.all_snapshots(repository) == (snapshot,)
     (details,) = doris.snapshots(repository, "night-1", snapshot.timestamp)
     assert (details.database, details.tables) == (database, ("orders",))
 

@@ -174,6 +174,17 @@ def test_a_drained_volume_is_deleted_when_asked_but_a_dead_backends_is_kept():
     assert cluster.harm().tablets_lost == cluster.harm().loads_lost == 0
 
 
+def test_the_volume_of_a_backend_that_was_dropped_by_hand_in_mid_drain_is_kept():
+    be = {"replicas": 4, "deleteDrainedVolumes": True}
+    cluster = clusters.integrated(be=be, tables=({"replicas": 1, "buckets": 8},), writing=False)
+    clusters.stall_drains(cluster)
+    cluster.scale("be", 3)
+    cluster.until(lambda: draining(cluster))
+    cluster.sql(f'ALTER SYSTEM DROPP BACKEND "{clusters.address(cluster, "doris-be-3")}"')
+    cluster.run(600)
+    assert cluster.status()["beStatus"]["keptVolumes"] == ["storage-doris-be-3"]
+
+
 def test_somebody_elses_drain_and_backend_are_reported_and_left_alone():
     cluster = clusters.integrated(be=5)
     clusters.stall_drains(cluster)

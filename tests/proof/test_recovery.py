@@ -36,6 +36,15 @@ def test_a_member_that_stays_dead_is_restarted_with_back_off_up_to_a_cap():
     assert names.REPLACE in cluster.held("restart_limit")["message"]
 
 
+def test_a_member_that_keeps_failing_by_itself_calls_for_a_person():
+    cluster = clusters.integrated(fe=3)
+    cluster.world.fill_volume(cluster.process("doris-fe-1").volumes[0])
+    cluster.until(lambda: cluster.is_true("Stalled"))
+    assert cluster.condition("Stalled")["reason"] == "MemberFailing"
+    assert f"{names.REPLACE}=doris-fe-1" in cluster.condition("Stalled")["message"]
+    assert cluster.status()["feStatus"]["componentCondition"]["phase"] == "haveMemberFailed"
+
+
 def test_nothing_is_restarted_during_a_wider_outage():
     cluster = clusters.integrated(be=4)
     hang(cluster, "doris-be-0", "doris-be-1")

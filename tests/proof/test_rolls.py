@@ -32,6 +32,7 @@ def test_an_upgrade_goes_in_doris_own_order_with_one_change_of_master(old, new):
     assert cluster.restarts() == [f"doris-be-{n}" for n in (4, 3, 2, 1, 0)] + [f"doris-fe-{n}" for n in (3, 2, 0, 1)]
     assert cluster.harm().master_changes == elections + 1
     assert cluster.status()["doris"]["version"] == new
+    assert len(cluster.statements()) == 2, "balancing is paused once, and the new master has the user's own values"
     assert harmless(cluster)
 
 
