@@ -1,9 +1,10 @@
 """A sandbox with the operator and an example cluster in it."""
 
 import contextlib
+import os
 import shlex
-import shutil
 import sys
+import sysconfig
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,10 +63,10 @@ class Playground:
             time.sleep(_REST_POLL_SECONDS)
 
     def _instructions(self) -> str:
-        kubeconfig, kubectl = shlex.quote(str(self.sandbox.plane.kubeconfig)), binaries.find("kubectl")
-        lines = [f"export KUBECONFIG={kubeconfig}"]
-        if shutil.which("kubectl") != str(kubectl):
-            lines.append(f'export PATH={shlex.quote(str(kubectl.parent))}:"$PATH"')
+        kubeconfig = shlex.quote(str(self.sandbox.plane.kubeconfig))
+        # The other terminal has not activated the virtual environment that holds the plugin.
+        programs = dict.fromkeys((str(binaries.find("kubectl").parent), sysconfig.get_path("scripts")))
+        lines = [f"export KUBECONFIG={kubeconfig}", f'export PATH={shlex.quote(os.pathsep.join(programs))}:"$PATH"']
         if self.operator:
             lines.append(f"tail {shlex.quote(str(self.operator.log))}")
         else:
@@ -112,7 +113,7 @@ def _things_to_try(key: ClusterKey) -> list[str]:
         wait,
         f"kubectl get {key.short_kind},pods",
         f"kubectl patch {resource} {edit}",
-        f"kubectl describe {resource}",
+        f"kubectl doris status {key.name}",
         wait,
-        f"kubectl get configmap {key.companion('audit')} -o jsonpath='{{.data.records\\.jsonl}}'",
+        f"kubectl doris audit {key.name}",
     ]
