@@ -29,9 +29,7 @@ class _Use:
 def rest(bench: Bench) -> Iterator[Figure]:
     """For as long as the slowest poll takes to come round."""
     bench.grow(bench.size.clusters)
-    bench.wait_observed()
-    bench.until("the fleet to come to rest", lambda: _budgets_are_open(bench), every=2 / bench.sandbox.speed)
-    bench.sleep(2)
+    _wait_for_rest(bench)
     passes, calls = bench.operator.passes(), bench.calls()
     use = _use(bench, Timings().health_poll)
     others = [call for call in calls.by(measured.ACCOUNT) if call.verb != "watch" and call.resource != "leases"]
@@ -49,8 +47,7 @@ def clusters(bench: Bench) -> Iterator[Figure]:
     counts, cpu, memory = (max(bench.size.clusters // 10, 1), bench.size.clusters), [], []
     for count in counts:
         bench.grow(count)
-        bench.wait_observed()
-        bench.sleep(_ROUND)
+        _wait_for_rest(bench)
         use = _use(bench, 2 * _ROUND)
         cpu.append(10 * (use.core_percent - empty.core_percent))
         memory.append(use.mebibytes - empty.mebibytes)
@@ -106,9 +103,15 @@ def _use(bench: Bench, doris_seconds: float) -> _Use:
     return _Use(100 * (operator.cpu_seconds() - cpu) / (time.monotonic() - started), max(sizes))
 
 
-def _budgets_are_open(bench: Bench) -> bool:
-    """The operator opens them last of all, once it trusts Doris's word on each new member."""
-    return all(each["spec"]["maxUnavailable"] for each in bench.api.items(bench.path(kinds.DISRUPTION_BUDGET)))
+def _wait_for_rest(bench: Bench) -> None:
+    """The operator opens the disruption budgets last of all, once it trusts Doris's word on each new member."""
+
+    def are_open() -> bool:
+        return all(each["spec"]["maxUnavailable"] for each in bench.api.items(bench.path(kinds.DISRUPTION_BUDGET)))
+
+    bench.wait_observed()
+    bench.until("the fleet to come to rest", are_open, every=2 / bench.sandbox.speed)
+    bench.sleep(2)
 
 
 def _cpu_seconds_of_a_pass(bench: Bench) -> float:
