@@ -62,9 +62,9 @@ class Metadata:
                 raise errors.ReplyLost(str(error)) from None
             raise
 
-    def frontends(self, local: bool = False) -> tuple[members.Frontend, ...]:
-        """The master's list, or with `local` this FE's own, which it can give without a master."""
-        listed = retrying.read(self._local_frontends, self._transport.pause) if local else self._read("show_frontends")
+    def frontends(self) -> tuple[members.Frontend, ...]:
+        """The master's list, whichever FE is asked."""
+        listed = self._read("show_frontends")
         if not listed:
             raise errors.Malformed("SHOW FRONTENDS lists no frontend, not even the one that answered")
         return tuple(map(members.Frontend.from_row, listed))
@@ -131,22 +131,11 @@ class Metadata:
         listed = self._read("show_all_snapshots", slow=True, repository=quoted)
         return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
 
-    def _local_frontends(self) -> Sequence[rows.Row]:
-        self._read_once(templates.render("set_forward_to_master", value="false"))
-        try:
-            listed = self._read_once(templates.render("show_frontends"))
-            self._read_once(templates.render("set_forward_to_master", value="true"))
-        except BaseException:
-            # Later reads must not get this FE's own view.
-            self._disconnect()
-            raise
-        return listed
-
     def _read(self, template: str, /, *, slow: bool = False, **quoted: str) -> Sequence[rows.Row]:
         sql = templates.render(template, **quoted)
         return retrying.read(lambda: self._read_once(sql, slow), self._transport.pause)
 
-    def _read_once(self, sql: str, slow: bool = False) -> Sequence[rows.Row]:
+    def _read_once(self, sql: str, slow: bool) -> Sequence[rows.Row]:
         with self._on_read(sql) if self._on_read else contextlib.nullcontext() as comment_id:
             try:
                 return self._send(quoting.commented(sql, comment_id), slow)

@@ -44,10 +44,6 @@ def add_backends(addresses: Iterable[str], compute_group: str | None = None, loc
     return _plain("add_tagged_backends", addresses=quoting.addresses(addresses), tags=quoting.properties(tags))
 
 
-def add_frontend(role: members.FrontendRole, address: str) -> Statement:
-    return _plain("add_frontend", role=members.FrontendRole(role), address=quoting.address(address))
-
-
 def drop_frontend(role: members.FrontendRole, address: str) -> Statement:
     return _plain("drop_frontend", role=members.FrontendRole(role), address=quoting.address(address))
 

@@ -32,10 +32,12 @@ class Target:
         return metadata.Metadata(self.transport, self.endpoint, credentials or self.root, on_read)
 
     def sql(self, *texts):
-        """What a DBA would type, as root."""
+        """What a DBA would type, as root. Returns the rows of the last statement."""
         with contextlib.closing(self.transport.connect(self.endpoint, self.root)) as connection:
+            rows = []
             for text in texts:
-                connection.query(text, slow=True)
+                rows = connection.query(text, slow=True)
+            return rows
 
     def until(self, read):
         """Returns the first true value."""

@@ -65,15 +65,17 @@ def test_a_drained_backend_is_dropped_by_doris_and_returns_under_a_new_id(target
 
 
 @pytest.mark.parametrize("role", members.FrontendRole)
-def test_a_frontend_is_added_once_and_dropped_only_in_its_role(doris, undo, role):
+def test_a_frontend_is_added_once_and_dropped_only_in_its_role(target, doris, undo, role):
     (other_role,) = set(members.FrontendRole) - {role}
     undo(statements.drop_frontend(role, ABSENT))
-    doris.execute(statements.add_frontend(role, ABSENT))
+    add = f'ALTER SYSTEM ADD {role} "{ABSENT}"'
+    target.sql(add)
     added = find(doris.frontends(), ABSENT)
     assert (added.role, added.alive, added.joined, added.is_master) == (role, False, False, False)
-    for refused in (statements.add_frontend(role, ABSENT), statements.drop_frontend(other_role, ABSENT)):
-        with pytest.raises(errors.Refused):
-            doris.execute(refused)
+    with pytest.raises(errors.Refused):
+        target.sql(add)
+    with pytest.raises(errors.Refused):
+        doris.execute(statements.drop_frontend(other_role, ABSENT))
     doris.execute(statements.drop_frontend(role, ABSENT))
     assert find(doris.frontends(), ABSENT) is None
 

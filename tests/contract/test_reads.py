@@ -14,8 +14,8 @@ def test_three_followers_have_one_master_and_one_cluster_id(doris):
     assert all(version.parse(frontend.version) >= version.Version(2, 1) for frontend in frontends)
 
 
-def test_an_fe_gives_its_own_view_and_says_which_row_it_is(doris):
-    local = doris.frontends(local=True)
+def test_an_fe_gives_its_own_view_and_says_which_row_it_is(target, doris):
+    local = list(map(members.Frontend.from_row, target.sql("SET forward_to_master = false", "SHOW FRONTENDS")))
     assert {frontend.name for frontend in local} == {frontend.name for frontend in doris.frontends()}
     assert sum(frontend.connected for frontend in local) == 1
 
@@ -98,4 +98,4 @@ def test_reads_and_changes_take_an_audit_comment(target, unique):
         listed = doris.databases()
         target.sql(f"DROP DATABASE {name} FORCE")
         assert name in listed
-        assert len(doris.frontends(local=True)) == 3
+        assert len(doris.frontends()) == 3

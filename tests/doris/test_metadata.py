@@ -122,14 +122,6 @@ def test_an_audited_read_carries_its_id_and_reports_its_failure():
     assert seen == [("SHOW BROKER", "no")]
 
 
-def test_a_local_read_stays_local_across_a_retry_and_then_forwards_again():
-    transport = ScriptedTransport({"SHOW FRONTENDS": Turns([errors.ReplyLost("reset"), [FRONTEND]]), "*": []})
-    with transport.metadata() as doris:
-        doris.frontends(local=True)
-    local = ["SET forward_to_master = false", "SHOW FRONTENDS"]
-    assert transport.sent == [*local, *local, "SET forward_to_master = true"]
-
-
 def test_no_frontend_at_all_is_not_believed():
     with pytest.raises(errors.Malformed), ScriptedTransport({"*": []}).metadata() as doris:
         doris.frontends()

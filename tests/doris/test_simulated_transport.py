@@ -75,10 +75,12 @@ def test_without_a_master_only_the_local_view_can_be_read(rig):
             rig.world.stop(process, graceful=False)
         rig.world.advance(30)
     assert cluster.master is None
-    with dataclasses.replace(rig, master=followers[1]).login() as doris:
-        assert not any(frontend.is_master for frontend in doris.frontends(local=True))
-        with pytest.raises(errors.NoMaster):
-            doris.frontends()
+    transport = rig.transport or NetworkTransport(20)
+    with contextlib.closing(transport.connect(Endpoint(followers[1].launch.ip), ROOT)) as connection:
+        connection.query("SET forward_to_master = false")
+        assert {row["IsMaster"] for row in connection.query("SHOW FRONTENDS")} == {"false"}
+    with dataclasses.replace(rig, master=followers[1]).login() as doris, pytest.raises(errors.NoMaster):
+        doris.frontends()
 
 
 def test_added_missing_and_reordered_columns_read_the_same(rig):

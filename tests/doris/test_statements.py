@@ -5,7 +5,6 @@ from hypothesis import strategies
 from doris_admin_operator.doris import errors, jobs, masking, members, quoting, statements, templates
 from doris_admin_operator.doris.credentials import Credentials
 
-FOLLOWER = members.FrontendRole.FOLLOWER
 HASH = "*6BB4837EB74329105EE4568DDA7DC67ED2CA2AD9"
 KEY = 'wJalrXUtnFEMI/K7"MDENG\\bPxRfiCY'
 QUICK = hypothesis.settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -24,7 +23,6 @@ SPELLINGS = [
         statements.add_backends(["a:1"], "cg1", "hot"),
         'ALTER SYSTEM ADD BACKEND "a:1" PROPERTIES ("tag.compute_group_name" = "cg1", "tag.location" = "hot")',
     ),
-    (statements.add_frontend(FOLLOWER, "a:1"), 'ALTER SYSTEM ADD FOLLOWER "a:1"'),
     (statements.drop_frontend(members.FrontendRole.OBSERVER, "a:1"), 'ALTER SYSTEM DROP OBSERVER "a:1"'),
     (statements.add_brokers("b", ["a:1"]), 'ALTER SYSTEM ADD BROKER `b` "a:1"'),
     (statements.drop_brokers("b", ["a:1"]), 'ALTER SYSTEM DROP BROKER `b` "a:1"'),
