@@ -33,7 +33,6 @@ UNIQUE_ID_LABEL = "app.doris.disaggregated.cg-uniqueid"
 APACHE_RESTART = {"fe": "apache.doris.fe/restartedAt", "be": "apache.doris.be/restartedAt"}
 APACHE_HASH = "app.doris.components/hash"
 APACHE_DISAGGREGATED_HASH = "doris.disaggregated.cluster/hash"
-APACHE_GRACEFUL_ACTION = "doris.disaggregated.cluster/graceful-action"
 APACHE_CLAIM_FINALIZERS = ("selectdb.doris.com/pvc-finalizer", "apache.doris.org/pvc-finalizer")
 
 # A pod with one of these annotations set to DEBUG_MODE starts without Doris.

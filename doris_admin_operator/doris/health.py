@@ -16,12 +16,8 @@ class TabletHealth:
     healthy: int = 0
     replica_missing: int = 0
     version_incomplete: int = 0
-    replica_relocating: int = 0
-    redundant: int = 0
-    replica_missing_for_tag: int = 0
     force_redundant: int = 0
     colocate_mismatch: int = 0
-    colocate_redundant: int = 0
     need_further_repair: int = 0
     unrecoverable: int = 0
     cloning: int = 0
@@ -36,12 +32,8 @@ class TabletHealth:
             healthy=rows.integer(row, "HealthyNum"),
             replica_missing=rows.integer(row, "ReplicaMissingNum"),
             version_incomplete=rows.integer(row, "VersionIncompleteNum"),
-            replica_relocating=rows.integer(row, "ReplicaRelocatingNum", 0),
-            redundant=rows.integer(row, "RedundantNum", 0),
-            replica_missing_for_tag=rows.integer(row, "ReplicaMissingForTagNum", 0),
             force_redundant=rows.integer(row, "ForceRedundantNum", 0),
             colocate_mismatch=rows.integer(row, "ColocateMismatchNum", 0),
-            colocate_redundant=rows.integer(row, "ColocateRedundantNum", 0),
             need_further_repair=rows.integer(row, "NeedFurtherRepairNum", 0),
             unrecoverable=rows.integer(row, "UnrecoverableNum"),
             cloning=rows.integer(row, "CloningNum", 0),
@@ -73,7 +65,6 @@ class Settings:
 
     high_watermark_percent: int = 85
     min_left_bytes: int = 2 * 1024**3
-    flood_stage_percent: int = 95
     disable_balance: bool = False
     disable_colocate_balance: bool = False
     disable_tablet_scheduler: bool = False
@@ -85,7 +76,6 @@ class Settings:
         return cls(
             high_watermark_percent=rows.integer(values, "storage_high_watermark_usage_percent"),
             min_left_bytes=rows.integer(values, "storage_min_left_capacity_bytes"),
-            flood_stage_percent=rows.integer(values, "storage_flood_stage_usage_percent"),
             disable_balance=rows.flag(values, "disable_balance"),
             disable_colocate_balance=rows.flag(values, "disable_colocate_balance"),
             disable_tablet_scheduler=rows.flag(values, "disable_tablet_scheduler"),

@@ -32,8 +32,6 @@ class Job:
     state: str = "PENDING"
     progress: tuple[int, int] | None = None
     error: str = ""
-    created_at: str | None = None
-    finished_at: str | None = None
     timestamp: str | None = None
 
     @property
@@ -55,8 +53,6 @@ class Job:
             state=rows.text(row, "State"),
             progress=(sum(int(done) for done, _ in tasks), sum(int(total) for _, total in tasks)) if tasks else None,
             error=masking.redact(_job_error(row)),
-            created_at=rows.optional(row, "CreateTime"),
-            finished_at=rows.optional(row, "FinishedTime"),
             timestamp=rows.optional(row, "Timestamp"),
         )
 

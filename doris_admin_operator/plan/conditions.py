@@ -55,7 +55,7 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
     rival = Remark("AnotherOperator", f"{draft.rival} still writes this cluster. Nothing is changed until it stops.")
     has_quorum = _quorum(draft)
     problem = _joined(draft.problems)
-    stalled = (rival if draft.rival else None) or problem or _needs_a_person(draft, states, has_quorum)
+    stalled = (rival if draft.rival else None) or problem or _needs_a_person(draft, has_quorum)
     progress = None if asleep or draft.cluster.paused or draft.rival else _progress(draft, states)
     unready = stalled or (hibernated if asleep else None) or progress or _shortfall(draft, states)
     tablets = _tablets(draft)
@@ -91,7 +91,7 @@ def _of_hold(hold: holds.Hold) -> Remark:
     return Remark(hold.guard, hold.message)
 
 
-def _needs_a_person(draft: Draft, states: Sequence[GroupState], has_quorum: Verdict) -> Remark | None:
+def _needs_a_person(draft: Draft, has_quorum: Verdict) -> Remark | None:
     creating = any(step.reason == steps.Reason.CREATE_USER for step in draft.steps)
     if draft.unknown and draft.unknown.reason == snapshot.Cause.LOGIN_REFUSED and not creating:
         return draft.unknown

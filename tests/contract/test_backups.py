@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from doris_admin_operator.doris import errors, jobs, statements, version
+from doris_admin_operator.doris import errors, jobs, rows, statements, version
 
 BACKUP, RESTORE = jobs.JobKind.BACKUP, jobs.JobKind.RESTORE
 BUCKET = os.environ.get("DORIS_CONTRACT_S3_BUCKET", "backups")
@@ -37,7 +37,9 @@ def run(target, doris, database):
     def run_to_its_end(kind, statement):
         doris.execute(statement)
         job = target.until(lambda: not (last := doris.recent_jobs(kind, database)[-1]).running and last)
-        assert (job.succeeded, job.error, bool(job.finished_at)) == (True, "", True)
+        assert (job.succeeded, job.error) == (True, "")
+        (row,) = (row for row in target.sql(f"SHOW {kind} FROM {database}") if int(row["JobId"]) == job.id)
+        assert rows.optional(row, "FinishedTime")
         return job
 
     return run_to_its_end
