@@ -51,7 +51,7 @@ EDITS = {
     "a BE scale-in": (lambda: rigs.integrated(be=5), lambda rig: rig.scale("be", 3), 1, 0),
     "an FE scale-in": (five_followers, shrink_followers, 2, 0),
     "an FE scale-in that takes the master": (led_by_a_leaver, shrink_followers, 2, 1),
-    "an upgrade": (rigs.integrated, lambda rig: rig.upgrade("3.1.0", "fe", "be"), 4, 7),
+    "an upgrade": (rigs.integrated, lambda rig: rig.upgrade("3.1.0", "fe", "be"), 2, 7),
     "a compute group's scale-in": (rigs.decoupled, lambda rig: rig.scale("cg1", 2), 2, 0),
     "a compute group's removal": (
         rigs.decoupled,
@@ -97,6 +97,15 @@ def test_the_plan_is_what_the_audit_and_the_pods_later_record(bring_up, edit, le
     assert found.restarts == rig.restarts()
     assert len(found.statements) >= least_statements
     assert len(found.restarts) == restarts
+
+
+def test_an_upgrade_ends_with_balancing_on_though_no_statement_resumes_it():
+    rig = rigs.integrated()
+    rig.upgrade("3.1.0", "fe", "be")
+    rig.run(30)
+    rig.settle()
+    assert not [sql for sql in rig.statements() if '"false"' in sql]
+    assert {row["Value"] for row in rig.sql("SHOW FRONTEND CONFIG LIKE 'disable_%balance'")} == {"false"}
 
 
 @pytest.mark.parametrize("bring_up", [rigs.integrated, rigs.decoupled])
