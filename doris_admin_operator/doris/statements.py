@@ -2,17 +2,47 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from doris_admin_operator.doris import errors, jobs, masking, members, quoting, templates
 
 _DEFAULT_JOB_SECONDS = 86400
 
 
+class Name(StrEnum):
+    """Each names its template in `sql/`."""
+
+    ADD_BACKENDS = "add_backends"
+    ADD_BROKERS = "add_brokers"
+    ADD_TAGGED_BACKENDS = "add_tagged_backends"
+    ALTER_REPOSITORY = "alter_repository"
+    BACKUP_DATABASE = "backup_database"
+    BACKUP_EXCLUDING = "backup_excluding"
+    BACKUP_TABLES = "backup_tables"
+    CANCEL_BACKUP = "cancel_backup"
+    CANCEL_DECOMMISSION = "cancel_decommission"
+    CANCEL_RESTORE = "cancel_restore"
+    CREATE_DATABASE = "create_database"
+    CREATE_READ_ONLY_REPOSITORY = "create_read_only_repository"
+    CREATE_REPOSITORY = "create_repository"
+    CREATE_USER = "create_user"
+    DECOMMISSION_BACKENDS = "decommission_backends"
+    DROP_BACKENDS = "drop_backends"
+    DROP_BROKERS = "drop_brokers"
+    DROP_FRONTEND = "drop_frontend"
+    DROP_REPOSITORY = "drop_repository"
+    GRANT_NODE_PRIV = "grant_node_priv"
+    RESTORE_DATABASE = "restore_database"
+    RESTORE_TABLES = "restore_tables"
+    SET_FRONTEND_CONFIG = "set_frontend_config"
+    SET_OWN_PASSWORD = "set_own_password"
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
     """`sql` goes to Doris alone. Everywhere else shows `masked`."""
 
-    name: str
+    name: Name
     sql: str = field(repr=False)
     masked: str
     secrets: tuple[str, ...] = field(default=(), repr=False)
@@ -22,15 +52,15 @@ class Statement:
 
 
 def decommission_backends(addresses: Iterable[str]) -> Statement:
-    return _plain("decommission_backends", addresses=quoting.addresses(addresses))
+    return _plain(Name.DECOMMISSION_BACKENDS, addresses=quoting.addresses(addresses))
 
 
 def cancel_decommission(addresses: Iterable[str]) -> Statement:
-    return _plain("cancel_decommission", addresses=quoting.addresses(addresses))
+    return _plain(Name.CANCEL_DECOMMISSION, addresses=quoting.addresses(addresses))
 
 
 def drop_backends(addresses: Iterable[str]) -> Statement:
-    return _plain("drop_backends", addresses=quoting.addresses(addresses))
+    return _plain(Name.DROP_BACKENDS, addresses=quoting.addresses(addresses))
 
 
 def add_backends(addresses: Iterable[str], compute_group: str | None = None, location: str | None = None) -> Statement:
@@ -40,37 +70,41 @@ def add_backends(addresses: Iterable[str], compute_group: str | None = None, loc
     if location and location != members.DEFAULT_LOCATION:
         tags["tag.location"] = location
     if not tags:
-        return _plain("add_backends", addresses=quoting.addresses(addresses))
-    return _plain("add_tagged_backends", addresses=quoting.addresses(addresses), tags=quoting.properties(tags))
+        return _plain(Name.ADD_BACKENDS, addresses=quoting.addresses(addresses))
+    return _plain(Name.ADD_TAGGED_BACKENDS, addresses=quoting.addresses(addresses), tags=quoting.properties(tags))
 
 
 def drop_frontend(role: members.FrontendRole, address: str) -> Statement:
-    return _plain("drop_frontend", role=members.FrontendRole(role), address=quoting.address(address))
+    return _plain(Name.DROP_FRONTEND, role=members.FrontendRole(role), address=quoting.address(address))
 
 
 def add_brokers(name: str, addresses: Iterable[str]) -> Statement:
-    return _plain("add_brokers", name=quoting.identifier(name, "broker name"), addresses=quoting.addresses(addresses))
+    return _plain(
+        Name.ADD_BROKERS, name=quoting.identifier(name, "broker name"), addresses=quoting.addresses(addresses)
+    )
 
 
 def drop_brokers(name: str, addresses: Iterable[str]) -> Statement:
-    return _plain("drop_brokers", name=quoting.identifier(name, "broker name"), addresses=quoting.addresses(addresses))
+    return _plain(
+        Name.DROP_BROKERS, name=quoting.identifier(name, "broker name"), addresses=quoting.addresses(addresses)
+    )
 
 
 def set_frontend_config(key: str, value: str | bool) -> Statement:
     text = str(value).lower() if isinstance(value, bool) else value
-    return _plain("set_frontend_config", setting=quoting.properties({key: text}))
+    return _plain(Name.SET_FRONTEND_CONFIG, setting=quoting.properties({key: text}))
 
 
 def set_own_password(password: str) -> Statement:
-    return _with_password("set_own_password", password)
+    return _with_password(Name.SET_OWN_PASSWORD, password)
 
 
 def create_user(user: str, password: str) -> Statement:
-    return _with_password("create_user", password, user=quoting.verbatim(user, "the user name"))
+    return _with_password(Name.CREATE_USER, password, user=quoting.verbatim(user, "the user name"))
 
 
 def grant_node_priv(user: str) -> Statement:
-    return _plain("grant_node_priv", user=quoting.verbatim(user, "the user name"))
+    return _plain(Name.GRANT_NODE_PRIV, user=quoting.verbatim(user, "the user name"))
 
 
 def create_repository(
@@ -83,7 +117,7 @@ def create_repository(
     read_only: bool = False,
 ) -> Statement:
     return _with_properties(
-        "create_read_only_repository" if read_only else "create_repository",
+        Name.CREATE_READ_ONLY_REPOSITORY if read_only else Name.CREATE_REPOSITORY,
         properties,
         secret_properties or {},
         repository=quoting.identifier(name, "repository name"),
@@ -96,11 +130,11 @@ def alter_repository(
     name: str, properties: Mapping[str, str], secret_properties: Mapping[str, str] | None = None
 ) -> Statement:
     repository = quoting.identifier(name, "repository name")
-    return _with_properties("alter_repository", properties, secret_properties or {}, repository=repository)
+    return _with_properties(Name.ALTER_REPOSITORY, properties, secret_properties or {}, repository=repository)
 
 
 def drop_repository(name: str) -> Statement:
-    return _plain("drop_repository", repository=quoting.identifier(name, "repository name"))
+    return _plain(Name.DROP_REPOSITORY, repository=quoting.identifier(name, "repository name"))
 
 
 def backup(
@@ -115,7 +149,7 @@ def backup(
     if tables and exclude:
         raise errors.Unsendable("a backup takes tables to include or tables to exclude, not both")
     return _plain(
-        "backup_tables" if tables else "backup_excluding" if exclude else "backup_database",
+        Name.BACKUP_TABLES if tables else Name.BACKUP_EXCLUDING if exclude else Name.BACKUP_DATABASE,
         **_snapshot(database, label, repository),
         tables=", ".join(quoting.identifier(table, "table name") for table in tables or exclude),
         properties=quoting.properties({"timeout": str(timeout_seconds or _DEFAULT_JOB_SECONDS)}),
@@ -137,7 +171,7 @@ def restore(
     if unlisted := sorted(renames.keys() - set(tables)):
         raise errors.Unsendable(f"table {unlisted[0]!r} is renamed, but is not among the tables to restore")
     return _plain(
-        "restore_tables" if tables else "restore_database",
+        Name.RESTORE_TABLES if tables else Name.RESTORE_DATABASE,
         **_snapshot(database, label, repository),
         tables=", ".join(_restored_table(table, renames.get(table, table)) for table in tables),
         properties=quoting.properties({**(properties or {}), "backup_timestamp": timestamp}),
@@ -146,12 +180,12 @@ def restore(
 
 def cancel_job(kind: jobs.JobKind, database: str) -> Statement:
     """Cancel whichever job of that kind runs in the database: Doris takes no label."""
-    template = "cancel_backup" if kind == jobs.JobKind.BACKUP else "cancel_restore"
+    template = Name.CANCEL_BACKUP if kind == jobs.JobKind.BACKUP else Name.CANCEL_RESTORE
     return _plain(template, database=quoting.identifier(database, "database name"))
 
 
 def create_database(database: str) -> Statement:
-    return _plain("create_database", database=quoting.identifier(database, "database name"))
+    return _plain(Name.CREATE_DATABASE, database=quoting.identifier(database, "database name"))
 
 
 def _snapshot(database: str, label: str, repository: str) -> dict[str, str]:
@@ -167,12 +201,12 @@ def _restored_table(name: str, new_name: str) -> str:
     return table if new_name == name else f"{table} AS {quoting.identifier(new_name, 'table name')}"
 
 
-def _plain(template: str, /, **quoted: str) -> Statement:
+def _plain(template: Name, /, **quoted: str) -> Statement:
     sql = templates.render(template, **quoted)
     return Statement(template, sql, sql)
 
 
-def _with_password(template: str, password: str, /, **quoted: str) -> Statement:
+def _with_password(template: Name, password: str, /, **quoted: str) -> Statement:
     hashed = quoting.password_hash(password)
     return Statement(
         template,
@@ -183,7 +217,7 @@ def _with_password(template: str, password: str, /, **quoted: str) -> Statement:
 
 
 def _with_properties(
-    template: str, properties: Mapping[str, str], secret_properties: Mapping[str, str], /, **quoted: str
+    template: Name, properties: Mapping[str, str], secret_properties: Mapping[str, str], /, **quoted: str
 ) -> Statement:
     merged = {**properties, **secret_properties}
     hidden = {key: value for key, value in merged.items() if key in secret_properties or masking.names_a_secret(key)}

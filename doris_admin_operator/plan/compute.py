@@ -10,6 +10,7 @@ alone, and only when its own WAL count is 0.
 from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import drain, drain_progress, memory, snapshot, steps, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
@@ -53,7 +54,7 @@ def current_name(draft: Draft, each: Roster) -> str | None:
 def _drain(draft: Draft, each: Roster, going: Sequence[Node]) -> None:
     drains = draft.memory.drains
     for node in going:
-        outcome = draft.outcome(steps.statement_key(drain.DECOMMISSION, node.name))
+        outcome = draft.outcome(steps.statement_key(statements.Name.DECOMMISSION_BACKENDS, node.name))
         record = drains.get(node.name)
         if record and record.acknowledged is None and outcome and not outcome.error and outcome.time >= record.started:
             record.acknowledged = outcome.time
@@ -89,7 +90,7 @@ def _kept_for_last(draft: Draft, each: Roster, going: Sequence[Node]) -> Node | 
 def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
     """Doris skips this check for a group's only node, and which node is the only one can change, so all are asked."""
     record = draft.memory.drains[node.name]
-    if record.acknowledged is None or draft.just_did(drain.DROP, node.name):
+    if record.acknowledged is None or draft.just_did(statements.Name.DROP_BACKENDS, node.name):
         return None
     waited = draft.now - record.acknowledged
     if not node.serving:

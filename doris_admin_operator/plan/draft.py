@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
 from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import memory, roster, snapshot, steps
 from doris_admin_operator.plan.holds import Hold
 from doris_admin_operator.plan.steps import Step
@@ -141,7 +142,7 @@ class Draft:
     def outcome(self, key: str) -> snapshot.Outcome | None:
         return self.seen.outcomes.get(key)
 
-    def just_did(self, statement: str, member: str) -> bool:
+    def just_did(self, statement: statements.Name, member: str) -> bool:
         """Whether a statement succeeded so lately that a decoupled FE may not show it yet."""
         outcome = self.outcome(steps.statement_key(statement, member))
         if not self.cluster.decoupled or outcome is None or outcome.error is not None:

@@ -23,7 +23,6 @@ from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
 
-DECOMMISSION, DROP = "decommission_backends", "drop_backends"
 DRAIN_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, disruption.no_running_job)
 
 
@@ -123,7 +122,7 @@ def _start(draft: Draft, nodes: Sequence[Node]) -> None:
         return
     decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
     first = next(iter(cleared))
-    outcome = draft.outcome(steps.statement_key(DECOMMISSION, first.name))
+    outcome = draft.outcome(steps.statement_key(statements.Name.DECOMMISSION_BACKENDS, first.name))
     if outcome and outcome.refused:
         message = f"{first.name} stays: Doris refuses to drain it: {outcome.error} The override drops it with its data."
         draft.holds.append(Hold(Guard.DRAIN_FIRST, first.name, message, group=first.lane))
@@ -146,7 +145,7 @@ def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...]
 
 
 def drop(draft: Draft, nodes: Sequence[Node], why: str, overrides: tuple[str, ...] = ()) -> None:
-    unsent = [node for node in nodes if not draft.just_did(DROP, node.name)]
+    unsent = [node for node in nodes if not draft.just_did(statements.Name.DROP_BACKENDS, node.name)]
     names = wording.listing(node.name for node in nodes)
     if nodes:
         nodes[0].roster.busy = True

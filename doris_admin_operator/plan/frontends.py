@@ -11,8 +11,6 @@ from doris_admin_operator.plan.draft import Check, Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
 
-_DROP = "drop_frontend"
-
 
 def converge(draft: Draft) -> None:
     if draft.doris is None:
@@ -21,7 +19,7 @@ def converge(draft: Draft) -> None:
     draft.memory.frontends = {pod: known for pod, known in draft.memory.frontends.items() if pod in present}
     for each in draft.of_role(Role.FE):
         lost = [node for node in each if _track(draft, node)]
-        if any(node.member and draft.just_did(_DROP, node.name) for node in each):
+        if any(node.member and draft.just_did(statements.Name.DROP_FRONTEND, node.name) for node in each):
             each.busy = True
             draft.working_on(each.group.key, "Dropping", "An FE is leaving Doris.", draft.timings.busy_poll)
         elif (next_up := _next(draft, each, lost)) is not None:

@@ -52,7 +52,7 @@ def drop_superseded(draft: Draft) -> None:
     for member in draft.foreign:
         node = nodes.get(former.get(member.host, ""))
         is_empty = isinstance(member, members.Backend) and not member.alive and not member.tablets
-        if node and is_empty and not draft.just_did(drain.DROP, member.address):
+        if node and is_empty and not draft.just_did(statements.Name.DROP_BACKENDS, member.address):
             message = f"Dropping {member.address}, the former address of {node.name}: it is dead and has no tablets."
             statement = statements.drop_backends([member.address])
             draft.add(

@@ -82,7 +82,7 @@ class RunSql(Step):
         return True
 
 
-def statement_key(name: str, member: str) -> str:
+def statement_key(name: statements.Name, member: str) -> str:
     return f"{name} {member}"
 
 

@@ -98,7 +98,11 @@ class Registrar:
         self._send(request, str(known.attempt), _next_statement(request, listed, can_alter=can_alter), planned)
 
     def _was_accepted(self, attempt: str) -> bool:
-        giving_keys = ("create_repository", "create_read_only_repository", "alter_repository")
+        giving_keys = (
+            statements.Name.CREATE_REPOSITORY,
+            statements.Name.CREATE_READ_ONLY_REPOSITORY,
+            statements.Name.ALTER_REPOSITORY,
+        )
         outcomes = (self._draft.outcome(steps.statement_key(statement, attempt)) for statement in giving_keys)
         return any(outcome and outcome.error is None for outcome in outcomes)
 

@@ -4,14 +4,14 @@ import dataclasses
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.doris import members
+from doris_admin_operator.doris import members, statements
 from doris_admin_operator.plan import matching, planner, pods, snapshot, steps, volumes
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import doris, forecast, kubernetes
 from doris_admin_operator.plan.roster import Node
 from doris_admin_operator.render import volumes as mounts
 
-_ADDITIONS = ("add_backends", "add_tagged_backends", "add_brokers")
+_ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS, statements.Name.ADD_BROKERS)
 
 
 class Cluster:
@@ -67,7 +67,7 @@ class Cluster:
         for name in (name for name in step.members if name in self.kubernetes.pods):
             if step.statement.name in _ADDITIONS:
                 self._start(name)
-            elif step.statement.name == "drop_frontend":
+            elif step.statement.name == statements.Name.DROP_FRONTEND:
                 # A dropped FE exits.
                 self.kubernetes.set_ready(name, False, self.now)
 

@@ -11,7 +11,7 @@ from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import forecast, tablets
 from doris_admin_operator.plan.projection.membership import Membership
 
-_DROPS = ("drop_backends", "drop_frontend", "drop_brokers")
+_DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
 _VOLATILE_SETTINGS = ("disable_balance", "disable_colocate_balance")
 _PASSING_OUTAGES = (snapshot.Cause.NO_FRONTEND, snapshot.Cause.UNREACHABLE, snapshot.Cause.NO_MASTER)
 _OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
@@ -106,7 +106,7 @@ class Doris:
     def execute(self, step: steps.RunSql) -> None:
         """All but the statements that add a member, which need its pod."""
         name = step.statement.name
-        if name in ("set_own_password", "create_user"):
+        if name in (statements.Name.SET_OWN_PASSWORD, statements.Name.CREATE_USER):
             self._learn_password()
         for key, value in itertools.product(_VOLATILE_SETTINGS, (True, False)):
             if step.statement == statements.set_frontend_config(key, value):
@@ -114,11 +114,11 @@ class Doris:
         for pod in (pod for pod in step.members if pod in self.members.by_name):
             if name in _DROPS:
                 self._drop(pod)
-            elif name == "decommission_backends":
+            elif name == statements.Name.DECOMMISSION_BACKENDS:
                 self._draining.add(pod)
                 # In decoupled mode the flag shows only once the tablets have moved.
                 self.members.update(pod, decommissioned=not self._draft.cluster.decoupled)
-            elif name == "cancel_decommission":
+            elif name == statements.Name.CANCEL_DECOMMISSION:
                 self._draining.discard(pod)
                 self.members.update(pod, decommissioned=False)
 
