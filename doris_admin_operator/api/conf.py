@@ -66,6 +66,10 @@ class Conf:
     def home(self) -> str:
         return LAYOUTS[self.role].home
 
+    @property
+    def computes_only(self) -> bool:
+        return self.get("be_node_role") == "computation"
+
     def get(self, key: str) -> str | None:
         """The written value with its variables expanded, less a trailing comment."""
         return self.values.get(key)

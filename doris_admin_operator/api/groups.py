@@ -129,6 +129,10 @@ class Cluster:
     fdb: FoundationDb | None
     warnings: tuple[Problem, ...] = ()
 
+    @property
+    def allows_volume_change(self) -> bool:
+        return self.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
+
     def group(self, role: Role) -> NodeGroup | None:
         return next((group for group in self.groups if group.role is role), None)
 

@@ -19,6 +19,10 @@ class Problem:
     reason: str = "SpecWarning"
     """A warning's subject in one CamelCase word, for status."""
 
+    @property
+    def fatal(self) -> bool:
+        return not self.warning and not self.tolerable
+
     def as_warning(self) -> "Problem":
         return replace(self, warning=True, tolerable=False)
 

@@ -18,7 +18,7 @@ def read_cluster(body: kinds.Object) -> groups.Cluster:
     cluster = None if spec is None else conversion.to_cluster(body, spec)
     if cluster is not None:
         found += cluster_rules.check(cluster)
-    fatal = [problem for problem in found if not problem.warning and not problem.tolerable]
+    fatal = [problem for problem in found if problem.fatal]
     if cluster is None or fatal:
         raise Invalid(fatal)
     return dataclasses.replace(cluster, warnings=tuple(problem.as_warning() for problem in dict.fromkeys(found)))

@@ -85,7 +85,6 @@ def check(group: NodeGroup) -> Iterator[Problem]:
 
 
 def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
-    allowed = cluster.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
     before = {group.key: group for group in old.groups}
     for group in cluster.groups:
         if group.key not in before:
@@ -95,7 +94,7 @@ def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
             for identity in earlier.identities:
                 if identity in now:
                     found = _compare(now[identity], earlier)
-                    yield from (problem.as_warning() if allowed else problem for problem in found)
+                    yield from (problem.as_warning() if cluster.allows_volume_change else problem for problem in found)
                 else:
                     message = f"no longer has the volume {identity or 'template'}, whose data does not move by itself"
                     yield problems.warning((*group.path, "persistentVolumes"), message)

@@ -8,7 +8,7 @@ from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import disruption, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 
-_KEYS = ("disable_balance", "disable_colocate_balance")
+KEYS = ("disable_balance", "disable_colocate_balance")
 
 
 def converge(draft: Draft) -> None:
@@ -31,13 +31,13 @@ def converge(draft: Draft) -> None:
         grant = f"Grant {settings.missing_privilege} for that." if settings.missing_privilege else settings.message
         draft.warn("BalancerUntouched", f"Balancing cannot be {'paused for the roll' if pause else 'resumed'}. {grant}")
         return
-    current: dict[str, bool] = {key: getattr(settings, key) for key in _KEYS}
+    current: dict[str, bool] = {key: getattr(settings, key) for key in KEYS}
     own = draft.memory.balancer or current
-    wanted = dict.fromkeys(_KEYS, True) if pause else own
+    wanted = dict.fromkeys(KEYS, True) if pause else own
     draft.memory.balancer = None if not pause and current == wanted else own
     reason = steps.Reason.PAUSE_BALANCER if pause else steps.Reason.RESUME_BALANCER
     already_planned = len(draft.steps)
-    for key in (key for key in _KEYS if current[key] != wanted[key]):
+    for key in (key for key in KEYS if current[key] != wanted[key]):
         message = f"Setting {key} {'for the roll' if pause else 'back to its own value'}."
         statement = statements.set_frontend_config(key, wanted[key])
         draft.add(steps.RunSql(reason=reason, message=message, lane="balancer", statement=statement))

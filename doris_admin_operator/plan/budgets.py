@@ -34,7 +34,7 @@ def _sharing_a_budget(draft: Draft) -> list[list[Roster]]:
 
 
 def _stores(each: Roster) -> bool:
-    computes_only = each.conf is not None and each.conf.get("be_node_role") == "computation"
+    computes_only = each.conf is not None and each.conf.computes_only
     return each.role in disruption.STORING_ROLES and not computes_only
 
 
@@ -48,8 +48,7 @@ def _may_lose_one(draft: Draft, rosters: Sequence[Roster], current: kinds.Object
     ):
         return False
     if rosters[0].role == Role.FE:
-        followers = quorum.size(draft)
-        alive = sum(each.alive and quorum.votes(each) for each in draft.doris.frontends)
+        followers, alive = quorum.size(draft), quorum.alive(draft)
         return not rosters[0].busy and (alive == followers or alive > quorum.majority(followers))
     recent = draft.doris.recent_health
     if recent is None or settling.degraded(recent):

@@ -129,8 +129,7 @@ def _shortfall(draft: Draft, states: Sequence[GroupState]) -> Remark | None:
 
 def _quorum(draft: Draft) -> Verdict:
     if draft.doris:
-        followers = quorum.size(draft)
-        alive = sum(each.alive and quorum.votes(each) for each in draft.doris.frontends)
+        followers, alive = quorum.size(draft), quorum.alive(draft)
         return True, Remark("HasQuorum", f"{alive} of {followers} followers are alive.")
     nodes = [node for each in draft.of_role(Role.FE) for node in each.running]
     unelected = draft.unknown is not None and draft.unknown.reason == snapshot.Cause.NO_MASTER

@@ -81,7 +81,7 @@ def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | No
     if not changing or not _may_shrink_quorum(draft, each, changing):
         return None
     node = min(changing, key=_turn)
-    master = next((each for each in changing if each.frontend and each.frontend.is_master), None)
+    master = next((each for each in changing if each.is_master), None)
     if master and quorum.votes(node.member) and node.alive and quorum.size(draft) <= quorum.SAFE_SIZE:
         # With fewer followers left, its stepping down would take the quorum.
         node = master
@@ -91,8 +91,7 @@ def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | No
 
 
 def _turn(node: Node) -> tuple[bool, bool, bool, int]:
-    is_master = node.frontend is not None and node.frontend.is_master
-    return quorum.votes(node.member), is_master, node.alive, node.ordinal if node.wanted else -node.ordinal
+    return quorum.votes(node.member), node.is_master, node.alive, node.ordinal if node.wanted else -node.ordinal
 
 
 def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool:

@@ -8,9 +8,9 @@ from doris_admin_operator.plan import actions, clock, earlier, matching, snapsho
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.render import containers
 
 SPLIT = "Split"
-_GATE = "wait-for-master"
 
 
 def doris_is_known(draft: Draft, node: Node) -> Hold | None:
@@ -98,7 +98,7 @@ def report_emptied_founder(draft: Draft) -> None:
     if draft.unknown is None or node is None or node.pod is None or node.pod.has_run:
         return
     gates = (node.pod.body.get("status") or {}).get("initContainerStatuses") or ()
-    waits = any(gate["name"] == _GATE and "running" in (gate.get("state") or {}) for gate in gates)
+    waits = any(gate["name"] == containers.WAIT_FOR_MASTER and "running" in (gate.get("state") or {}) for gate in gates)
     if not waits or not draft.has_passed(node.pod.created + draft.timings.election):
         return
     message = (

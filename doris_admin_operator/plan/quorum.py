@@ -22,6 +22,10 @@ def size(draft: Draft) -> int:
     return sum(map(votes, draft.doris.frontends)) if draft.doris else 0
 
 
+def alive(draft: Draft) -> int:
+    return sum(each.alive and votes(each) for each in draft.doris.frontends) if draft.doris else 0
+
+
 def foreign_followers(draft: Draft) -> list[members.Frontend]:
     return [member for member in draft.foreign if isinstance(member, members.Frontend) and votes(member)]
 

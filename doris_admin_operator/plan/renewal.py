@@ -7,8 +7,7 @@ guards and all. An FE is dropped from Doris first, by `frontends`.
 
 from doris_admin_operator.api import names
 from doris_admin_operator.plan import actions, clock, disruption, drain, identity, memory, steps, wal
-from doris_admin_operator.plan import draft as drafting
-from doris_admin_operator.plan.draft import Check, Draft, Remark
+from doris_admin_operator.plan.draft import Check, Draft, Remark, entries
 from doris_admin_operator.plan.roster import Node
 
 _GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy, wal.emptying_keeps_loads)
@@ -37,7 +36,7 @@ def empty_dropped_frontend(draft: Draft, node: Node) -> None:
 
 def carry_on(draft: Draft) -> None:
     """Finish the renewals that have begun, and forget those that are over or have not."""
-    asked = set(drafting.entries(draft.cluster, names.REPLACE))
+    asked = set(entries(draft.cluster, names.REPLACE))
     draft.memory.replacements &= asked
     nodes = {node.name: node for node in draft.nodes()} if draft.memory.renewals else {}
     for name, renewal in list(draft.memory.renewals.items()):

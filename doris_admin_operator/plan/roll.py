@@ -105,5 +105,4 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
 
 
 def _turn(node: Node) -> tuple[bool, bool, bool, bool, int]:
-    is_master = node.frontend is not None and node.frontend.is_master
-    return is_master, node.serving, quorum.votes(node.member), node.role == Role.CN, -node.ordinal
+    return node.is_master, node.serving, quorum.votes(node.member), node.role == Role.CN, -node.ordinal

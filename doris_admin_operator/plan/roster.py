@@ -45,6 +45,10 @@ class Node:
         return self.member if isinstance(self.member, members.Backend) else None
 
     @property
+    def is_master(self) -> bool:
+        return self.frontend is not None and self.frontend.is_master
+
+    @property
     def wanted(self) -> bool:
         return self.ordinal < self.roster.wanted
 

@@ -98,7 +98,7 @@ def _doris(draft: Draft, doris: snapshot.Doris) -> status.DorisStatus:
         version=", ".join(map(str, releases[:_LISTED])) or None,
         quorum=status.Quorum(
             followers=followers,
-            alive=sum(each.alive and quorum.votes(each) for each in doris.frontends),
+            alive=quorum.alive(draft),
             needed=quorum.majority(followers),
         ),
         disk=status.DiskUse(

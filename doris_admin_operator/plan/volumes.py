@@ -117,12 +117,7 @@ def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
     """A roll empties one pod at a time, under its guards. Waking on other volumes would empty them all at once."""
     stores = each.role in (Role.FE, Role.BE, Role.CN) and any(node.claims for node in each.running)
     is_awake = not draft.memory.hibernating or (each.live_replicas and not draft.cluster.hibernate)
-    if (
-        is_awake
-        or not stores
-        or each.live is None
-        or draft.cluster.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
-    ):
+    if is_awake or not stores or each.live is None or draft.cluster.allows_volume_change:
         return False
     lost = each.data_templates(each.live) - each.data_templates(wanted)
     if lost:

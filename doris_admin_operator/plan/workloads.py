@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from doris_admin_operator.api import conf, groups, kinds, names
+from doris_admin_operator.api import conf, groups, kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes, wording
 from doris_admin_operator.plan.draft import Draft
@@ -86,8 +86,7 @@ def _replaces_claim_templates(draft: Draft, each: Roster, templates: dict[str, k
     """Claim templates are immutable, so the StatefulSet is deleted and made again around its running pods."""
     assert each.live is not None
     live = each.claim_templates
-    forced = draft.cluster.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
-    if not forced and not volumes.can_change(draft, each, templates):
+    if not draft.cluster.allows_volume_change and not volumes.can_change(draft, each, templates):
         return templates.keys() != live.keys()
     has_grown = volumes.grow(draft, each, templates)
     if templates.keys() == live.keys():

@@ -61,7 +61,7 @@ def _databases_in_use(body: kinds.Object) -> list[str]:
 
 def _spec(model: type[SpecT], body: kinds.Object) -> SpecT:
     """The webhook may be off, so all that it checks is checked again."""
-    errors = [problem for problem in validation.validate(body) if not problem.warning and not problem.tolerable]
+    errors = [problem for problem in validation.validate(body) if problem.fatal]
     spec, _ = parsing.parse(model, body.get("spec") or {})
     if errors or spec is None:
         raise obstacles.Fail("InvalidSpec", "; ".join(map(str, errors)))

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from doris_admin_operator.doris import health, members, statements
-from doris_admin_operator.plan import login, snapshot, steps
+from doris_admin_operator.plan import balancer, login, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import forecast, tablets
 from doris_admin_operator.plan.projection.membership import Membership
 
 _DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
-_VOLATILE_SETTINGS = ("disable_balance", "disable_colocate_balance")
 _PASSING_OUTAGES = (snapshot.Cause.NO_FRONTEND, snapshot.Cause.UNREACHABLE, snapshot.Cause.NO_MASTER)
 _OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
     snapshot.TABLET_HEALTH: health.TabletHealth(),
@@ -108,7 +107,7 @@ class Doris:
         name = step.statement.name
         if name in (statements.Name.SET_OWN_PASSWORD, statements.Name.CREATE_USER):
             self._learn_password()
-        for key, value in itertools.product(_VOLATILE_SETTINGS, (True, False)):
+        for key, value in itertools.product(balancer.KEYS, (True, False)):
             if step.statement == statements.set_frontend_config(key, value):
                 self._set[key] = value
         for pod in (pod for pod in step.members if pod in self.members.by_name):

@@ -110,7 +110,7 @@ class Membership:
             available_bytes=capacity,
             total_bytes=capacity,
             location=self._draft.memory.locations.get(node.name, members.DEFAULT_LOCATION),
-            compute_only=each.conf is not None and each.conf.get("be_node_role") == "computation",
+            compute_only=each.conf is not None and each.conf.computes_only,
             compute_group_id=self._compute_group_id(each),
             compute_group_name=compute.current_name(self._draft, each),
         )
