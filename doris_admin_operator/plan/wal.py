@@ -5,13 +5,12 @@ A stop does not flush them: they are replayed from the same volume. Only a drain
 
 import dataclasses
 
-from doris_admin_operator.api import conf
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import clock, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
-from doris_admin_operator.render import volumes
+from doris_admin_operator.render import storage, volumes
 
 
 def count(draft: Draft, node: Node) -> int | snapshot.Unreadable:
@@ -28,16 +27,17 @@ def why_unflushed(draft: Draft, node: Node) -> str | None:
 
 
 def goes_with_the_pod(node: Node) -> bool:
-    settings = node.roster.conf
-    if node.role != Role.COMPUTE:
-        return node.role in (Role.BE, Role.CN) and node.restart_empties
-    if node.pod is None or settings is None:
+    pod, settings = node.pod, node.roster.conf
+    if node.role in (Role.BE, Role.CN):
+        if node.restart_empties:
+            return True
+        if pod is None or not pod.has_run:
+            return False
+    if pod is None or settings is None:
         return False
-    written = settings.get("group_commit_wal_path") or settings.get("storage_root_path")
-    path = (written or f"{conf.LAYOUTS[Role.COMPUTE].home}/storage").partition(";")[0].partition(",")[0].strip()
-    only_the_log = dataclasses.replace(settings, data_paths=(path,))
-    (volume,) = volumes.data_volumes(node.pod.body["spec"], node.roster.group.container, only_the_log)
-    return "persistentVolumeClaim" not in (volume or {})
+    only_the_log = dataclasses.replace(settings, data_paths=tuple(storage.write_ahead_paths(settings)))
+    holders = volumes.data_volumes(pod.body["spec"], node.roster.group.container, only_the_log)
+    return any("persistentVolumeClaim" not in (volume or {}) for volume in holders)
 
 
 def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:

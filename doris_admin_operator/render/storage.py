@@ -58,7 +58,7 @@ def shared_claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> dict[str, s
 def scratch_paths(cluster: Cluster, conf: Conf, claimed: Sequence[str]) -> dict[str, str]:
     """The names of emptyDirs, by mount path. Unlike the container's filesystem, they outlive its restart."""
     wanted = _data_names(cluster.decoupled, conf)
-    for path in _write_ahead_paths(conf):
+    for path in write_ahead_paths(conf):
         wanted.setdefault(path, "be-wal")
     if cluster.decoupled and not claimed:
         wanted.setdefault(_log_path(conf), _log_name(conf))
@@ -142,7 +142,7 @@ def _data_names(decoupled: bool, conf: Conf) -> dict[str, str]:
     return {path: f"be-storage{index if decoupled or index else ''}" for index, path in enumerate(conf.data_paths)}
 
 
-def _write_ahead_paths(conf: Conf) -> list[str]:
+def write_ahead_paths(conf: Conf) -> list[str]:
     """Where a backend keeps group-commit loads until they are flushed, if that is not among its data paths."""
     if conf.role not in (Role.BE, Role.CN, Role.COMPUTE):
         return []
