@@ -79,7 +79,7 @@ class _Occasional(registry.Collector):
                     hibernated.add_metric(cluster, tally.hibernated)
                     statuses.append((cluster, tally.status))
         for cluster, status in statuses:
-            for name, extra, value in status_gauges.samples(status, time.time()):
+            for name, extra, value in status_gauges.samples(status):
                 gauges[name].add_metric((*cluster, *extra), value)
         yield from (reconciles, statements, reconciled, schedules, hibernated, *gauges.values())
         expiry = core.GaugeMetricFamily(

@@ -1,12 +1,11 @@
 """The gauges that are read from a cluster's status. What the status does not know has no sample."""
 
 import collections
-import datetime
 from collections.abc import Iterator
 
 from doris_admin_operator.api.kinds import Object
-
-STALLED_SECONDS = 600
+from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.holds import Guard
 
 GAUGES = {
     "cluster_condition": ("1 when the condition is True, 0 when it is False.", "condition"),
@@ -20,7 +19,7 @@ GAUGES = {
     "cluster_holds": ("Steps that a guard forbids and that need a person.", "guard"),
     "cluster_draining_backends": ("Backends that are draining.",),
     "cluster_drain_tablets_remaining": ("Tablets on the backends that are draining.",),
-    "cluster_drain_stalled": ("1 when a drain has moved no tablet for ten minutes.",),
+    "cluster_drain_stalled": ("1 when a drain has stopped, or Doris has refused it.",),
     "cluster_last_successful_backup_timestamp_seconds": ("When the latest successful backup finished.",),
 }
 """Each name's description, then its labels beyond the cluster's."""
@@ -36,23 +35,25 @@ _GROUP_FIELDS = {
 }
 
 
-def samples(status: Object, now: float) -> Iterator[Sample]:
+def samples(status: Object) -> Iterator[Sample]:
     for condition in status.get("conditions") or ():
         if condition["status"] != "Unknown":
             yield "cluster_condition", (condition["type"],), condition["status"] == "True"
+            # status.doris cannot say so: without a master it is absent.
+            if condition["type"] == "Quorum":
+                yield "cluster_has_master", (), condition["status"] == "True"
     holds = collections.Counter(hold["guard"] for hold in status.get("holds") or () if not hold.get("waiting"))
     for guard, count in holds.items():
         yield "cluster_holds", (guard,), count
+    yield "cluster_drain_stalled", (), Guard.DRAIN_FIRST in holds
     if backup := status.get("lastSuccessfulBackup"):
-        yield "cluster_last_successful_backup_timestamp_seconds", (), _seconds(backup)
+        yield "cluster_last_successful_backup_timestamp_seconds", (), clock.parse(backup)
     yield from _doris(status.get("doris") or {})
-    yield from _groups(status, now)
+    yield from _groups(status)
 
 
 def _doris(doris: Object) -> Iterator[Sample]:
     yield "cluster_doris_reachable", (), bool(doris)
-    if doris:
-        yield "cluster_has_master", (), bool(doris.get("master"))
     if quorum := doris.get("quorum"):
         yield "cluster_followers", (), quorum["followers"]
         yield "cluster_followers_alive", (), quorum["alive"]
@@ -62,7 +63,7 @@ def _doris(doris: Object) -> Iterator[Sample]:
         yield "cluster_disk_used_ratio", (), disk["fullestPercent"] / 100
 
 
-def _groups(status: Object, now: float) -> Iterator[Sample]:
+def _groups(status: Object) -> Iterator[Sample]:
     groups = {key: status[field] for field, key in _GROUP_FIELDS.items() if status.get(field)}
     for group in status.get("computeGroupStatuses") or ():
         groups["cg-" + group.get("uniqueId", "").replace("_", "-")] = group
@@ -73,12 +74,3 @@ def _groups(status: Object, now: float) -> Iterator[Sample]:
     drains = [group["drain"] for group in groups.values() if group.get("drain")]
     yield "cluster_draining_backends", (), sum(drain["backends"] for drain in drains)
     yield "cluster_drain_tablets_remaining", (), sum(drain["tabletsLeft"] for drain in drains)
-    yield (
-        "cluster_drain_stalled",
-        (),
-        any(now - _seconds(each["lastProgressTime"]) > STALLED_SECONDS for each in drains),
-    )
-
-
-def _seconds(timestamp: str) -> float:
-    return datetime.datetime.fromisoformat(timestamp).timestamp()

@@ -47,9 +47,10 @@ def test_a_status_becomes_gauges():
         status.DorisClusterStatus,
         conditions=[
             {"type": "Ready", "status": "False", "reason": "Draining"},
+            {"type": "Quorum", "status": "True", "reason": "HasQuorum"},
             {"type": "Other", "status": "Unknown", "reason": "Unread"},
         ],
-        holds=[{**HOLD, "guard": "replicas_fit"}, {**HOLD, "guard": "one_at_a_time", "waiting": True}],
+        holds=[{**HOLD, "guard": "drain_first"}, {**HOLD, "guard": "one_at_a_time", "waiting": True}],
         doris={
             "master": "fe-0",
             "quorum": {"followers": 3, "alive": 2, "needed": 2},
@@ -67,7 +68,8 @@ def test_a_status_becomes_gauges():
         ("reconciles_total", "error"): 0,
         ("statements_total", "Drain", "ok"): 1,
         ("cluster_condition", "Ready"): 0,
-        ("cluster_holds", "replicas_fit"): 1,
+        ("cluster_condition", "Quorum"): 1,
+        ("cluster_holds", "drain_first"): 1,
         ("cluster_doris_reachable",): 1,
         ("cluster_has_master",): 1,
         ("cluster_followers",): 3,
@@ -91,6 +93,11 @@ def test_what_is_unknown_has_no_series():
     found = series()
     assert (found["cluster_doris_reachable",], found["group_members", "cg-ad-hoc", "ready"]) == (0, 2)
     assert not {("cluster_has_master",), ("group_members", "cg-ad-hoc", "alive")} & found.keys()
+
+
+def test_a_lost_quorum_reads_as_no_master_though_doris_cannot_be_read():
+    publish(status.DorisClusterStatus, conditions=[{"type": "Quorum", "status": "False", "reason": "QuorumLost"}])
+    assert series()["cluster_has_master",] == 0
 
 
 def test_the_manual_lists_exactly_the_metrics_that_exist():
