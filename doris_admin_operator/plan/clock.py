@@ -1,6 +1,7 @@
 """Kubernetes timestamps to and from seconds since the epoch."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 
 def parse(stamp: str | None) -> float:
@@ -13,5 +14,5 @@ def latest(stamp: str | None) -> float:
     return parse(stamp) + 1
 
 
-def stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def stamp(seconds: float, precision: Literal["seconds", "milliseconds", "microseconds"] = "seconds") -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec=precision).replace("+00:00", "Z")

@@ -17,8 +17,9 @@ from typing import Any
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Cluster
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.plan.clock import stamp
 from doris_admin_operator.render import metadata
-from doris_admin_operator.runtime import logs, metrics, timestamps
+from doris_admin_operator.runtime import logs, metrics
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
 VERSION = "1"
@@ -160,7 +161,7 @@ class AuditLog:
     def _new(self, cluster: Cluster, **details: Any) -> AuditRecord:
         return AuditRecord(
             id=secrets.token_hex(8),
-            time=timestamps.rfc3339(self._clock(), "milliseconds"),
+            time=stamp(self._clock(), "milliseconds"),
             cluster=cluster.key.name,
             namespace=cluster.key.namespace,
             kind=cluster.key.kind.name,

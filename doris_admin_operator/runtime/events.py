@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.runtime import timestamps
+from doris_admin_operator.plan.clock import stamp
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
 FOLD_SECONDS = 300.0
@@ -86,8 +86,8 @@ def _event(about: Object, series: _Series, reason: str, message: str, warning: b
         "reason": reason,
         "message": message,
         "count": series.count,
-        "firstTimestamp": timestamps.rfc3339(series.first),
-        "lastTimestamp": timestamps.rfc3339(now),
+        "firstTimestamp": stamp(series.first),
+        "lastTimestamp": stamp(now),
         "source": {"component": names.FIELD_MANAGER},
         "reportingComponent": names.FIELD_MANAGER,
     }

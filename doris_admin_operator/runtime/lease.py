@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.runtime import timestamps
+from doris_admin_operator.plan.clock import stamp
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Lease:
             log.warning("Cannot release the Lease, so it will run out instead: %s", error)
 
     def _write_if_free(self) -> bool:
-        now = timestamps.rfc3339(time.time(), "microseconds")
+        now = stamp(time.time(), "microseconds")
         renewal = {"renewTime": now, "leaseDurationSeconds": math.ceil(self.settings.duration)}
         if self._seen and _holder(self._seen) == self._identity:
             try:

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Iterator
 
 from doris_admin_operator.api.kinds import ClusterKey
-from doris_admin_operator.runtime import timestamps, tracing
+from doris_admin_operator.plan import clock
+from doris_admin_operator.runtime import tracing
 
 AUDIT_LOGGER = "doris_admin_operator.audit"
 
@@ -18,7 +19,7 @@ _cluster: contextvars.ContextVar[ClusterKey | None] = contextvars.ContextVar("cl
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
-            "time": timestamps.rfc3339(record.created, "milliseconds"),
+            "time": clock.stamp(record.created, "milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": record.getMessage(),
