@@ -43,7 +43,7 @@ LAYOUTS = {
 
 _ARROW_FLIGHT = "arrow_flight_sql_port"
 _HTTPS = "https_port"
-_DEFAULT_HTTPS_PORT = 8050
+DEFAULT_HTTPS_PORT = 8050
 _BOM = "\ufeff"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LONGEST_EXPANSION = 4096
@@ -75,7 +75,7 @@ class Conf:
         return self.values.get(key)
 
     def port(self, key: str) -> int:
-        return int(self.values.get(key, _DEFAULT_HTTPS_PORT)) if key == _HTTPS else self.ports[key]
+        return int(self.values.get(key, DEFAULT_HTTPS_PORT)) if key == _HTTPS else self.ports[key]
 
 
 def read_conf(group: NodeGroup, config_maps: Mapping[str, Object]) -> Conf:

@@ -1,5 +1,6 @@
 """Carries out a plan's steps, and notes how each went."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Iterable
 
@@ -11,7 +12,6 @@ from doris_admin_operator.runtime.ports import Kube, KubeError
 
 log = logging.getLogger(__name__)
 
-_OUT_OF_DATE = (404, 409)
 _NOT_A_VERDICT = (0, 401, 408, 429)
 _OUTCOMES_KEPT_SECONDS = 3600
 
@@ -66,7 +66,7 @@ class Actor:
             refused = isinstance(error, errors.Refused) and not isinstance(error, errors.NoMaster)
             return snapshot.Outcome(self._clock(), _sentence(error), refused=refused)
         except KubeError as error:
-            if error.status in _OUT_OF_DATE and isinstance(step, steps.Write):
+            if error.out_of_date and isinstance(step, steps.Write):
                 log.debug("%s The object has changed, so it is planned again.", step.message)
                 return None
             refused = isinstance(step, steps.Write) and error.status < 500 and error.status not in _NOT_A_VERDICT
@@ -101,9 +101,7 @@ class Actor:
         for key in step.keys:
             before = outcomes.get(key)
             failures = 0 if outcome.error is None else 1 + (before.failures if before else 0)
-            outcomes[key] = snapshot.Outcome(
-                outcome.time, outcome.error, failures, outcome.refused, outcome.resource_version
-            )
+            outcomes[key] = dataclasses.replace(outcome, failures=failures)
         about = step.about or seen.resource
         if outcome.error is not None:
             self._events.post(about, f"{step.reason}Failed", f"{step.message} {outcome.error}", warning=True)

@@ -129,7 +129,6 @@ class AuditLog:
         reason: str,
         message: str,
         override: str | None,
-        target: str | None = None,
     ) -> None:
         """Records an overridden step that sends no SQL. Raises KubeError when it cannot."""
         record = self._new(
@@ -137,7 +136,6 @@ class AuditLog:
             field_manager=field_manager,
             reason=reason,
             message=message,
-            target=target,
             override=override,
             outcome=Outcome.OK,
         )
@@ -145,9 +143,9 @@ class AuditLog:
         _log("Overriding a guard", record)
 
     @contextlib.contextmanager
-    def read(self, cluster: Cluster, *, target: str, sql: str, field_manager: str | None = None) -> Iterator[str]:
+    def read(self, cluster: Cluster, *, target: str, sql: str) -> Iterator[str]:
         """Yields the id for the statement's comment. Reads go to the log only, where they push no change out."""
-        record = self._new(cluster, field_manager=field_manager, reason="Read", target=target, sql=sql, read=True)
+        record = self._new(cluster, reason="Read", target=target, sql=sql, read=True)
         entry = Entry(record, self._clock)
         try:
             yield entry.id
@@ -185,7 +183,7 @@ class AuditLog:
             try:
                 self._write(cluster, record)
             except KubeError as error:
-                if error.status not in (404, 409) or not attempts_left:
+                if not error.out_of_date or not attempts_left:
                     raise
             else:
                 return

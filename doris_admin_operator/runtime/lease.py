@@ -77,7 +77,7 @@ class Lease:
             try:
                 self._note(self._patch(self._seen, renewal))
             except KubeError as error:
-                if error.status not in (404, 409):
+                if not error.out_of_date:
                     raise
             else:
                 return True

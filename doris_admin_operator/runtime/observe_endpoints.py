@@ -8,7 +8,6 @@ from doris_admin_operator.doris.transport import Endpoint, Tls
 from doris_admin_operator.plan import inputs, login, pods, snapshot
 
 _DEFAULT_PORTS = conf.LAYOUTS[groups.Role.FE].ports
-_DEFAULT_HTTPS_PORT = 8050
 
 
 class NoTls(Exception):
@@ -83,5 +82,5 @@ def _tls(cluster: groups.Cluster, objects: snapshot.Objects, settings: conf.Conf
         server_name=cluster.tls.server_name or own_name,
         client_cert_pem=pem("clientSecret", client, "tls.crt") if client else None,
         client_key_pem=pem("clientSecret", client, "tls.key") if client else None,
-        https_port=settings.port("https_port") if settings else _DEFAULT_HTTPS_PORT,
+        https_port=settings.port("https_port") if settings else conf.DEFAULT_HTTPS_PORT,
     )

@@ -16,6 +16,11 @@ class KubeError(Exception):
         super().__init__(message)
         self.status = status
 
+    @property
+    def out_of_date(self) -> bool:
+        """The object has changed, come or gone since it was read."""
+        return self.status in (404, 409)
+
 
 class Reader(Protocol):
     """Objects come with `kind` and `apiVersion`. What cannot be read raises: None means absent."""

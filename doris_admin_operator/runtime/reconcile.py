@@ -25,7 +25,6 @@ class Result:
     recheck_after: float | None
     status: kinds.Object | None
     """None when the cluster is gone."""
-    acted: bool = False
 
 
 @dataclass(slots=True)
@@ -136,7 +135,7 @@ class Reconciler:
         sent = any(isinstance(step, steps.RunSql) for step in plan.steps)
         soon = _AFTER_ACTING if sent else self._timings.busy_poll
         recheck_after = min(soon, plan.recheck_after) if plan.steps else plan.recheck_after
-        return Result(recheck_after, plan.status, bool(plan.steps or plan.memory))
+        return Result(recheck_after, plan.status)
 
     def _audit_of_reads(self, cluster: groups.Cluster) -> observe_doris.AuditRead | None:
         return (lambda target, sql: self._audit.read(cluster, target=target, sql=sql)) if cluster.audit.reads else None
@@ -166,7 +165,7 @@ class Reconciler:
                     kinds.CONFIG_MAP, meta["namespace"], meta["name"], {"metadata": meta, "data": body["data"]}
                 )
         except KubeError as error:
-            if error.status not in (404, 409):
+            if not error.out_of_date:
                 raise
             return False
         return True

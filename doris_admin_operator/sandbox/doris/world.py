@@ -134,9 +134,9 @@ class World:
         volume.capacity = capacity
         self._notice(volume)
 
-    def fill_volume(self, volume: volumes.Volume, fraction: float = 1.0) -> None:
-        """Add or remove files that are not Doris's, until this much of the volume is used."""
-        volume.other_bytes = max(0, math.ceil(volume.capacity * fraction) - volume.data_bytes)
+    def fill_volume(self, volume: volumes.Volume) -> None:
+        """Add files that are not Doris's, until the volume is full."""
+        volume.other_bytes = max(0, volume.capacity - volume.data_bytes)
         self._notice(volume)
 
     def destroy_volume(self, volume: volumes.Volume) -> None:
