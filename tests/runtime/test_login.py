@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 
 import pytest
@@ -32,6 +33,11 @@ def test_a_rotated_token_is_used_but_a_change_of_context_or_server_is_not(tmp_pa
     assert (second.authorization, second.tls) == ("Bearer second", first.tls)
     kubeconfig(path, {"token": "third"}, server="https://127.0.0.1:2")
     assert user.renew(second) is second
+
+
+def test_the_first_of_several_kubeconfigs_that_names_a_context_decides(tmp_path):
+    paths = [kubeconfig(tmp_path / f"config-{name}", {"token": "t"}, current=name) for name in ("", "here", "there")]
+    assert login.Login.from_kubeconfig(os.pathsep.join(map(str, paths))).current().namespace == "here"
 
 
 def test_credentials_are_loaded_again_when_their_time_is_up():

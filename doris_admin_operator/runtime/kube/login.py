@@ -137,12 +137,15 @@ class _Kubeconfig:
 
         try:
             with tempfile.TemporaryDirectory() as scratch:
-                merged = config.kube_config.KubeConfigMerger(self._path).config
-                if merged is None:
+                merger = config.kube_config.KubeConfigMerger(self._path)
+                if merger.config is None:
                     raise LoginError(f"The kubeconfig {self._path} does not exist.")
+                # For kubectl the first file that names a context decides. The library would take the last.
+                named = (file.get("current-context") for file in merger.config_files.values())
+                context = self._context or next(filter(None, named), None)
                 access = self._read(
                     config.kube_config.KubeConfigLoader(
-                        merged, self._context, config_base_path=None, temp_file_path=scratch
+                        merger.config, context, config_base_path=None, temp_file_path=scratch
                     )
                 )
         except yaml.YAMLError as error:
