@@ -42,6 +42,15 @@ def test_pods_stand_beside_their_members():
     assert found.failures == []
 
 
+def test_a_drain_that_doris_refuses_is_not_shown_as_under_way():
+    rig = rigs.integrated(be=3)
+    rig.scale("be", 2)
+    rig.annotate("doris-admin.io/override", "replicas_fit=doris-be-2")
+    rig.held("drain_first")
+
+    assert rows(look(rig))["doris-be-2"].member == "Alive"
+
+
 def test_a_drain_shows_its_progress_and_an_estimate():
     rig = rigs.integrated(tables=({"buckets": 32},))
     rig.scale("be", 3)

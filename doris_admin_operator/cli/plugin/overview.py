@@ -145,7 +145,8 @@ def _row(draft: Draft, node: Node, out_of_date: bool) -> Row:
             error=pod.detail or None,
         )
     if node.member:
-        return _with_member(row, node.member, draining=node.name in draft.memory.drains)
+        # A decoupled FE shows a drain late. Elsewhere, one that it does not show was refused.
+        return _with_member(row, node.member, draining=draft.cluster.decoupled and node.name in draft.memory.drains)
     is_listable = draft.doris is not None and node.role != groups.Role.META_SERVICE
     if node.role == groups.Role.BROKER and draft.doris and isinstance(draft.doris.brokers, snapshot.Unreadable):
         is_listable = False
