@@ -23,9 +23,7 @@ def log_in(flag: str | None, context: str | None) -> Login:
     known = contexts(flag)
     if context and known and context not in known:
         raise Failure(f"the kubeconfig has no context {context!r}: it has {', '.join(known)}")
-    # The first file that names a context decides, where the client library would take the last.
-    current = next((each["current-context"] for each in _read(files) if each.get("current-context")), None)
-    return Login.from_kubeconfig(os.pathsep.join(map(str, files)), context or current)
+    return Login.from_kubeconfig(os.pathsep.join(map(str, files)), context)
 
 
 def contexts(flag: str | None) -> list[str]:
