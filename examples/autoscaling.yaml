@@ -42,6 +42,7 @@ spec:
             requests:
               storage: 100Gi
   cnSpec:
+    replicas: 2 # Only to start with.
     image: apache/doris:be-3.0.8
     configMapInfo:
       configMapName: elastic-cn-conf

@@ -60,6 +60,7 @@ metadata:
               ]
             },
             "cnSpec": {
+              "replicas": 2,
               "image": "apache/doris:be-3.0.8",
               "configMapInfo": {
                 "configMapName": "elastic-cn-conf"
