@@ -1,7 +1,7 @@
 """Whose edit a step answers, from the objects' managed fields."""
 
 from doris_admin_operator.api import groups, kinds, names
-from doris_admin_operator.plan import snapshot, steps
+from doris_admin_operator.plan import draft, snapshot, steps
 
 _SCALING = (
     steps.Reason.DRAIN,
@@ -19,8 +19,16 @@ def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
         return _owner(step.about, ("spec",))
     if step.overrides:
         return _owner(seen.resource, ("metadata", "annotations", names.OVERRIDE))
+    if _answers_a_replacement(seen, step):
+        return _owner(seen.resource, ("metadata", "annotations", names.REPLACE))
     group = next((each for each in seen.cluster.groups if each.key == step.lane), None)
     return _owner_of_replicas(seen, group) if group and step.reason in _SCALING else _owner(seen.resource, ())
+
+
+def _answers_a_replacement(seen: snapshot.Snapshot, step: steps.Step) -> bool:
+    done = seen.memory.replacements if seen.memory else set()
+    asked = {draft.subject(entry) for entry in draft.entries(seen.cluster, names.REPLACE) if entry not in done}
+    return isinstance(step, steps.RunSql) and bool(step.members) and asked.issuperset(step.members)
 
 
 def _owner_of_replicas(seen: snapshot.Snapshot, group: groups.NodeGroup) -> str | None:

@@ -45,6 +45,13 @@ class Env:
         """The real one, in this namespace. Returns a CompletedProcess."""
         return self.api.kubectl(f"--namespace={self.namespace}", *arguments, stdin=stdin, check=check)
 
+    def delete_and_await_another(self, kind, name, *options):
+        """kubectl's own wait can hang when an object of that name is made again at once."""
+        __tracebackhide__ = True
+        uid = self.get(kind, name)["metadata"]["uid"]
+        self.kubectl("delete", f"{kind}/{name}", "--wait=false", *options)
+        self.wait_until(lambda: (new := self.get(kind, name)) and new["metadata"]["uid"] != uid, f"another {name}")
+
     def apply(self, *manifests, check=True):
         """`kubectl apply` of these dicts."""
         listing = {"apiVersion": "v1", "kind": "List", "items": manifests}

@@ -100,7 +100,7 @@ def test_a_drain_waits_out_a_meta_service_outage_and_a_view_that_lags_by_minutes
     cluster = loaded(env, cg1=3)
     stall_a_scale_in(cluster, "cg1", 2)
     env.refuse_scheduling("doris-ms-0")
-    env.kubectl("delete", "pod/doris-ms-0")
+    env.delete_and_await_another("Pod", "doris-ms-0")
     env.wait_until(lambda: cluster.status()["clusterHealth"]["health"] == "red")
     env.set_faults(clone_bytes_per_second=CLONE_SPEED)
     env.stays(lambda: "doris-cg1-2" in env.ready_pods(), seconds=90)

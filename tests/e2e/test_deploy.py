@@ -96,9 +96,9 @@ def test_objects_are_repaired_and_a_deleted_cluster_needs_no_doris_and_keeps_its
     env.wait_until(lambda: spec_of("StatefulSet", "doris-be") == statefulset)
     env.kubectl("patch", "service/doris-be-service", f"--patch={json.dumps({'spec': {'selector': {'stray': 'x'}}})}")
     env.wait_until(lambda: spec_of("Service", "doris-be-service") == service)
-    env.kubectl("delete", "service/doris-fe-internal")
+    env.delete_and_await_another("Service", "doris-fe-internal")
     env.wait_until(lambda: spec_of("Service", "doris-fe-internal")["clusterIP"] == "None")
-    env.kubectl("delete", "statefulset/doris-be", "--cascade=orphan")
+    env.delete_and_await_another("StatefulSet", "doris-be", "--cascade=orphan")
     env.wait_until(lambda: spec_of("StatefulSet", "doris-be") == statefulset)
     cluster.wait_ready()
     assert env.pod_uids() == pods

@@ -28,7 +28,8 @@ def test_doris_answers_on_the_pod_ip_and_shrinking_the_statefulset_loses_tablets
     address = env.get("Pod", "shop-fe-1")["status"]["podIP"]
     with pymysql.connect(host=address, port=9030, user="root", ssl_disabled=True) as doris, doris.cursor() as cursor:
         assert cursor.execute("SHOW BACKENDS") == 3
-    cluster.seed(replicas=1)
+    # Doris copies small tablets away in the seconds that a backend takes to stop.
+    cluster.seed(replicas=1, tablet_bytes=4 * 2**30)
     env.kubectl("scale", "statefulset/shop-be", "--replicas=2")
     env.wait_until(lambda: env.get("Pod", "shop-be-2") is None)
     assert env.harm().tablets_lost > 0

@@ -11,8 +11,7 @@ from doris_admin_operator.api import groups, kinds, names, problems, reading
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, dry_run, output
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan import holds
-from doris_admin_operator.runtime import timestamps
+from doris_admin_operator.plan import clock, holds
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.ports import KubeError, Reader
 
@@ -37,7 +36,7 @@ def _annotations(resource: Object) -> dict[str, str]:
 
 
 def _now() -> str:
-    return timestamps.rfc3339(time.time(), "milliseconds")
+    return clock.stamp(time.time(), "milliseconds")
 
 
 def pause(paused: bool) -> Edit:

@@ -8,7 +8,8 @@ import click
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.cli.plugin import connection, output
-from doris_admin_operator.runtime import audit, timestamps
+from doris_admin_operator.plan import clock
+from doris_admin_operator.runtime import audit
 
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([dhms])")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -31,7 +32,7 @@ def moment(text: str, now: float, flag: str) -> float:
 def chosen(
     records: Iterable[audit.AuditRecord], since: float | None, until: float | None, outcomes: Collection[str]
 ) -> Iterator[audit.AuditRecord]:
-    start, end = (None if each is None else timestamps.rfc3339(each, "milliseconds") for each in (since, until))
+    start, end = (None if each is None else clock.stamp(each, "milliseconds") for each in (since, until))
     for record in records:
         # The records' times sort as text, and so one that an edit by hand has spoilt stops nothing.
         is_in_time = (start is None or start <= record.time) and (end is None or record.time <= end)
