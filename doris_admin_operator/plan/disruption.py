@@ -7,6 +7,7 @@ from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
 
 STORING_ROLES = (Role.BE, Role.CN)
+_ROLES_WITH_COPIES = (Role.FE, *STORING_ROLES)
 _PORT_KEYS = {Role.FE: "edit_log_port", **dict.fromkeys((*STORING_ROLES, Role.COMPUTE), "heartbeat_service_port")}
 _SAFE_REPLICAS = 3
 
@@ -34,7 +35,7 @@ def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
 def another_serves(draft: Draft, node: Node) -> Hold | None:
     """A group without a quorum or replicas of its own keeps one pod serving, if it has more than one."""
     others = [other for other in node.roster.running if other is not node]
-    if node.role in (Role.FE, *STORING_ROLES) or not node.serving or not others or any(o.serving for o in others):
+    if node.role in _ROLES_WITH_COPIES or not node.serving or not others or any(o.serving for o in others):
         return None
     message = f"{node.name} is the only pod of {node.roster.group.field} that serves: {others[0].state}."
     return Hold(Guard.ONE_AT_A_TIME, node.name, message, not settling.needs_a_person(draft, others[0]))
@@ -103,7 +104,7 @@ def no_last_copy(draft: Draft, node: Node) -> Hold | None:
 
 def restart_keeps_last_copy(draft: Draft, node: Node) -> Hold | None:
     """Restarting a pod whose data is on no volume is deleting that data."""
-    if node.role not in (Role.FE, *STORING_ROLES) or not node.restart_empties:
+    if node.role not in _ROLES_WITH_COPIES or not node.restart_empties:
         return None
     absence = draft.memory.absences.get(node.name)
     if absence and absence.emptied and not node.serving and draft.doris is None:
@@ -201,6 +202,8 @@ def restart(draft: Draft, node: Node, reason: steps.Reason, why: str) -> None:
     if overrides is None or node.pod is None:
         return
     price = cost(draft, node)
-    actions.expect_back(draft, node, emptied=node.restart_empties, cost=price)
+    # A compute node has nothing to lose but its write-ahead log, which can be on a claim when its cache is not.
+    emptied = wal.goes_with_the_pod(node) if node.role == Role.COMPUTE else node.restart_empties
+    actions.expect_back(draft, node, emptied=emptied, cost=price)
     message = f"Restarting {node.name}: {why}." + (f" {price}" if price else "")
     actions.delete(draft, reason, message, node.pod.body, node.lane, overrides)

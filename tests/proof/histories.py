@@ -1,11 +1,11 @@
 """Random histories: edits, faults and a DBA's own statements in any order, with the promises checked throughout.
 
-`python -m tests.proof.histories COUNT [SEED]` runs more of them than the test suite does.
+`tests.proof.survey` runs more of them than the test suite does.
 """
 
-import collections
 import contextlib
-import logging
+import copy
+import functools
 import sys
 
 import hypothesis
@@ -33,13 +33,29 @@ LOSSES = ("tablets_lost", "loads_lost", "metadata_lost", "second_clusters")
 
 picks = st.integers(0, 11)
 pauses = st.sampled_from([5, 10, 20, 45, 120])
-endings = collections.Counter()
+
+
+def step(declare=stateful.rule, **strategies):
+    """A rule that passes through `take`, so that a history can be written down and taken again."""
+
+    def decorate(method):
+        @functools.wraps(method)
+        def rule(history, **arguments):
+            history.take(method, arguments)
+
+        return declare(**strategies)(rule)
+
+    return decorate
 
 
 class History(stateful.RuleBasedStateMachine):
+    NOTES = ("storing", "excused", "last_fault", "down_since", "loads_given_up", "kept_down", "edits", "has_failed")
     cluster = None
 
-    @stateful.initialize(start=st.sampled_from(sorted(STARTS)), elections=st.integers(0, 3))
+    def take(self, method, arguments):
+        method(self, **arguments)
+
+    @step(stateful.initialize, start=st.sampled_from(sorted(STARTS)), elections=st.integers(0, 3))
     def start(self, start, elections):
         self.cluster = STARTS[start]()
         self.cluster.world.random.seed(elections)
@@ -47,27 +63,44 @@ class History(stateful.RuleBasedStateMachine):
         self.excused = self.cluster.harm()
         self.last_fault = float("-inf")
         self.down_since, self.loads_given_up = {}, 0
-        self.cluster.tap.observers.append(self.note_replacement)
         self.kept_down, self.edits, self.has_failed = set(), 0, False
+        self.watch()
+
+    def branch(self):
+        """A function that returns a copy of this moment."""
+        resume_cluster = self.cluster.branch()
+        notes = copy.deepcopy({name: getattr(self, name) for name in self.NOTES})
+
+        def resume():
+            history = History()
+            vars(history).update(copy.deepcopy(notes), cluster=resume_cluster())
+            history.watch()
+            return history
+
+        return resume
+
+    def watch(self):
+        promises.watch(self.cluster)
+        self.cluster.tap.observers.append(self.note_replacement)
 
     # Edits
 
-    @stateful.rule(replicas=st.integers(0, 6), pause=pauses)
+    @step(replicas=st.integers(0, 6), pause=pauses)
     def scale_backends(self, replicas, pause):
         self.cluster.scale(self.storing, replicas)
         self.run(pause)
 
-    @stateful.rule(replicas=st.integers(1, 5), followers=st.sampled_from([3, 5]), pause=pauses)
+    @step(replicas=st.integers(1, 5), followers=st.sampled_from([3, 5]), pause=pauses)
     def scale_frontends(self, replicas, followers, pause):
         self.cluster.edit("fe", replicas=replicas, electionNumber=min(followers, replicas))
         self.run(pause)
 
-    @stateful.rule(version=st.sampled_from(["3.0.8", "3.0.9", "3.0.9-broken"]), fe=st.booleans(), pause=pauses)
+    @step(version=st.sampled_from(["3.0.8", "3.0.9", "3.0.9-broken"]), fe=st.booleans(), pause=pauses)
     def change_image(self, version, fe, pause):
         self.cluster.upgrade(version, "fe" if fe else self.storing)
         self.run(pause)
 
-    @stateful.rule(pick=picks, pause=pauses)
+    @step(pick=picks, pause=pauses)
     def ask_for_a_replacement(self, pick, pause):
         self.edits += 1
         self.cluster.annotate(names.REPLACE, f"{self.pod(pick)}@{self.edits}")
@@ -75,7 +108,7 @@ class History(stateful.RuleBasedStateMachine):
 
     # Faults
 
-    @stateful.rule(pick=picks, how=st.sampled_from(["kill", "delete", "hang", "keep down"]), pause=pauses)
+    @step(pick=picks, how=st.sampled_from(["kill", "delete", "hang", "keep down"]), pause=pauses)
     def lose_a_pod(self, pick, how, pause):
         pod = self.pod(pick)
         with self.fault():
@@ -88,14 +121,14 @@ class History(stateful.RuleBasedStateMachine):
                 getattr(self.cluster.nodes, how)(NAMESPACE, pod)
         self.run(pause)
 
-    @stateful.rule(pause=pauses)
+    @step(pause=pauses)
     def force_an_election(self, pause):
         if master := self.cluster.master():
             with self.fault():
                 self.cluster.nodes.kill(NAMESPACE, master)
         self.run(pause)
 
-    @stateful.rule(pick=picks, pause=pauses)
+    @step(pick=picks, pause=pauses)
     def lose_a_volume(self, pick, pause):
         # One at a time, and only from a whole cluster: the loss of several is past any operator.
         if self.is_whole():
@@ -103,7 +136,7 @@ class History(stateful.RuleBasedStateMachine):
                 clusters.lose_claims(self.cluster, self.pod(pick))
         self.run(pause)
 
-    @stateful.rule(pick=picks, pause=pauses)
+    @step(pick=picks, pause=pauses)
     def lag_a_frontend(self, pick, pause):
         process = self.cluster.process(self.pod(pick, "fe"))
         if process and process is not self.cluster.doris.master:
@@ -111,26 +144,28 @@ class History(stateful.RuleBasedStateMachine):
                 self.cluster.world.lag(process)
         self.run(pause)
 
-    @stateful.rule(pick=picks, pause=pauses)
+    @step(pick=picks, pause=pauses)
     def evict(self, pick, pause):
         if self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5:
             with self.fault():
                 self.cluster.kube.evict(self.pod(pick))
         self.run(pause)
 
-    @stateful.rule(pause=pauses)
+    @step(pause=pauses)
     def freeze_the_caches(self, pause):
         self.cluster.stale = None if self.cluster.stale else self.cluster.kube.frozen()
         self.run(pause)
 
-    @stateful.rule(
-        fault=st.sampled_from(wiring.Fault), writes=st.integers(0, 8), downtime=st.sampled_from([0, 30, 200])
+    @step(
+        fault=st.sampled_from([fault.name for fault in wiring.Fault]),
+        writes=st.integers(0, 8),
+        downtime=st.sampled_from([0, 30, 200]),
     )
     def stop_the_operator_soon(self, fault, writes, downtime):
         tap = self.cluster.tap
-        tap.fault, tap.at, self.cluster.downtime = fault, len(tap.writes) + writes, downtime
+        tap.fault, tap.at, self.cluster.downtime = wiring.Fault[fault], len(tap.writes) + writes, downtime
 
-    @stateful.rule(
+    @step(
         pick=picks,
         statement=st.sampled_from(["ALTER SYSTEM DECOMMISSION", "CANCEL DECOMMISSION", "foreign"]),
         pause=pauses,
@@ -200,9 +235,11 @@ class History(stateful.RuleBasedStateMachine):
         self.has_failed = False
 
     def teardown(self):
+        if self.cluster and not self.has_failed and not sys.exc_info()[0]:
+            self.end()
+
+    def end(self):
         cluster = self.cluster
-        if cluster is None or self.has_failed or sys.exc_info()[0]:
-            return
         cluster.stale = cluster.tap.fault = None
         for pod in self.kept_down:
             clusters.keep_down(cluster, pod, False)
@@ -212,7 +249,7 @@ class History(stateful.RuleBasedStateMachine):
             if process.stale_view:
                 cluster.world.lag(process, False)
         self.last_fault = cluster.world.now
-        endings[self.ending()] += 1
+        return self.ending()
 
     def ending(self):
         """With the faults over, the cluster becomes Ready, or stays held for a reason that lies in its spec."""
@@ -248,23 +285,22 @@ class History(stateful.RuleBasedStateMachine):
         return is_broken or expected.get(reason, False)
 
 
-def run(count, seed=0, shrink=True):
-    phases = [hypothesis.Phase.generate, *([hypothesis.Phase.shrink] if shrink else [])]
+def run(machine, count, seed=0, steps=11):
     settings = hypothesis.settings(
         max_examples=count,
-        stateful_step_count=12,
+        stateful_step_count=steps + 1,  # The start counts as one.
         deadline=None,
         database=None,
-        phases=phases,
+        phases=[hypothesis.Phase.generate],
         report_multiple_bugs=False,
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    endings.clear()
-    stateful.run_state_machine_as_test(hypothesis.seed(seed)(History), settings=settings)
-    return dict(endings)
+    stateful.run_state_machine_as_test(hypothesis.seed(seed)(machine), settings=settings)
 
 
-if __name__ == "__main__":
-    logging.disable(logging.WARNING)
-    ended = run(*map(int, sys.argv[1:3]), shrink=False)
-    print(f"{sum(ended.values())} histories kept the promises. They ended: {ended}")
+def replay(steps):
+    """Takes the steps of a history again, and returns how it ends."""
+    history = History()
+    for name, arguments in steps:
+        getattr(history, name)(**arguments)
+    return history.end()

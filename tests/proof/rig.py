@@ -72,11 +72,12 @@ class Rig:
     def branch(self):
         """A function that returns a copy of this moment, with all that the operator has in its head."""
         head = self._reconciler and (self._reconciler._recollections, self._reconciler._events._series)
-        moment = pickle.dumps((self, head))
+        moment, woken_at = pickle.dumps((self, head)), self._woken_at
 
         def resume():
             rig, head = pickle.loads(moment)
             rig._start_operator()
+            rig._woken_at = woken_at
             if head:
                 rig._reconciler._recollections, rig._reconciler._events._series = head
             return rig

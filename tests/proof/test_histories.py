@@ -1,6 +1,45 @@
-from tests.proof import histories
+import json
+import multiprocessing.dummy
+from pathlib import Path
+
+import pytest
+
+from tests.proof import histories, survey
+
+FOUND = json.loads(Path(__file__).with_name("found_histories.json").read_text())
 
 
 def test_random_histories_keep_the_promises_and_end_ready_or_explained():
-    endings = histories.run(60, shrink=False)
-    assert endings["Ready"] > 0
+    endings = []
+
+    class Counted(histories.History):
+        def end(self):
+            endings.append(super().end())
+
+    histories.run(Counted, 60)
+    assert "Ready" in endings
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_a_history_that_once_failed(name):
+    assert histories.replay(FOUND[name]["steps"]) == FOUND[name]["ending"]
+
+
+def test_a_survey_that_shares_steps_ends_each_history_as_a_run_of_its_own_does():
+    with multiprocessing.dummy.Pool(1) as pool:
+        scripts = sorted(survey.distinct(pool, 300, first_seed=0, steps=3))
+    assert len(set(scripts)) == 300
+    neighbours = scripts[100:112]
+    assert len({script[:2] for script in neighbours}) < len(neighbours)
+    alone = [(histories.replay(map(json.loads, script)), None) for script in neighbours]
+    assert survey.outcomes(neighbours) == alone
+
+
+def test_a_survey_goes_on_past_a_failure_and_cuts_it_down(monkeypatch):
+    monkeypatch.setattr(histories.History, "explains", lambda history, reason: False)
+    start = ["start", {"start": "integrated", "elections": 0}]
+    idle, too_few = ["scale_backends", {"replicas": 4, "pause": 5}], ["scale_backends", {"replicas": 2, "pause": 5}]
+    scripts = [tuple(map(json.dumps, steps)) for steps in ([start, idle, too_few], [start, idle])]
+    (_, failed), passed = survey.outcomes(scripts)
+    assert failed["steps"] == [start, too_few]
+    assert passed == ("Ready", None)

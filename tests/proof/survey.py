@@ -1,0 +1,124 @@
+"""Runs many random histories on every core, and goes on past those that fail.
+
+Hypothesis draws them from the state machine, and each is run once however often it is drawn. One that fails is cut down
+to the steps that matter and printed as a line of JSON, which `histories.replay` takes.
+"""
+
+import argparse
+import collections
+import functools
+import gc
+import itertools
+import json
+import logging
+import multiprocessing
+import operator
+import random
+import sys
+
+from tests.proof import histories
+
+_DRAWN_PER_SEED = 500
+_CHUNK = 40
+_REPORTED_EVERY = 2000
+
+
+def draw(seed, steps):
+    """Histories that have not been run, each step as JSON."""
+    drawn = []
+
+    class Script(histories.History):
+        def __init__(self):
+            super().__init__()
+            self.steps = []
+
+        def take(self, method, arguments):
+            self.steps.append(json.dumps((method.__name__, arguments), sort_keys=True))
+
+        def teardown(self):
+            if len(self.steps) > 1:
+                drawn.append(tuple(self.steps))
+
+    histories.run(Script, _DRAWN_PER_SEED, seed, steps)
+    return drawn
+
+
+def distinct(pool, count, first_seed, steps):
+    scripts, seeds = {}, itertools.count(first_seed)
+    while missing := max(count - len(scripts), 0):
+        round_of_seeds = itertools.islice(seeds, missing // _DRAWN_PER_SEED + 1)
+        for drawn in pool.imap(functools.partial(draw, steps=steps), round_of_seeds):
+            scripts.update(dict.fromkeys(drawn))
+    return list(scripts)[:count]
+
+
+def fails(steps):
+    try:
+        histories.replay(steps)
+    except Exception:
+        return True
+    return False
+
+
+def shortened(steps):
+    for index in reversed(range(1, len(steps))):
+        if fails(fewer := steps[:index] + steps[index + 1 :]):
+            steps = fewer
+    return steps
+
+
+def _shared_steps(one, other):
+    return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
+
+
+def outcomes(scripts):
+    """For each, how it ends, or None and why it fails. Steps that sorted neighbours share are taken once."""
+    chunk = [list(map(json.loads, script)) for script in scripts]
+    shared = list(itertools.starmap(_shared_steps, itertools.pairwise(scripts)))
+    found, branches = [], {0: histories.History}
+    for index, steps in enumerate(chunk):
+        wanted_later = set(itertools.accumulate(shared[index:], min))
+        depth = max(branches)
+        history = branches[depth]()
+        try:
+            for taken, (name, arguments) in enumerate(steps[depth:], start=depth + 1):
+                getattr(history, name)(**arguments)
+                if taken in wanted_later:
+                    branches[taken] = history.branch()
+            found.append((history.end(), None))
+        except Exception as error:
+            failure = f"{type(error).__name__}: {error}".partition("\n")[0]
+            found.append((None, {"failure": failure, "steps": shortened(steps)}))
+        branches = {taken: resume for taken, resume in branches.items() if taken <= max(wanted_later, default=0)}
+    return found
+
+
+def _prepare():
+    logging.disable(logging.WARNING)
+    gc.set_threshold(50_000)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--steps", type=int, default=11, help="the most steps in one history")
+    parser.add_argument("--seed", type=int, default=0, help=f"the first seed; each draws {_DRAWN_PER_SEED} histories")
+    parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")
+    options = parser.parse_args()
+    endings = collections.Counter()
+    with multiprocessing.Pool(options.jobs, _prepare) as pool:
+        scripts = sorted(distinct(pool, options.count, options.seed, options.steps))
+        chunks = [scripts[first : first + _CHUNK] for first in range(0, len(scripts), _CHUNK)]
+        # So that a run that is stopped early has sampled all kinds.
+        random.Random(options.seed).shuffle(chunks)
+        for ending, failed in itertools.chain.from_iterable(pool.imap(outcomes, chunks)):
+            endings[ending or "failed"] += 1
+            if failed:
+                print(json.dumps(failed), flush=True)
+            if endings.total() % _REPORTED_EVERY == 0 or endings.total() == len(scripts):
+                print(f"{endings.total()} histories: {dict(endings.most_common())}", file=sys.stderr, flush=True)
+    return 1 if endings["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
