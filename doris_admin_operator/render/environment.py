@@ -11,6 +11,8 @@ from doris_admin_operator.api.kinds import ClusterKey, Object
 from doris_admin_operator.render import inputs, volumes
 from doris_admin_operator.render.inputs import Facts
 
+FE_PORT = "FE_QUERY_PORT"
+META_SERVICE_ENDPOINT = "MS_ENDPOINT"
 _POD_FIELDS = {
     "POD_NAME": "metadata.name",
     "POD_IP": "status.podIP",
@@ -87,7 +89,7 @@ def _membership(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
     address = _service_host(cluster, Role.FE)
     if group.fe_address:
         address, port = ",".join(group.fe_address.hosts), group.fe_address.query_port or port
-    values = {"ENV_FE_ADDR": address, "FE_QUERY_PORT": str(port)}
+    values = {"ENV_FE_ADDR": address, FE_PORT: str(port)}
 
     if cluster.decoupled:
         values["STATEFULSET_NAME"] = group.statefulset
@@ -95,7 +97,7 @@ def _membership(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
         values["ELECT_NUMBER"] = str(group.followers)
         if cluster.decoupled:
             meta_service_port = _port(facts.meta_service_conf, Role.META_SERVICE, "brpc_listen_port")
-            values["MS_ENDPOINT"] = f"{_service_host(cluster, Role.META_SERVICE)}:{meta_service_port}"
+            values[META_SERVICE_ENDPOINT] = f"{_service_host(cluster, Role.META_SERVICE)}:{meta_service_port}"
             values["CLUSTER_ID"] = str(instance_id(cluster.key))
     elif group.role is Role.CN:
         values["COMPONENT_TYPE"] = "COMPUTE"

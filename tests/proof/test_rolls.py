@@ -313,6 +313,29 @@ def test_a_service_reaches_pods_that_still_listen_on_the_earlier_port():
     assert target()[9031] == 9031
 
 
+def test_a_backend_that_starts_again_is_not_left_dialling_the_fes_earlier_port():
+    config, fields = clusters.with_conf("fe", "fe.conf", "enable_fqdn_mode = true\n")
+    cluster = clusters.integrated(config, fe=fields)
+    cluster.apply(manifests.config_map("fe", {"fe.conf": "enable_fqdn_mode = true\nquery_port = 9031\n"}))
+    clusters.restart(cluster, "fe")
+    cluster.settle()
+    assert cluster.restarts() == ["doris-fe-0"]
+    cluster.nodes.kill(NAMESPACE, "doris-be-1")
+    cluster.run(30)
+    cluster.settle(600)
+    assert cluster.restarts() == ["doris-fe-0", "doris-be-1"]
+
+
+def test_the_fes_follow_the_meta_service_to_a_new_port():
+    config = manifests.config_map("ms", {"doris_cloud.conf": "brpc_listen_port = 5000\n"})
+    mounted = {"configMaps": [{"name": "ms", "mountPath": "/etc/doris"}]}
+    cluster = clusters.decoupled(config, ms=mounted, enableRestartWhenConfigChange=True)
+    cluster.apply(manifests.config_map("ms", {"doris_cloud.conf": "brpc_listen_port = 5001\n"}))
+    cluster.settle()
+    assert cluster.restarts() == ["doris-ms-0", "doris-fe-0"]
+    assert cluster.process("doris-fe-0").launch.conf["meta_service_endpoint"].endswith(":5001")
+
+
 def test_an_fe_that_doris_knows_by_its_ip_is_not_restarted():
     config, fields = clusters.with_conf("fe", "fe.conf", "query_port = 9031\n")
     cluster = clusters.integrated(config, fe=fields)

@@ -101,12 +101,12 @@ def test_select_follows_label_changes_and_keeps_to_the_namespace(services):
 
 
 def test_a_cached_pod_keeps_what_a_reconcile_reads_and_no_password():
-    host_type = {"name": "HOST_TYPE", "value": "FQDN"}
-    container = {"name": "be", "image": "i", "args": ["x"], "env": [{"name": "PASSWD", "value": "p"}, host_type]}
+    fe_port = {"name": "FE_QUERY_PORT", "value": "9030"}
+    container = {"name": "be", "image": "i", "args": ["x"], "env": [{"name": "PASSWD", "value": "p"}, fe_port]}
     pod = fakes.body(kinds.POD, "p", spec={"nodeName": "n", "affinity": {}, "containers": [container]}, status={"a": 1})
     pod["metadata"] |= {"managedFields": [{}], "annotations": {trim.LAST_APPLIED: "{}", "kept": "1"}}
     kept = trim.trimmed(kinds.POD, pod)
-    assert kept["spec"] == {"nodeName": "n", "containers": [{"name": "be", "image": "i", "env": [host_type]}]}
+    assert kept["spec"] == {"nodeName": "n", "containers": [{"name": "be", "image": "i", "env": [fe_port]}]}
     assert kept["metadata"] == {"name": "p", "namespace": "sales", "labels": {}, "annotations": {"kept": "1"}}
     assert kept["status"] == {"a": 1}
     assert trim.trimmed(kinds.STATEFUL_SET, pod)["metadata"]["managedFields"] == [{}]

@@ -6,6 +6,7 @@ from typing import Any
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Kind, Object
+from doris_admin_operator.render import environment
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -19,6 +20,7 @@ _KEEP_MANAGED_FIELDS = {
     kinds.SERVICE,
 }
 _CONTAINER_FIELDS = ("name", "image", "ports", "volumeMounts")
+_VARIABLES = (environment.FE_PORT, environment.META_SERVICE_ENDPOINT)
 _LONGEST_SHARED_TEXT = 200
 
 
@@ -39,8 +41,8 @@ def trimmed(kind: Kind, body: Object) -> Object:
 
 def _container(container: Object) -> Object:
     kept = _only(container, _CONTAINER_FIELDS)
-    if host_type := [entry for entry in container.get("env", ()) if entry["name"] == "HOST_TYPE"]:
-        kept["env"] = host_type
+    if variables := [entry for entry in container.get("env", ()) if entry["name"] in _VARIABLES]:
+        kept["env"] = variables
     return kept
 
 
