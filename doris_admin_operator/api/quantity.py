@@ -1,5 +1,6 @@
 """Kubernetes quantities, such as `500m` and `10Gi`."""
 
+import functools
 import re
 from decimal import Decimal
 
@@ -14,8 +15,16 @@ _FACTORS = {
 
 def parse(value: object) -> Decimal:
     """The amount in base units. Raises ValueError for anything but a quantity of zero or more."""
-    match = _QUANTITY.fullmatch(str(value))
-    if match is None:
+    amount = _amount(str(value))
+    if amount is None:
         raise ValueError(f"{value!r} is not a quantity: write a number with an optional unit, such as 2, 500m or 16Gi")
+    return amount
+
+
+@functools.lru_cache(maxsize=256)
+def _amount(text: str) -> Decimal | None:
+    match = _QUANTITY.fullmatch(text)
+    if match is None:
+        return None
     number, suffix = match.groups("")
     return Decimal(number) * _FACTORS[suffix] if suffix in _FACTORS else Decimal(number + suffix)

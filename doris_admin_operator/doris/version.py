@@ -1,5 +1,6 @@
 """Doris's release numbers, from its own strings and from image tags."""
 
+import functools
 import re
 from dataclasses import dataclass
 
@@ -21,11 +22,13 @@ class Version:
         return f"{self.major}.{self.minor}.{self.patch}"
 
 
+@functools.lru_cache(maxsize=256)
 def parse(text: str | None) -> Version | None:
     """Read `doris-3.0.3-rc03-43f06a5e26`."""
     return _release(_REPORTED.search(text or ""))
 
 
+@functools.lru_cache(maxsize=256)
 def of_image(image: str) -> Version | None:
     """Read `apache/doris:fe-3.0.3`. A tag such as `latest`, or a digest alone, names no version."""
     last_part = image.partition("@")[0].rpartition("/")[2]

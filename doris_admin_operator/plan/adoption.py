@@ -39,9 +39,10 @@ def spend_old_requests(draft: Draft) -> None:
 
 
 def notice_rival(draft: Draft) -> None:
-    adoption = draft.memory.adoption or memory.Adoption()
-    for manager, time in _writes_by_operators(draft, {_APACHE_MANAGER, *adoption.managers}):
-        if time > adoption.last_write and not draft.has_passed(time + 1 + draft.timings.rival_quiet):
+    adoption = draft.memory.adoption
+    managers, last_write = (adoption.managers, adoption.last_write) if adoption else ([], 0.0)
+    for manager, time in _writes_by_operators(draft, {_APACHE_MANAGER, *managers}):
+        if time > last_write and not draft.has_passed(time + 1 + draft.timings.rival_quiet):
             draft.rival = manager
 
 

@@ -7,6 +7,7 @@ from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import clock, earlier, group_state, holds, login, quorum, settling, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.group_state import GroupState, Phase
+from doris_admin_operator.plan.memo import Memo
 
 QUORUM_LOST = "QuorumLost"
 _MESSAGE_LIMIT = 1500
@@ -15,23 +16,31 @@ _BACKGROUND = (steps.Reason.RECORD, steps.Reason.BUDGET)
 Verdict = tuple[bool | None, Remark]
 
 
-def build(resource: kinds.Object, now: float, verdicts: dict[str, Verdict]) -> list[status.Condition]:
-    built = []
+def build(
+    resource: kinds.Object, now: float, verdicts: dict[str, Verdict], memo: Memo | None = None
+) -> list[status.Condition]:
+    before = {each.get("type"): each for each in earlier.status(resource).get("conditions") or ()}
+    stated = []
     for aspect, (holds_true, remark) in verdicts.items():
         value = "Unknown" if holds_true is None else str(holds_true)
-        before = earlier.condition(resource, aspect)
-        built.append(
-            status.Condition(
-                type=aspect,
-                status=value,
-                reason=_camel_case(remark.reason),
-                message=remark.message[:_MESSAGE_LIMIT],
-                observed_generation=resource["metadata"].get("generation"),
-                last_transition_time=before.get("lastTransitionTime") if before.get("status") == value else None,
-            )
+        last = before.get(aspect, {})
+        since = last.get("lastTransitionTime") if last.get("status") == value else None
+        stated.append((aspect, value, remark.reason, remark.message, since or clock.stamp(now)))
+    return (memo or Memo()).call(None, _conditions, stated, resource["metadata"].get("generation"))
+
+
+def _conditions(stated: list[tuple[str, str, str, str, str]], generation: int | None) -> list[status.Condition]:
+    return [
+        status.Condition(
+            type=aspect,
+            status=value,
+            reason=_camel_case(reason),
+            message=message[:_MESSAGE_LIMIT],
+            observed_generation=generation,
+            last_transition_time=since,
         )
-    stamp = {"last_transition_time": clock.stamp(now)}
-    return [each if each.last_transition_time else each.model_copy(update=stamp) for each in built]
+        for aspect, value, reason, message, since in stated
+    ]
 
 
 def _camel_case(reason: str) -> str:

@@ -28,7 +28,7 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
     rosters = {}
     for group in _groups(seen, remembered):
         scaler = scalers.get(group.statefulset) if group.autoscaling else None
-        each = roster.Roster(group, live.get(group.statefulset), wanted=group.replicas, size=0)
+        each = roster.Roster(group, live.get(group.statefulset), wanted=group.replicas, size=0, memo=seen.memo)
         each.size = max(each.live_replicas, remembered.sizes.get(group.key, 0))
         if scaler is not None:
             each.wanted = int((scaler.get("spec") or {}).get("replicas", 0))
@@ -42,7 +42,7 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
             node.pod = seen.memo.call(node.name, pods.read_pod, body, node.roster.group.container)
     for body in objects.claims:
         if node := _node_of_claim(rosters, body):
-            node.claims.append(pods.read_claim(body))
+            node.claims.append(seen.memo.call(body["metadata"]["name"], pods.read_claim, body))
     return list(rosters.values())
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 import pydantic
 
 from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.render import metadata
 
 PURPOSE = "memory"
@@ -149,8 +150,8 @@ class Memory(_Record):
     def text(self) -> str:
         return json.dumps({"version": self.version} | self.model_dump(mode="json", exclude_defaults=True))
 
-    def duplicate(self) -> "Memory":
-        return Memory.model_validate_json(self.model_dump_json())
+    def duplicate(self, memo: Memo) -> "Memory":
+        return Memory.model_validate_json(memo.call(None, Memory.model_dump_json, self))
 
 
 def load(config_map: kinds.Object | None) -> Memory | None:

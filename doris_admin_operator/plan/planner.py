@@ -57,7 +57,7 @@ class Plan:
 
 def begin(seen: snapshot.Snapshot) -> Draft:
     """What is: pods beside members, with nothing decided yet."""
-    remembered = seen.memory.duplicate() if seen.memory else memory.Memory()
+    remembered = seen.memory.duplicate(seen.memo) if seen.memory else memory.Memory()
     draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
     inputs.resolve(draft)
     adoption.spend_old_requests(draft)
@@ -81,6 +81,9 @@ def plan(seen: snapshot.Snapshot) -> Plan:
         sizing.wait_for_prerequisites(draft)
         _change_members(draft)
         hibernation.finish_waking(draft)
+    if draft.needs:
+        # The plan is void, so the rest of it would be wasted.
+        return Plan((), None, {}, (), frozenset(draft.needs), 0)
     sizing.remember(draft)
     traffic.converge(draft)
     workloads.converge(draft)

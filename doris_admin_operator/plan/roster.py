@@ -7,6 +7,7 @@ from doris_admin_operator.api import conf as config
 from doris_admin_operator.api import groups, kinds, status
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import pods
+from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.render import volumes
 from doris_admin_operator.render.fingerprint import Fingerprint
 
@@ -22,19 +23,16 @@ class Node:
     roster: "Roster" = field(repr=False)
     ordinal: int
     name: str
+    role: groups.Role = field(init=False)
+    lane: str = field(init=False)
     pod: pods.Pod | None = None
     claims: list[pods.Claim] = field(default_factory=list)
     member: Member | None = None
     namesake: Member | None = None
     """A member that is not ours by its whole host name, and yet starts with this pod's name."""
 
-    @property
-    def role(self) -> groups.Role:
-        return self.roster.group.role
-
-    @property
-    def lane(self) -> str:
-        return self.roster.group.key
+    def __post_init__(self) -> None:
+        self.role, self.lane = self.roster.group.role, self.roster.group.key
 
     @property
     def frontend(self) -> members.Frontend | None:
@@ -85,7 +83,8 @@ class Node:
         roster = self.roster
         if self.pod is None or roster.conf is None:
             return self.claims or None
-        mounted = volumes.data_volumes(self.pod.body["spec"], roster.group.container, roster.conf)
+        spec = self.pod.body["spec"]
+        mounted = roster.memo.call(self.name, volumes.data_volumes, spec, roster.group.container, roster.conf)
         # A path with no mount was added to the config after this pod started, and holds nothing yet.
         names = [volume.get("persistentVolumeClaim", {}).get("claimName") for volume in mounted if volume]
         return [claim for claim in self.claims if claim.name in names] if names and all(names) else None
@@ -144,7 +143,9 @@ class Roster:
     """Members are leaving or changing role, so a roll waits."""
     stopped: bool = False
     """It has no pods for now, whatever its size: it hibernates, or waits for the group that it needs."""
+    memo: Memo = field(default_factory=Memo, repr=False)
     by_ordinal: dict[int, Node] = field(default_factory=dict)
+    _in_order: tuple[Node, ...] = ()
 
     @property
     def role(self) -> groups.Role:
@@ -185,4 +186,6 @@ class Roster:
         return self.by_ordinal[ordinal]
 
     def __iter__(self) -> Iterator[Node]:
-        return map(self.by_ordinal.__getitem__, sorted(self.by_ordinal))
+        if len(self._in_order) != len(self.by_ordinal):
+            self._in_order = tuple(map(self.by_ordinal.__getitem__, sorted(self.by_ordinal)))
+        return iter(self._in_order)

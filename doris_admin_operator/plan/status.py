@@ -41,7 +41,9 @@ def report(draft: Draft) -> kinds.Object:
     holds = sorted(draft.holds, key=lambda hold: hold.waiting)[:_LISTED]
     common: dict[str, Any] = {
         "observed_generation": draft.cluster.generation,
-        "conditions": conditions.build(draft.seen.resource, draft.now, conditions.assess(draft, states)),
+        "conditions": conditions.build(
+            draft.seen.resource, draft.now, conditions.assess(draft, states), draft.seen.memo
+        ),
         "holds": [
             status.HoldStatus(
                 guard=hold.guard,
