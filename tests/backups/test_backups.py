@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from doris_admin_operator.api import backup as backup_api
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan import clock
 from doris_admin_operator.plan.backups import course, labels
 from tests.backups import samples
 from tests.backups.samples import backup, begin, finish, jobs, reaches, resume, sent, status
@@ -236,6 +238,43 @@ def test_a_missing_privilege_is_named_at_once(rig):
 
 def test_an_invalid_spec_that_no_webhook_stopped_fails_by_name(rig):
     assert "spec.repository.location" in finish(rig, backup(repository={"location": "/tmp"}), "InvalidSpec")
+
+
+def test_more_databases_than_one_backup_takes_are_refused_before_any_job(rig, monkeypatch):
+    monkeypatch.setattr(backup_api, "MAX_DATABASES", 1)
+    rig.seed(database="zoo")
+    assert "spec.databases" in finish(rig, backup(), "TooManyDatabases")
+    assert jobs(rig) == []
+
+
+def test_a_backup_waits_while_its_cluster_is_invalid(rig):
+    rig.edit("be", requests={"cpu": "much"})
+    rig.apply(backup())
+    assert "DorisCluster doris" in reaches(rig, backup(), "ClusterInvalid")
+    rig.edit("be", requests=None)
+    finish(rig, backup())
+
+
+def test_a_backup_waits_while_another_operator_writes_its_cluster(rig):
+    entry = {"manager": "dorisoperator", "subresource": "status", "time": clock.stamp(rig.world.now)}
+    rig.kube.patch(rig.key.kind, rig.key.namespace, rig.key.name, {"metadata": {"managedFields": [entry]}})
+    rig.apply(backup())
+    assert "dorisoperator" in reaches(rig, backup(), "AnotherOperator")
+    assert jobs(rig) == []
+    finish(rig, backup())
+
+
+def test_a_backup_fails_when_its_cluster_is_made_anew_under_it(rig):
+    begin(rig, backup())
+    rig.delete(rig.key.kind, rig.key.name)
+    for claim in rig.claims():
+        rig.delete(kinds.CLAIM, claim)
+    rig.operator_runs = False
+    rig.run(300)
+    rig.apply(manifests.doris_cluster())
+    rig.operator_runs = True
+    finish(rig, backup(), "ClusterReplaced")
+    assert [job["phase"] for job in status(rig, backup())["jobs"]] == ["Failed"]
 
 
 def test_a_paused_cluster_starts_and_cancels_nothing_until_it_is_resumed(rig):
