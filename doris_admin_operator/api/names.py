@@ -38,6 +38,7 @@ APACHE_CLAIM_FINALIZERS = ("selectdb.doris.com/pvc-finalizer", "apache.doris.org
 # A pod with one of these annotations set to DEBUG_MODE starts without Doris.
 RUN_MODE_ANNOTATIONS = ("apache.org.doris/runmode", "selectdb.com.doris/runmode")
 DEBUG_MODE = "debug"
+DEBUGGED_BY_SPEC = PREFIX + "debugged-by-spec"
 
 DORIS_ROOT = "/opt/apache-doris"
 CONFIG_MOUNT_PATH = "/etc/doris"

@@ -95,7 +95,8 @@ def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
     waited = draft.now - record.acknowledged
     if not node.serving:
         # Its volume is kept, and Doris itself gives up on a dead node's loads.
-        cause = None if waited > draft.timings.wal_give_up else f"it may have unflushed loads, and {node.state}"
+        is_given_up = waited > draft.timings.wal_give_up and wal.stays_down(draft, node)
+        cause = None if is_given_up else f"it may have unflushed loads, and {node.state}"
     elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
         cause = "its WAL count may be older than its drain"
     elif isinstance(wal.count(draft, node), snapshot.Unreadable) and _has_other_home(draft, node.roster, [node]):
@@ -106,7 +107,8 @@ def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
         return None
     node.roster.busy = True
     draft.recheck(draft.timings.wal_refresh)
-    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} stays: {cause}.", waited < draft.timings.stall)
+    waiting = waited < draft.timings.stall or not node.serving
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} stays: {cause}.", waiting)
 
 
 def _count_is_fresh_at(draft: Draft, node: Node, record: memory.Drain) -> float:

@@ -143,7 +143,8 @@ def _quorum(draft: Draft) -> Verdict:
     nodes = [node for each in draft.of_role(Role.FE) for node in each.running]
     unelected = draft.unknown is not None and draft.unknown.reason == snapshot.Cause.NO_MASTER
     none_ready = bool(nodes) and not any(node.pod_ready for node in nodes)
-    if draft.memory.cluster_id is None or draft.memory.hibernating or not (unelected or none_ready):
+    is_waking = bool(draft.memory.asleep) and not any(settling.needs_a_person(draft, node) for node in nodes)
+    if draft.memory.cluster_id is None or draft.memory.hibernating or is_waking or not (unelected or none_ready):
         return None, Remark("NotRead", "")
     down = [node for node in nodes if not node.pod_ready]
     first = min(down, key=lambda node: bool(node.pod and node.pod.running_since), default=None)

@@ -102,6 +102,16 @@ def no_last_copy(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.LAST_COPY, node.name, f"{node.name} is not emptied: {cause}")
 
 
+def volumes_are_known(draft: Draft, node: Node) -> Hold | None:
+    """Only a group's config says which of its volumes hold data."""
+    if node.roster.conf is not None or node.role in (Role.BROKER, Role.META_SERVICE):
+        return None
+    group = node.roster.group
+    cause = "has left the spec, and must leave Doris first" if group.removed else "has no usable config. Correct that"
+    message = f"{node.name} keeps running, since its data may be on no volume: {group.field} {cause}."
+    return Hold(Guard.LAST_COPY, node.name, message, waiting=group.removed)
+
+
 def restart_keeps_last_copy(draft: Draft, node: Node) -> Hold | None:
     """Restarting a pod whose data is on no volume is deleting that data."""
     if node.role not in _ROLES_WITH_COPIES or not node.restart_empties:

@@ -15,9 +15,11 @@ _ORDER = ((*roster.BACKEND_ROLES, Role.BROKER), (Role.FE,), (Role.META_SERVICE,)
 
 def stop(draft: Draft) -> bool:
     """Returns whether the cluster is hibernating, in which case no member may change."""
-    if not draft.cluster.hibernate or not (draft.memory.hibernating or _may_begin(draft)):
+    draft.memory.hibernating = draft.cluster.hibernate and (draft.memory.hibernating or _may_begin(draft))
+    if not draft.memory.hibernating:
         return False
-    draft.memory.hibernating = True
+    for each in draft.rosters:
+        draft.memory.asleep.setdefault(each.group.key, each.irreplaceable(each.live))
     draft.memory.absences.clear()
     draft.memory.revivals.clear()
     stopping = None
@@ -32,13 +34,14 @@ def stop(draft: Draft) -> bool:
 
 
 def finish_waking(draft: Draft) -> None:
-    draft.memory.hibernating &= any(each.stopped or (each.size and not each.live_replicas) for each in draft.rosters)
+    sleepers = {each.group.key for each in draft.rosters if each.size and not each.live_replicas}
+    draft.memory.asleep = {key: left for key, left in draft.memory.asleep.items() if key in sleepers}
 
 
 def _may_begin(draft: Draft) -> bool:
     started = [node for node in draft.nodes() if node.pod and node.pod.has_run]
     whole_cluster = (identity.doris_is_known, disruption.no_running_job)
-    each_pod = (_data_is_on_volumes, disruption.address_is_kept, wal.restart_keeps_loads)
+    each_pod = (disruption.volumes_are_known, _data_is_on_volumes, disruption.address_is_kept, wal.restart_keeps_loads)
     verdicts = [draft.clear(node, whole_cluster) for node in started[:1]]
     verdicts += [draft.clear(node, each_pod) for node in started]
     if started and None not in verdicts:

@@ -13,7 +13,7 @@ from doris_admin_operator.plan import snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.snapshot import Login
-from doris_admin_operator.render import metadata
+from doris_admin_operator.render import inputs, metadata
 
 PURPOSE = "credentials"
 OPEN_ROOT = Credentials("root")
@@ -116,6 +116,10 @@ def _create_user(draft: Draft, wanted: Credentials) -> None:
 
 def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
     overrides = draft.clear_holds([_password_is_usable(wanted)])
+    if doris.login == Login.PREVIOUS:
+        # A pod that started with the new password would be locked out, so none is made until Doris has it.
+        for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
+            each.fingerprint = None
     if overrides is None:
         return
     _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})

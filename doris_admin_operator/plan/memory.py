@@ -114,6 +114,9 @@ class Memory(_Record):
     creating_user: bool = False
     """The user may exist, and still lack its grant."""
     hibernating: bool = False
+    """Its guards have let it begin."""
+    asleep: dict[str, dict[str, str]] = {}
+    """By group, until it has pods again: the claim template that it left at each path that holds data."""
     sizes: dict[str, int] = {}
     """By group, the pods that must exist: no StatefulSet is left smaller, whoever shrank or deleted it."""
     releases: dict[str, list[tuple[int, int]]] = {}

@@ -86,7 +86,7 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
         has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
         restarts=main.get("restartCount", 0),
         failure=failure,
-        detail=detail[:_MESSAGE_LIMIT],
+        detail=detail[:_MESSAGE_LIMIT].rstrip("."),
     )
 
 

@@ -80,4 +80,9 @@ def no_wider_outage(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.NO_WIDER_OUTAGE, node.name, message)
 
 
-REVIVAL_GUARDS: tuple[Check, ...] = (restart_limit, no_wider_outage, disruption.restart_keeps_last_copy)
+REVIVAL_GUARDS: tuple[Check, ...] = (
+    restart_limit,
+    no_wider_outage,
+    disruption.volumes_are_known,
+    disruption.restart_keeps_last_copy,
+)

@@ -7,6 +7,7 @@ master is read again before each. Compute groups roll side by side. A group that
 
 import itertools
 
+from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wal, wording
@@ -64,22 +65,39 @@ def roll(draft: Draft) -> None:
 
 def _ours_to_roll(draft: Draft, node: Node) -> bool:
     left = draft.doris is not None and not node.wanted and node.member is None
-    debugged = node.pod is not None and node.pod.debugged and not _template_debugs(draft, node.roster)
-    return not (left or debugged or node.name in draft.memory.renewals or drain.is_under_way(draft, node))
+    return not (
+        left
+        or _is_debugged_by_hand(draft, node)
+        or node.name in draft.memory.renewals
+        or drain.is_under_way(draft, node)
+    )
 
 
-def _template_debugs(draft: Draft, each: Roster) -> bool:
-    """Whether debugging was asked for in the spec, now or before, rather than on one pod by hand."""
-    return draft.once(("debugs", each), lambda: all(node.pod is None or node.pod.debugged for node in each.running))
+def _is_debugged_by_hand(draft: Draft, node: Node) -> bool:
+    """As against by the spec, now or before. An adopted pod has no mark of that, so its peers are asked."""
+    if node.pod is None or not node.pod.debugged or names.DEBUGGED_BY_SPEC in node.pod.annotations:
+        return False
+    each = node.roster
+    return not draft.once(("debugs", each), lambda: all(peer.pod is None or peer.pod.debugged for peer in each.running))
 
 
 def _is_down(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if pod is None or pod.running_since is None:
         return True
+    if node.role == Role.META_SERVICE and _no_frontend_can_start(draft):
+        return True
     if node.alive or (pod.ready and (draft.doris is None or node.member is None)):
         return False
     return draft.has_passed(max(pod.readiness_changed, pod.running_since) + draft.timings.election)
+
+
+def _no_frontend_can_start(draft: Draft) -> bool:
+    """The MetaService's probe only tries its port, so this is all that shows one that cannot serve."""
+    pods = [node.pod for node in draft.nodes(Role.FE) if node.pod]
+    if draft.doris or not pods or any(pod.ready for pod in pods):
+        return False
+    return draft.has_passed(max(pod.readiness_changed for pod in pods) + draft.timings.election)
 
 
 def _restart_down(draft: Draft, node: Node, why: str) -> None:

@@ -1,6 +1,6 @@
 """Each group's pods, claims and Doris members side by side, by ordinal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from doris_admin_operator.api import conf as config
@@ -8,7 +8,7 @@ from doris_admin_operator.api import groups, kinds, status
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import pods
 from doris_admin_operator.plan.memo import Memo
-from doris_admin_operator.render import volumes
+from doris_admin_operator.render import storage, volumes
 from doris_admin_operator.render.fingerprint import Fingerprint
 
 BACKEND_ROLES = (groups.Role.BE, groups.Role.CN, groups.Role.COMPUTE)
@@ -104,7 +104,7 @@ class Node:
         live = self.roster.live
         if live is None or self.roster.conf is None:
             return False
-        ahead = self.roster.data_templates(live)
+        ahead = self.roster.templates_at(live, self.roster.conf.data_paths).values()
         return any(claim.name.removesuffix(f"-{self.name}") not in ahead for claim in data)
 
     @property
@@ -164,11 +164,18 @@ class Roster:
         templates = self.live["spec"].get("volumeClaimTemplates") or () if self.live else ()
         return {template["metadata"]["name"]: template for template in templates}
 
-    def data_templates(self, statefulset: kinds.Object) -> set[str]:
-        """The claim templates that a StatefulSet mounts where Doris keeps its data."""
-        pod_spec = statefulset["spec"]["template"]["spec"]
-        mounted = volumes.data_volumes(pod_spec, self.group.container, self.conf) if self.conf else ()
-        return {volume["name"] for volume in mounted if volume and volume.keys() == {"name"}}
+    def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
+        """By path, the claim template that a StatefulSet mounts there, where it mounts one."""
+        mounted = volumes.holding(statefulset["spec"]["template"]["spec"], self.group.container, paths)
+        pairs = zip(paths, mounted, strict=True)
+        return {path: volume["name"] for path, volume in pairs if volume and volume.keys() == {"name"}}
+
+    def irreplaceable(self, statefulset: kinds.Object | None) -> dict[str, str]:
+        """By path, the claim templates that hold metadata, tablets or unflushed loads, as against a cache."""
+        if statefulset is None or self.conf is None:
+            return {}
+        data = self.conf.data_paths if self.role in (groups.Role.FE, groups.Role.BE, groups.Role.CN) else ()
+        return self.templates_at(statefulset, [*data, *storage.write_ahead_paths(self.conf)])
 
     @property
     def running(self) -> list[Node]:

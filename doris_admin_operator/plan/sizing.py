@@ -1,7 +1,17 @@
 """The size of each StatefulSet: what is wanted, as far as it is safe now."""
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, identity, inputs, quorum, registration, roll, snapshot, staleness
+from doris_admin_operator.plan import (
+    actions,
+    identity,
+    inputs,
+    objects,
+    quorum,
+    registration,
+    roll,
+    snapshot,
+    staleness,
+)
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -16,8 +26,13 @@ def resize(draft: Draft) -> None:
 
 
 def remember(draft: Draft) -> None:
+    """A removed group is remembered until its Services are gone, since nothing else may be left to show it."""
+    services = objects.by_name(draft.seen.objects.services)
     for each in draft.rosters:
-        if each.size or each.live:
+        lingers = each.group.removed and not services.keys().isdisjoint(
+            (each.group.service, each.group.headless_service)
+        )
+        if each.size or each.live or lingers:
             draft.memory.sizes[each.group.key] = each.size
         else:
             draft.memory.sizes.pop(each.group.key, None)
@@ -26,7 +41,7 @@ def remember(draft: Draft) -> None:
 def wait_for_prerequisites(draft: Draft) -> None:
     """A group with no pods starts once the one that it registers with has a Ready pod. A repair does not wait."""
     for each in draft.rosters:
-        is_repair = draft.memory.sizes.get(each.group.key, 0) > 0 and not draft.memory.hibernating
+        is_repair = draft.memory.sizes.get(each.group.key, 0) > 0 and each.group.key not in draft.memory.asleep
         if each.live_replicas or is_repair or not (each.wanted or each.size) or each.group.fe_address:
             continue
         for needed in draft.rosters:

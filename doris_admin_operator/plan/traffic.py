@@ -15,7 +15,7 @@ def converge(draft: Draft) -> None:
     live = objects.by_name(draft.seen.objects.services)
     for each in draft.rosters:
         group, lane = each.group, f"{each.group.key} services"
-        if group.removed and each.live is None:
+        if group.removed and each.live is None and not any(node.pod for node in each):
             objects.remove(
                 draft, [live[name] for name in {group.service, group.headless_service} if name in live], lane
             )

@@ -115,15 +115,14 @@ def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object
 
 def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
     """A roll empties one pod at a time, under its guards. Waking on other volumes would empty them all at once."""
-    stores = each.role in (Role.FE, Role.BE, Role.CN) and any(node.claims for node in each.running)
-    is_awake = not draft.memory.hibernating or (each.live_replicas and not draft.cluster.hibernate)
-    if is_awake or not stores or each.live is None or draft.cluster.allows_volume_change:
+    left = draft.memory.asleep.get(each.group.key)
+    if not left or not any(node.claims for node in each.running) or draft.cluster.allows_volume_change:
         return False
-    lost = each.data_templates(each.live) - each.data_templates(wanted)
+    lost = [f"{path} on the volume {name}" for path, name in sorted(left.items() - each.irreplaceable(wanted).items())]
     if lost:
         message = (
-            f"{each.group.field} would wake empty: its data is on the volume {wording.listing(sorted(lost))}, which "
-            "would not be mounted there. Put it back, and change it while the cluster is awake."
+            f"{each.group.field} would wake empty: its data is in {wording.listing(lost)}, where it would not look. "
+            "Put the volume and the path in its config back, and change them while the cluster is awake."
         )
         draft.problems.append(Remark("InvalidVolumeChange", message, each.group.key))
     return bool(lost)

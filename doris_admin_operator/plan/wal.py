@@ -3,13 +3,12 @@
 A stop does not flush them: they are replayed from the same volume. Only a drain stops new ones from coming.
 """
 
-import dataclasses
-
+from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import clock, settling, snapshot, wording
+from doris_admin_operator.plan import clock, earlier, identity, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import BACKEND_ROLES, Node
 from doris_admin_operator.render import storage, volumes
 
 
@@ -35,15 +34,26 @@ def goes_with_the_pod(node: Node) -> bool:
             return False
     if pod is None or settings is None:
         return False
-    only_the_log = dataclasses.replace(settings, data_paths=tuple(storage.write_ahead_paths(settings)))
-    holders = volumes.data_volumes(pod.body["spec"], node.roster.group.container, only_the_log)
-    return any("persistentVolumeClaim" not in (volume or {}) for volume in holders)
+    paths = storage.write_ahead_paths(settings)
+    holders = volumes.holding(pod.body["spec"], node.roster.group.container, paths)
+    return not all(_passes_to_next_pod(node, path, volume) for path, volume in zip(paths, holders, strict=True))
+
+
+def _passes_to_next_pod(node: Node, path: str, volume: kinds.Object | None) -> bool:
+    name = (volume or {}).get("persistentVolumeClaim", {}).get("claimName")
+    own, live = next((claim for claim in node.claims if claim.name == name), None), node.roster.live
+    if own is None or live is None:
+        return name is not None
+    return not own.terminating and name == f"{node.roster.templates_at(live, [path]).get(path)}-{node.name}"
 
 
 def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     """For a node whose volumes are about to go."""
-    if node.backend is None or not node.roster.group.drains:
+    if node.role not in BACKEND_ROLES or not node.roster.group.drains:
         return None
+    if node.backend is None:
+        # While Doris is unknown no node has its member, and that does not mean that it was dropped.
+        return identity.doris_is_known(draft, node) if node.pod and node.pod.has_run else None
     if not node.serving:
         return _may_come_back(draft, node)
     if why := settling.unsettled(draft, node):
@@ -58,20 +68,28 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
 
 
 def _may_come_back(draft: Draft, node: Node) -> Hold | None:
-    """A backend that is only restarting replays its log. One that stays down is given up on, as Doris does."""
-    pod, absence, revival = node.pod, draft.memory.absences.get(node.name), draft.memory.revivals.get(node.name)
-    if absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start:
+    absence = draft.memory.absences.get(node.name)
+    is_empty = absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start
+    if is_empty or stays_down(draft, node):
         return None
+    message = f"{node.name} is not emptied yet: it may come back and flush its loads. {node.state}."
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
+
+
+def stays_down(draft: Draft, node: Node) -> bool:
+    """A backend that is only restarting replays its log. One that stays down is given up on, as Doris does."""
+    pod, revival = node.pod, draft.memory.revivals.get(node.name)
     if pod and not pod.ready:
         since: float | None = pod.readiness_changed
     elif pod and pod.terminating:
         since = clock.latest(pod.body["metadata"]["deletionTimestamp"])
     else:
         since = revival.dead_since if revival else None
-    if since is not None and draft.has_passed(since + draft.timings.wal_give_up):
-        return None
-    message = f"{node.name} is not emptied yet: it may come back and flush its loads. {node.state}."
-    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
+    # No backend can start without the FE, so only the time since Doris came back counts.
+    connected = earlier.condition(draft.seen.resource, "Connected")
+    if since is None or connected.get("status") != "True":
+        return False
+    return draft.has_passed(max(since, clock.latest(connected.get("lastTransitionTime"))) + draft.timings.wal_give_up)
 
 
 def restart_keeps_loads(draft: Draft, node: Node) -> Hold | None:

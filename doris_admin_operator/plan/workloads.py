@@ -105,13 +105,20 @@ def _essence(template: kinds.Object) -> tuple[object, object]:
 def _without_template(draft: Draft, each: Roster, replicas: int) -> None:
     """A group that cannot be rendered can still shrink. A removed one wakes for its drain, and goes when empty."""
     if each.live is None:
-        return
-    if replicas < each.live_replicas or (each.group.removed and replicas > each.live_replicas):
+        _remove_orphans(draft, each)
+    elif replicas < each.live_replicas or (each.group.removed and replicas > each.live_replicas):
         reason, message = _describe(draft, each, replicas)
         changes = {"spec": {"replicas": replicas}}
         actions.patch(draft, reason, message, each.live, changes, each.group.key, each.overrides)
     elif each.group.removed and not each.size and not any(node.pod or node.member for node in each):
         objects.remove(draft, [each.live], each.group.key)
+
+
+def _remove_orphans(draft: Draft, each: Roster) -> None:
+    """The pods that have left Doris, of a StatefulSet that was deleted around them and cannot be made again."""
+    left = (node for node in each if node.ordinal >= each.size and not (node.member or node.namesake))
+    if draft.doris:
+        objects.remove(draft, [node.pod.body for node in left if node.pod], f"{each.group.key} orphans")
 
 
 def _apply(draft: Draft, each: Roster, body: kinds.Object) -> None:
@@ -139,5 +146,5 @@ def _describe(draft: Draft, each: Roster, replicas: int) -> tuple[steps.Reason, 
         return steps.Reason.HIBERNATE, f"Stopping the pods of {name}. Their members and volumes stay."
     if replicas < before:
         return steps.Reason.SCALE_IN, f"Shrinking {name} from {before} to {wording.count(replicas, 'pod')}."
-    reason = steps.Reason.WAKE if draft.memory.hibernating else steps.Reason.SCALE_OUT
+    reason = steps.Reason.WAKE if each.group.key in draft.memory.asleep else steps.Reason.SCALE_OUT
     return reason, f"Growing {name} from {before} to {wording.count(replicas, 'pod')}."

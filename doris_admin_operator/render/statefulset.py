@@ -47,6 +47,8 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
         labels = spec.labels
     # Annotations copied from a pod into the spec must not pass for its fingerprint.
     written = {key: value for key, value in spec.annotations.items() if key not in fingerprint.KEYS}
+    if any(written.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS):
+        written[names.DEBUGGED_BY_SPEC] = "true"
     return {
         "labels": {**labels, **group.selector, **names.owned_labels(cluster.key)},
         "annotations": written | fingerprint.of(cluster, group, conf).annotations(),

@@ -47,7 +47,11 @@ def mounted(cluster: Cluster, group: NodeGroup, conf: Conf, claims: Sequence[sto
 
 
 def data_volumes(pod_spec: Object, container: str, conf: Conf) -> tuple[Object | None, ...]:
-    """For each of Doris's data paths, the volume that holds it, or None when it is on the container's filesystem.
+    return holding(pod_spec, container, conf.data_paths)
+
+
+def holding(pod_spec: Object, container: str, paths: Sequence[str]) -> tuple[Object | None, ...]:
+    """For each path, the volume that holds it, or None when it is on the container's filesystem.
 
     `pod_spec` is a pod's or a template's. A claim template that a template only mounts comes back as its name alone.
     """
@@ -62,7 +66,7 @@ def data_volumes(pod_spec: Object, container: str, conf: Conf) -> tuple[Object |
         name = names_by_path[innermost]
         return volumes.get(name) or {"name": name}
 
-    return tuple(volume_at(path) for path in conf.data_paths)
+    return tuple(volume_at(path) for path in paths)
 
 
 def _sources(

@@ -14,6 +14,7 @@ def end_state(rig):
     return {
         "pods": {name: pod["spec"]["containers"][0]["image"] for name, pod in rig.kube.all("Pod").items()},
         "claims": sorted(rig.claims()),
+        "services": sorted(rig.kube.all("Service")),
         "frontends": awake and rig.members("FRONTENDS", "Role"),
         "backends": awake and rig.members("BACKENDS", "SystemDecommissioned"),
         "settings": awake and rig.sql("SHOW FRONTEND CONFIG LIKE 'disable_%'", None),

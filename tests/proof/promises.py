@@ -32,7 +32,7 @@ def _volumes_outlive_mistakes(rig, claim):
     annotations = rig.body()["metadata"].get("annotations", {})
     asked = pod in annotations.get(names.REPLACE, "") or rig.memory().get("renewals", {}).get(pod, {}).get("request")
     members = (*rig.doris.frontends.values(), *rig.doris.backends.values())
-    listed = any(member.address.host.startswith(f"{pod}.") for member in members)
+    listed = any(member.host.startswith(f"{pod}.") and FOREIGN_HOST not in member.host for member in members)
     # A dropped member's entry script may register it again just before its claim goes, or just after.
     renewing = pod in rig.memory().get("renewals", {})
     assert asked or renewing or not listed, f"Volumes outlive mistakes: Doris lists {pod}"

@@ -154,3 +154,46 @@ def test_an_fe_leaves_once_the_meta_service_lets_it():
     cluster.settle()
     assert cluster.members("FRONTENDS") == {"doris-fe-0": "true"}
     assert harmless(cluster)
+
+
+def test_the_last_node_is_not_given_up_on_when_it_restarts_late_in_its_drain():
+    cluster = clusters.decoupled(groups={"cg1": 1})
+    cluster.world.faults.wal_flush_seconds = 900
+    cluster.scale("cg1", 0)
+    cluster.held("loads_are_flushed")
+    cluster.nodes.restart_container(NAMESPACE, "doris-cg1-0")
+    cluster.settle()
+    assert not cluster.pods("cg1")
+    assert harmless(cluster)
+
+
+def test_nodes_that_lose_their_volume_from_the_spec_leave_no_load_on_it():
+    cluster = clusters.decoupled()
+    volumes = [cluster.process(pod).volumes[0] for pod in cluster.pods("cg1")]
+    cluster.edit("cg1", persistentVolumes=None)
+    cluster.settle()
+    assert len(cluster.restarts()) == 3
+    assert [volume.unflushed_loads for volume in volumes] == [0, 0, 0]
+
+
+def test_a_node_with_no_volume_is_not_restarted_while_doris_cannot_be_read():
+    cluster = clusters.decoupled(groups={"cg1": {"replicas": 3, "persistentVolumes": None}})
+    clusters.keep_down(cluster, "doris-fe-0")
+    cluster.run(10)
+    clusters.restart(cluster, "cg-cg1")
+    cluster.nodes.kill(NAMESPACE, "doris-cg1-0")
+    cluster.run(300)
+    assert cluster.restarts() == []
+    clusters.keep_down(cluster, "doris-fe-0", False)
+    cluster.settle()
+    assert cluster.harm().loads_lost == 0
+
+
+def test_a_group_that_is_removed_while_it_has_no_statefulset_still_goes():
+    cluster = clusters.decoupled(groups={"cg1": 2, "cg2": 2})
+    cluster.delete(kinds.STATEFUL_SET, "doris-cg2", cascade="Orphan")
+    cluster.patch({"computeGroups": cluster.body()["spec"]["computeGroups"][:1]})
+    cluster.settle(1200)
+    assert not cluster.pods("cg2")
+    assert not [name for name in cluster.kube.all("Service") if "cg2" in name]
+    assert harmless(cluster)

@@ -82,3 +82,15 @@ def test_the_root_of_an_external_fe_is_not_given_a_password():
     assert cluster.is_true("Connected")
     assert cluster.condition("RootHasPassword")["status"] == "False"
     assert cluster.statements() == []
+
+
+@pytest.mark.parametrize("edit", [{"password": "two words"}, None], ids=["white space", "removed"])
+def test_a_password_that_is_held_reaches_no_pod(edit):
+    cluster = clusters.integrated(adminUser={"name": "root", "password": "first"}, writing=False)
+    cluster.patch({"adminUser": edit})
+    cluster.held("password_is_usable")
+    cluster.run(120)
+    assert cluster.actions() == []
+    cluster.patch({"adminUser": {"name": "root", "password": "second"}})
+    cluster.settle()
+    assert len(cluster.restarts()) == len(cluster.pods())

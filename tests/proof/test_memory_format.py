@@ -17,6 +17,7 @@ VERSION_1 = {
     "root_has_password": True,
     "creating_user": True,
     "hibernating": True,
+    "asleep": {"fe": {"/opt/apache-doris/fe/doris-meta": "meta"}, "broker": {}},
     "sizes": {"fe": 3, "be": 5},
     "releases": {"be": [[3, 0], [3, 1]]},
     "compute_groups": {"cg-a": {"id": "Xy12", "name": "etl"}},

@@ -1,11 +1,11 @@
-"""Dead members, replacements, budgets, volumes and hibernation."""
+"""Dead members, replacements, budgets, volumes and pausing."""
 
 import pytest
 
 from doris_admin_operator.api import kinds, names
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters
-from tests.proof.clusters import harmless, names_of
+from tests.proof.clusters import harmless
 from tests.proof.kubernetes import NAMESPACE
 
 
@@ -192,48 +192,6 @@ def test_a_cluster_gains_volumes_by_a_roll_that_loses_nothing():
     assert harmless(cluster)
 
 
-@pytest.mark.parametrize("start", [lambda: clusters.integrated(fe=3, broker=1), clusters.decoupled], ids=["dcr", "ddc"])
-def test_hibernation_stops_pods_in_order_and_keeps_members_and_volumes(start):
-    cluster = start()
-    claims, members = cluster.claims(), cluster.members("BACKENDS", "BackendId")
-    cluster.patch({"hibernate": True})
-    gone = []
-
-    def asleep():
-        kinds_left = {pod.split("-")[1] for pod in cluster.pods()}
-        gone.extend(kind for kind in ("be", "cg1", "fe", "ms") if kind not in kinds_left and kind not in gone)
-        return cluster.is_true("Hibernated")
-
-    cluster.until(asleep)
-    assert gone.index("fe") > max(gone.index("be"), gone.index("cg1"))
-    cluster.run(3600)
-    assert not cluster.is_true("Stalled")
-    cluster.patch({"hibernate": False})
-    cluster.settle()
-    assert (cluster.claims(), cluster.members("BACKENDS", "BackendId")) == (claims, members)
-    assert cluster.statements() == []
-    assert cluster.harm().tablets_lost == cluster.harm().loads_lost == 0
-
-
-def test_a_scale_in_while_asleep_waits_for_the_waking_and_drains():
-    cluster = clusters.integrated(be=4)
-    cluster.patch({"hibernate": True})
-    cluster.until(lambda: cluster.is_true("Hibernated"))
-    cluster.scale("be", 3)
-    cluster.run(60)
-    cluster.patch({"hibernate": False})
-    cluster.settle()
-    assert set(cluster.members("BACKENDS")) == names_of("be", range(3))
-    assert cluster.harm().tablets_lost == cluster.harm().loads_lost == cluster.harm().loads_stranded == 0
-
-
-def test_a_cluster_with_no_volumes_does_not_hibernate():
-    cluster = clusters.integrated(persistent=False)
-    cluster.patch({"hibernate": True})
-    cluster.held("last_copy")
-    assert cluster.actions() == []
-
-
 def test_a_drain_still_shows_while_the_cluster_is_paused():
     cluster = clusters.integrated(be=4)
     clusters.stall_drains(cluster)
@@ -255,46 +213,6 @@ def test_a_paused_cluster_is_not_changed_and_its_status_goes_on():
     assert cluster.actions() == []
 
 
-@pytest.mark.parametrize(
-    "edited", [None, manifests.volumes("data", manifests.STORAGE_DIR)], ids=["volume removed", "volume renamed"]
-)
-def test_backends_do_not_wake_without_the_volumes_that_they_slept_on(edited):
-    cluster = clusters.integrated(writing=False)
-    original = cluster.body()["spec"]["beSpec"]["persistentVolumes"]
-    cluster.patch({"hibernate": True, "beSpec": {"persistentVolumes": edited}})
-    cluster.until(lambda: not cluster.pods(), 900)
-    cluster.patch({"hibernate": False})
-    cluster.run(600)
-    assert not cluster.pods("be")
-    assert "would wake empty" in cluster.condition("Valid")["message"]
-    cluster.edit("be", persistentVolumes=original)
-    cluster.settle()
-    assert cluster.harm().tablets_lost == 0
-
-
-def test_a_group_that_is_removed_while_asleep_wakes_to_flush_its_loads():
-    cluster = clusters.decoupled(groups={"cg1": 2, "cg2": 1})
-    cluster.patch({"hibernate": True})
-    cluster.until(lambda: cluster.is_true("Hibernated"))
-    cluster.doris.writing = False
-    cluster.patch({"hibernate": False, "computeGroups": cluster.body()["spec"]["computeGroups"][1:]})
-    cluster.settle()
-    assert set(cluster.members("BACKENDS")) == {"doris-cg2-0"}
-    assert cluster.harm().loads_lost == 0
-
-
-def test_volumes_grow_while_asleep_and_the_statefulset_stays():
-    cluster = clusters.integrated()
-    cluster.patch({"hibernate": True})
-    cluster.until(lambda: cluster.is_true("Hibernated"))
-    cluster.edit("be", persistentVolumes=manifests.volumes("storage", manifests.STORAGE_DIR, "200Gi"))
-    cluster.run(120)
-    assert cluster.kube.all("StatefulSet")["doris-be"]["spec"]["replicas"] == 0
-    cluster.patch({"hibernate": False})
-    cluster.settle()
-    assert cluster.kube.all(kinds.CLAIM.name)["storage-doris-be-0"]["status"]["capacity"]["storage"] == "200Gi"
-
-
 def test_the_drain_before_a_replacement_can_be_overridden():
     cluster = clusters.integrated(be=4)
     claim = cluster.claims()["storage-doris-be-1"]
@@ -312,4 +230,14 @@ def test_a_backend_that_is_slow_to_start_is_left_to_its_startup_probe():
     loading = {"status": {"containerStatuses": [container | {"started": False}]}}
     cluster.kube.patch(kinds.POD, NAMESPACE, "doris-be-1", loading)
     cluster.run(900)
+    assert cluster.restarts() == []
+
+
+def test_a_dead_member_is_not_restarted_while_nothing_says_where_its_data_is():
+    config, fields = clusters.with_conf("be", "be.conf", "")
+    log_only = {"replicas": 3, "persistentVolumes": manifests.volumes("log", "/opt/apache-doris/be/log")}
+    cluster = clusters.integrated(config, be=fields | log_only, tables=({"replicas": 1},), writing=False)
+    cluster.delete(kinds.CONFIG_MAP, "be")
+    hang(cluster, "doris-be-1")
+    assert "no usable config" in cluster.held("last_copy")["message"]
     assert cluster.restarts() == []

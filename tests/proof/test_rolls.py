@@ -345,3 +345,25 @@ def test_an_fe_that_doris_knows_by_its_ip_is_not_restarted():
     cluster.run(600)
     assert len(cluster.pods()) == 4
     assert cluster.restarts() == []
+
+
+def test_a_corrected_meta_service_is_restarted_though_it_keeps_doris_down():
+    cluster = clusters.decoupled(writing=False)
+    right = cluster.body()["spec"]["metaService"]["fdb"]
+    cluster.edit("ms", fdb={"address": "sandbox:other@127.0.0.1:4501"})
+    cluster.run(200)
+    cluster.nodes.kill(NAMESPACE, "doris-fe-0")
+    cluster.run(200)
+    assert not cluster.is_true("Connected")
+    cluster.edit("ms", fdb=right)
+    cluster.settle(900)
+    assert cluster.restarts() == ["doris-ms-0", "doris-ms-0"]
+
+
+def test_debugging_that_the_spec_asked_for_ends_when_it_is_taken_out():
+    cluster = clusters.integrated(writing=False)
+    cluster.edit("be", annotations={names.RUN_MODE_ANNOTATIONS[0]: names.DEBUG_MODE})
+    cluster.run(200)
+    cluster.edit("be", annotations=None)
+    cluster.settle(1200)
+    assert cluster.restarts() == ["doris-be-2", "doris-be-2"]
