@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
@@ -33,6 +34,8 @@ class Job:
     progress: tuple[int, int] | None = None
     error: str = ""
     timestamp: str | None = None
+    seconds: float | None = None
+    """How long it took, once it has ended."""
 
     @property
     def running(self) -> bool:
@@ -54,7 +57,17 @@ class Job:
             progress=(sum(int(done) for done, _ in tasks), sum(int(total) for _, total in tasks)) if tasks else None,
             error=masking.redact(_job_error(row)),
             timestamp=rows.optional(row, "Timestamp"),
+            seconds=_job_seconds(row),
         )
+
+
+def _job_seconds(row: rows.Row) -> float | None:
+    try:
+        began, ended = (datetime.fromisoformat(row.get(column) or "") for column in ("CreateTime", "FinishedTime"))
+    except ValueError:
+        return None
+    # Both are local times, and the clocks may have gone back between them.
+    return max((ended - began).total_seconds(), 0)
 
 
 def _job_error(row: rows.Row) -> str:

@@ -28,7 +28,9 @@ def read(reader: Reader, key: kinds.ClusterKey, cache: Reader) -> resources.Reso
     sources = by_name(kinds.BACKUP, {body["spec"].get("backup") for body in active})
     parts = (body.get(part) or {} for body in (*active, *schedules, *sources.values()) for part in ("spec", "status"))
     secrets = by_name(kinds.SECRET, {(part.get("repository") or {}).get("credentialsSecret") for part in parts})
-    return resources.Resources(backups, restores, schedules, sources, secrets)
+    every_restore = cache.select(kinds.RESTORE, key.namespace, {})
+    in_demand = frozenset(body["spec"].get("backup", "") for body in every_restore if not resources.has_ended(body))
+    return resources.Resources(backups, restores, schedules, sources, secrets, in_demand)
 
 
 def _names(body: kinds.Object, key: kinds.ClusterKey) -> bool:

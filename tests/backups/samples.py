@@ -3,8 +3,10 @@
 import json
 
 from doris_admin_operator.api import kinds
+from doris_admin_operator.doris import refusals
 from tests.e2e import harness_manifests as manifests
 from tests.proof import rig as rigs
+from tests.proof import wiring
 
 ACCESS_KEY, SECRET_KEY = "AKIAQ7ZZ3XKW0PLM", "wJ4lr/XUtn+FEM1K7MDENGbPxRfi"
 REPOSITORY = {"location": "s3://backups/prod", "s3": {"endpoint": "http://s3.test:9000"}, "credentialsSecret": "keys"}
@@ -85,6 +87,17 @@ def begin(rig, body):
 
 def resume(rig):
     rig.world.faults.transfer_seconds = 20
+
+
+def refuse_reads(monkeypatch, words, error):
+    query = wiring._TappedConnection.query
+
+    def refusing(connection, sql, **options):
+        if words in sql:
+            raise refusals.of_statement(1105, error)
+        return query(connection, sql, **options)
+
+    monkeypatch.setattr(wiring._TappedConnection, "query", refusing)
 
 
 def delete(rig, body):

@@ -142,6 +142,42 @@ def test_a_job_that_doris_no_longer_lists_is_judged_by_its_snapshot(rig):
     assert len(sent(rig, "BACKUP")) == 1
 
 
+def test_a_forgotten_job_fails_in_the_end_if_its_snapshot_cannot_be_read(rig, monkeypatch):
+    begin(rig, backup())
+    samples.refuse_reads(monkeypatch, "SHOW SNAPSHOT", "Access Denied (403)")
+    rig.doris.jobs.clear()
+    assert "Access Denied (403)" in finish(rig, backup(), "JobFailed")
+
+
+@pytest.mark.parametrize("forgotten", [False, True])
+def test_a_success_is_dated_when_its_job_ended_and_not_when_it_was_noticed(rig, forgotten):
+    begin(rig, backup())
+    rig.run(60)
+    rig.annotate(names.PAUSED, "true")
+    resume(rig)
+    (job,) = rig.doris.jobs
+    rig.until(lambda: not job.running)
+    rig.world.advance(5 * 86400)
+    if forgotten:
+        rig.doris.jobs.clear()
+    rig.annotate(names.PAUSED, None)
+    finish(rig, backup())
+    rig.run(10)
+    expected = job.created_at if forgotten else job.entered_at["FINISHED"]
+    assert expected - 15 <= clock.parse(rig.status()["lastSuccessfulBackup"]) <= expected
+
+
+def test_a_success_is_not_dated_early_when_its_job_was_held_up(rig):
+    rig.world.faults.refuse = {"BACKUP SNAPSHOT": "Another job is being submitted. Try again"}
+    rig.apply(backup())
+    rig.until(lambda: sent(rig, "BACKUP") or any(each.reason == "Backup" for each in rig.audit()))
+    rig.world.advance(3600)
+    rig.world.faults.refuse = {}
+    finish(rig, backup())
+    ended = rig.doris.jobs[0].entered_at["FINISHED"]
+    assert ended - 15 <= clock.parse(status(rig, backup())["completionTime"]) <= ended
+
+
 def test_finished_backups_cost_no_write_and_no_read(rig, monkeypatch):
     rig.apply(samples.schedule(schedule="0 0 29 2 *"))
     finish(rig, backup())
@@ -163,6 +199,36 @@ def test_a_changed_secret_reaches_the_repository_of_a_running_job(rig):
     resume(rig)
     finish(rig, backup())
     assert (len(sent(rig, "ALTER REPOSITORY")), sent(rig, "DROP")) == (1, [])
+
+
+def test_keys_that_gain_a_session_token_reach_the_repository_of_a_running_job(rig):
+    begin(rig, backup())
+    rig.world.faults.storage_keys = {"new-access": "new-secret"}
+    temporary = {"AWS_ACCESS_KEY_ID": "new-access", "AWS_SECRET_ACCESS_KEY": "new-secret", "AWS_SESSION_TOKEN": "t0ken"}
+    rig.apply(manifests.secret("keys", temporary))
+    rig.run(30)
+    assert [each.properties.get("s3.session_token") for each in rig.doris.repositories.values()] == ["t0ken"]
+    resume(rig)
+    finish(rig, backup())
+    rig.delete(kinds.SECRET, "keys")
+    rig.apply(samples.keys("new-access", "new-secret"))
+    finish(rig, backup("second"))
+    assert [each.properties.get("s3.session_token") for each in rig.doris.repositories.values()] == [None]
+
+
+def test_a_change_that_needs_a_new_repository_waits_quietly_for_our_own_job(rig):
+    hdfs = {"location": "hdfs://namenode:8020/doris", "s3": None}
+    rig.apply(manifests.secret("keys", {"hadoop.username": "before"}))
+    begin(rig, backup(repository=hdfs))
+    rig.apply(manifests.secret("keys", {"hadoop.username": "after"}), backup("second", repository=hdfs))
+    rig.run(130)
+    assert [record.reason for record in rig.audit()][-2:] == ["Repository", "Backup"]
+    assert "UPLOADING" in samples.ready(rig, backup())["message"]
+    assert samples.ready(rig, backup("second"))["reason"] == "RepositoryBusy"
+    resume(rig)
+    finish(rig, backup("second"))
+    assert [each.properties["hadoop.username"] for each in rig.doris.repositories.values()] == ["after"]
+    assert {record.outcome for record in rig.audit()} == {"ok"}
 
 
 def test_another_endpoint_waits_for_the_repository_and_then_replaces_it(rig):
@@ -199,6 +265,20 @@ def test_somebody_elses_repository_is_used_where_it_fits_and_never_dropped(rig):
     finish(rig, backup("second", repository={"name": "theirs", "location": "s3://other/place"}))
     finish(rig, backup("third", repository={"name": "theirs"}), "RepositoryConflict")
     assert not sent(rig, "DROP")
+
+
+@pytest.mark.parametrize("after_our_own_try", [False, True])
+def test_somebody_elses_repository_keeps_its_keys(rig, after_our_own_try):
+    theirs = {"name": "theirs", "location": "s3://other/place", "credentialsSecret": "ours"}
+    rig.apply(samples.keys("our-access", "our-secret", "ours"))
+    if after_our_own_try:
+        finish(rig, backup("refused", repository=theirs), "RepositoryRefused")
+    rig.world.faults.storage_keys |= {"our-access": "our-secret"}
+    rig.sql(HAND_MADE)
+    before = dict(rig.doris.repositories["theirs"].properties)
+    finish(rig, backup(repository=theirs))
+    finish(rig, samples.restore(overwrite=True))
+    assert rig.doris.repositories["theirs"].properties == before
 
 
 def test_no_key_shows_anywhere_even_when_doris_quotes_it(rig):

@@ -112,6 +112,43 @@ def test_a_restore_waits_for_its_backup_and_refuses_a_failed_one(rig):
     finish(rig, restore("part", backup="later", databases=[{"name": "销售", "into": "saved"}]))
 
 
+def test_a_backup_that_saved_nothing_is_not_mistaken_for_an_older_one_of_its_name(rig):
+    samples.delete(rig, backup())
+    rig.apply(samples.keys(secret="not-the-key"))
+    finish(rig, backup(), "RepositoryRefused")
+    rig.apply(samples.keys())
+    assert "nothing that it saved" in finish(
+        rig, restore(overwrite=True, databases=[{"name": "sales"}]), "BackupFailed"
+    )
+    assert not sent(rig, "RESTORE")
+
+
+def test_a_backup_that_came_back_without_its_status_is_found_by_its_name(rig):
+    annotations = samples.stored(rig, backup())["metadata"]["annotations"]
+    samples.delete(rig, backup())
+    rig.apply(backup() | {"metadata": {"name": "first", "annotations": annotations}})
+    finish(rig, restore(databases=[{"name": "sales", "into": "copy"}]))
+    assert tables(rig, "copy") == tables(rig)
+
+
+def test_a_listing_that_doris_keeps_refusing_ends_the_restore_and_frees_the_repository(rig, monkeypatch):
+    samples.refuse_reads(monkeypatch, "SHOW SNAPSHOT", f"Access Denied (403) for {samples.ACCESS_KEY}")
+    body = restore(repository=REPOSITORY | {"credentialsSecret": "others"}, snapshot="first")
+    rig.apply(samples.keys(name="others"), body)
+    reaches(rig, body, "DorisUnavailable")
+    rig.apply(backup("second"))
+    assert "Access Denied (403) for ***" in finish(rig, body, "ReadFailed", seconds=400)
+    finish(rig, backup("second"))
+
+
+def test_a_listing_that_is_refused_for_a_moment_is_tried_again(rig, monkeypatch):
+    with monkeypatch.context() as briefly:
+        samples.refuse_reads(briefly, "SHOW SNAPSHOT", "Slow down (503)")
+        rig.apply(restore(overwrite=True))
+        rig.run(60)
+    finish(rig, restore())
+
+
 def test_a_restore_goes_on_when_its_backup_is_deleted(rig):
     samples.begin(rig, restore(overwrite=True))
     samples.delete(rig, backup())

@@ -155,3 +155,46 @@ def test_a_changed_secret_reaches_the_repository_between_runs(rig):
 def test_a_bad_cron_line_that_no_webhook_stopped_is_named(rig):
     rig.apply(schedule(schedule="61 * * * *"))
     assert "spec.schedule" in reaches(rig, schedule(), "InvalidSpec", seconds=10)
+
+
+@pytest.mark.parametrize(
+    ("rule", "late_by", "at_once"), [("RunLatest", 1500, True), ("Skip", 0, True), ("Skip", 400, False)]
+)
+def test_correcting_a_schedule_replaces_the_backup_that_could_not_start(rig, rule, late_by, at_once):
+    rig.apply(schedule(repository={"credentialsSecret": "kyes"}, missedRuns=rule))
+    rig.tick()
+    away(rig, 530)
+    rig.until(lambda: list(made(rig).values()) == ["Waiting"])
+    away(rig, late_by)
+    edit(rig, repository={"credentialsSecret": "keys"})
+    rig.run(120)
+    assert list(made(rig).values()) == ["Succeeded"] * at_once
+    assert samples.ready(rig, schedule())["reason"] == "Scheduled"
+
+
+def test_a_backup_that_has_begun_outlasts_an_edit_and_says_when_it_blocks_the_schedule(rig):
+    for number in range(4):
+        rig.seed(database=f"d{number}")
+    rig.world.faults.transfer_seconds = 10**6
+    rig.apply(schedule(schedule="* * * * *"))
+    rig.until(lambda: samples.jobs(rig))
+    rig.apply(samples.keys(name="others"))
+    edit(rig, repository={"credentialsSecret": "others"})
+    rig.delete(kinds.SECRET, "keys")
+    samples.resume(rig)
+    assert "Secret keys does not exist" in reaches(rig, schedule(), "BackupBlocked")
+    assert (samples.ready(rig, schedule())["status"], len(created(rig))) == ("False", 1)
+    rig.apply(samples.keys())
+    rig.until(lambda: made(rig)[created(rig)[0]] == "Succeeded")
+
+
+def test_the_history_limit_spares_a_backup_that_a_restore_into_another_cluster_names(rig):
+    rig.apply(schedule(schedule="* * * * *", historyLimit=1))
+    first = rig.until(lambda: created(rig))[0]
+    body = samples.restore(backup=first, cluster={"name": "new"})
+    rig.apply(body)
+    rig.until(lambda: len(created(rig)) == 3)
+    rig.run(10)
+    assert made(rig).get(first) == "Succeeded"
+    samples.delete(rig, body)
+    rig.until(lambda: first not in made(rig), 30)

@@ -258,6 +258,9 @@ spec:
               yieldingSince:
                 description: Since when it has let a change of the cluster go first.
                 type: string
+              unreadableSince:
+                description: Since when a read that it needs has been failing.
+                type: string
               startTime:
                 description: When it got its turn.
                 type: string
@@ -291,6 +294,12 @@ spec:
                     jobId:
                       description: Its JobId in Doris.
                       type: integer
+                    startTime:
+                      description: When it was started.
+                      type: string
+                    completionTime:
+                      description: When it ended, by the time that Doris says it took.
+                      type: string
                     state:
                       description: Its State in Doris.
                       type: string

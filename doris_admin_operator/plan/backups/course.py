@@ -24,7 +24,7 @@ def advance(run: Run, registrar: repositories.Registrar, reserved: dict[str, str
         if not run.jobs or run.in_phase(Phase.PENDING, Phase.STARTING, Phase.RUNNING):
             if isinstance(request, obstacles.Obstacle):
                 raise request
-            registrar.ensure(request, run.steps)
+            registrar.ensure(request, run.steps, has_job=bool(run.in_phase(Phase.RUNNING)))
             run.jobs = run.jobs or run.list_jobs()
             _start_jobs(run, reserved)
     except obstacles.Obstacle as obstacle:
@@ -122,8 +122,12 @@ def _has_yielded(run: Run, seconds: float) -> bool:
 
 
 def _stopped(run: Run, obstacle: obstacles.Obstacle, *, followed: bool) -> Verdict:
+    if obstacle.reason == repositories.BUSY and run.in_phase(Phase.RUNNING):
+        return _progress(run)
     message = run.redact(obstacle.message)
     may_run = run.in_phase(Phase.RUNNING) or (not followed and run.in_phase(Phase.STARTING))
+    if isinstance(obstacle, obstacles.Unread) and not may_run and run.has_tried_reading():
+        obstacle = obstacles.Fail("ReadFailed", message)
     if isinstance(obstacle, obstacles.Fail) and not may_run:
         for job in run.in_phase(Phase.PENDING, Phase.STARTING):
             run.update(run.ended(job, Phase.SKIPPED))

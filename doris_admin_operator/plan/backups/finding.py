@@ -20,10 +20,23 @@ def source(draft: Draft, spec: backup.RestoreSpec) -> kinds.Object:
         raise obstacles.Wait("BackupNotFound", message)
     if not resources.has_ended(body):
         raise obstacles.Wait("BackupUnfinished", f"DorisBackup {spec.backup} has not ended yet.")
-    if resources.status(body)["phase"] == Phase.FAILED and not spec.databases:
+    failed = resources.status(body)["phase"] == Phase.FAILED
+    if failed and not _saved(body):
+        message = (
+            f"DorisBackup {spec.backup} failed, and its status lists nothing that it saved. "
+            "To restore another backup of that name, give repository and snapshot."
+        )
+        raise obstacles.Fail("BackupFailed", message)
+    if failed and not spec.databases:
         message = f"DorisBackup {spec.backup} failed. To restore what it did save, name that in spec.databases."
         raise obstacles.Fail("BackupFailed", message)
     return body
+
+
+def _saved(body: kinds.Object) -> dict[str, str]:
+    """The labels of a backup's complete snapshots, by database."""
+    recorded = resources.status(body).get("jobs", ())
+    return {job["database"]: job["label"] for job in recorded if job["phase"] == Phase.SUCCEEDED}
 
 
 def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
@@ -38,15 +51,15 @@ def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[j
 
 def _labels(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[str]:
     wanted = list(dict.fromkeys(database.name for database in spec.databases))
-    recorded = resources.status(source(draft, spec)) if spec.backup else {}
-    saved = {job["database"]: job["label"] for job in recorded.get("jobs", ()) if job["phase"] == Phase.SUCCEEDED}
-    if recorded.get("jobs"):
+    body = source(draft, spec) if spec.backup else {}
+    if saved := _saved(body):
         require_databases(wanted, list(saved))
         return [saved[database] for database in wanted or saved]
-    name = spec.backup or spec.snapshot
+    # A name can have served several backups, so it is searched for only when the status has been lost.
+    name = resources.status(body).get("snapshot") or spec.backup or spec.snapshot
     if wanted and labels.is_prefix(name):
         return [labels.of(name, database) for database in wanted]
-    if any(each.timestamp for each in obstacles.read(draft, readings.snapshots(repository, name))):
+    if spec.snapshot and any(each.timestamp for each in obstacles.read(draft, readings.snapshots(repository, name))):
         return [name]
     prefix, its_labels = _search(draft, repository, name)
     return [labels.of(prefix, database) for database in wanted] or its_labels

@@ -8,7 +8,7 @@ import re
 
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.doris import errors, jobs, statements
-from doris_admin_operator.plan import snapshot, steps
+from doris_admin_operator.plan import clock, snapshot, steps
 from doris_admin_operator.plan.backups import obstacles, readings
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.backups.run import Run
@@ -50,6 +50,8 @@ def follow(run: Run) -> None:
 
 def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     job = job.model_copy(update={"job_id": listed.id, "after_job_id": None, "state": listed.state})
+    if not listed.running:
+        job = job.model_copy(update={"completion_time": _end(run.draft, job, listed)})
     if listed.succeeded:
         return run.ended(job, Phase.SUCCEEDED)
     if not listed.running:
@@ -60,9 +62,17 @@ def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     return job.model_copy(update={"phase": Phase.RUNNING.value, "percent": percent, "error": error})
 
 
+def _end(draft: Draft, job: JobStatus, listed: jobs.Job) -> str:
+    """Doris's times name no zone, so only the span between two of them is used."""
+    if job.start_time is None:
+        return clock.stamp(draft.now)
+    return clock.stamp(min(clock.parse(job.start_time) + (listed.seconds or 0) * draft.timings.second, draft.now))
+
+
 def intend(run: Run, job: JobStatus) -> None:
     latest = max((each.id for each in history(run.draft, job.database) or ()), default=0)
-    run.update(job.model_copy(update={"phase": Phase.STARTING.value, "after_job_id": latest}))
+    intention = {"phase": Phase.STARTING.value, "after_job_id": latest, "start_time": clock.stamp(run.draft.now)}
+    run.update(job.model_copy(update=intention))
 
 
 def start(run: Run, job: JobStatus) -> None:
@@ -78,8 +88,11 @@ def start(run: Run, job: JobStatus) -> None:
     refusal = run.refusal(statement, job)
     if refusal and not _TRY_AGAIN.search(refusal):
         run.update(run.ended(job, Phase.FAILED, refusal))
-    else:
-        run.send(run.reason, message, statement, job)
+        return
+    if run.draft.now > clock.latest(job.start_time) + run.draft.timings.heartbeat:
+        # It has been held up since its intention was stored.
+        run.update(job.model_copy(update={"start_time": clock.stamp(run.draft.now)}))
+    run.send(run.reason, message, statement, job)
 
 
 def cancel(run: Run) -> bool:

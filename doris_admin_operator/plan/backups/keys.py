@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from doris_admin_operator.api.backup_repository import BackupRepository
 from doris_admin_operator.plan.backups import obstacles, resources
 
+SESSION_TOKEN = "s3.session_token"
+SECRET_NOT_FOUND = "SecretNotFound"
+SECRET_UNUSABLE = "SecretUnusable"
 _S3_NAMES = {
     "AWS_ACCESS_KEY_ID": "s3.access_key",
     "AWS_SECRET_ACCESS_KEY": "s3.secret_key",
-    "AWS_SESSION_TOKEN": "s3.session_token",
+    "AWS_SESSION_TOKEN": SESSION_TOKEN,
 }
 _S3_REQUIRED = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
-_UNUSABLE = "SecretUnusable"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,16 +35,18 @@ def of(repository: BackupRepository, found: resources.Resources) -> Keys:
         return Keys()
     secret = found.secrets.get(name)
     if secret is None:
-        raise obstacles.Wait("SecretNotFound", f"repository.credentialsSecret: Secret {name} does not exist.")
+        raise obstacles.Wait(SECRET_NOT_FOUND, f"repository.credentialsSecret: Secret {name} does not exist.")
     properties = {}
     for key, encoded in sorted((secret.get("data") or {}).items()):
         doris_name = key if "." in key else _S3_NAMES.get(key) if repository.is_s3 else None
         if doris_name and (value := _text(name, key, encoded)):
             properties[doris_name] = value
     if missing := [key for key in _S3_REQUIRED if repository.is_s3 and _S3_NAMES[key] not in properties]:
-        raise obstacles.Wait(_UNUSABLE, f"Secret {name} lacks {' and '.join(missing)}.")
+        raise obstacles.Wait(SECRET_UNUSABLE, f"Secret {name} lacks {' and '.join(missing)}.")
     if not properties:
-        raise obstacles.Wait(_UNUSABLE, f"Secret {name} has no key that names a property, such as hadoop.username.")
+        raise obstacles.Wait(
+            SECRET_UNUSABLE, f"Secret {name} has no key that names a property, such as hadoop.username."
+        )
     return Keys(properties, f"{secret['metadata']['uid']}/{secret['metadata']['resourceVersion']}")
 
 
@@ -50,5 +54,5 @@ def _text(secret: str, key: str, encoded: str) -> str:
     """Without the BOM and the line ending that a file, or `echo`, adds."""
     value = base64.b64decode(encoded).decode("utf-8-sig", errors="replace").strip()
     if not value.isprintable() or "\N{REPLACEMENT CHARACTER}" in value:
-        raise obstacles.Wait(_UNUSABLE, f"{key} in Secret {secret} must be one line of text.")
+        raise obstacles.Wait(SECRET_UNUSABLE, f"{key} in Secret {secret} must be one line of text.")
     return value

@@ -21,6 +21,10 @@ class Wait(Obstacle):
     """It may pass."""
 
 
+class Unread(Wait):
+    """Doris answers, but not this question. It may never, as when the storage denies a listing."""
+
+
 class Fail(Obstacle):
     """It will not pass, so the resource ends."""
 
@@ -32,7 +36,7 @@ def read(draft: Draft, reading: snapshot.Reading[T]) -> T:
     if found.missing_privilege:
         fix = "Backups and restores need ADMIN_PRIV: grant it to the user in the cluster's authSecret or adminUser."
         raise Fail(MISSING_PRIVILEGE, f"Doris refuses: {found.message}. {fix}")
-    raise Wait(DORIS_UNAVAILABLE, f"Doris cannot be read: {found.message}")
+    raise Unread(DORIS_UNAVAILABLE, f"Doris cannot be read: {found.message}")
 
 
 def read_all(draft: Draft, readings: list[snapshot.Reading[T]]) -> list[T]:

@@ -47,7 +47,8 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
         "progress": f"{done}/{len(status.jobs)}" if status.jobs else None,
     }
     if verdict.phase in _ANNOUNCED:
-        fields |= {"yielding_since": None, "completion_time": None if recalled(body) else clock.stamp(now)}
+        ended = None if recalled(body) else _completion_time(status, verdict, now)
+        fields |= {"yielding_since": None, "unreadable_since": None, "completion_time": ended}
     report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
     planned: list[steps.Step] = []
     if verdict.phase == Phase.RUNNING and not resources.has_finalizer(body) and not resources.is_deleted(body):
@@ -70,9 +71,16 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
     return planned
 
 
+def _completion_time(status: backup_status.RunStatus, verdict: Verdict, now: float) -> str:
+    """The operator may learn of a success days later, and the alerts go by its age."""
+    ends = [job.completion_time for job in status.jobs if job.completion_time]
+    return max(ends) if ends and verdict.phase == Phase.SUCCEEDED else clock.stamp(now)
+
+
 def restate(body: kinds.Object, verdict: Verdict, now: float) -> list[steps.Step]:
     """With its jobs as they were last seen."""
-    return write(body, backup_status.RunStatus.model_validate(resources.status(body)), verdict, now)
+    status = backup_status.RunStatus.model_validate(resources.status(body))
+    return write(body, status.model_copy(update={"unreadable_since": None}), verdict, now)
 
 
 def _course(report: kinds.Object) -> tuple[object, ...]:

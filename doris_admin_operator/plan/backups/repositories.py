@@ -8,6 +8,7 @@ again, which does no harm.
 import hashlib
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from doris_admin_operator.api import kinds
@@ -45,7 +46,14 @@ class Request:
     @property
     def settings(self) -> str:
         """A digest of all but the keys. Their names count, because ALTER REPOSITORY cannot take one away."""
-        described = [self.repository.root, self.properties, sorted(self.keys.properties)]
+        return self._digest(self.keys.properties)
+
+    def follows_from(self, settings: str) -> bool:
+        """Whether new keys are all that a repository with those settings needs. A token is the only optional one."""
+        return settings in (self.settings, self._digest(self.keys.properties.keys() - {keys.SESSION_TOKEN}))
+
+    def _digest(self, key_names: Iterable[str]) -> str:
+        described = [self.repository.root, self.properties, sorted(key_names)]
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -59,43 +67,55 @@ class Registrar:
     def has_old_keys(self, request: Request) -> bool:
         """Whether Doris was given this very Secret, and has not yet accepted what it holds now."""
         known = self._draft.memory.repositories.get(request.repository.name_in_doris)
-        if known is None or known.settings != request.settings:
+        if known is None or not request.follows_from(known.settings):
             return False
         same_secret = known.secret_version.partition("/")[0] == request.keys.version.partition("/")[0]
         return same_secret and (known.secret_version != request.keys.version or known.attempt is not None)
 
-    def ensure(self, request: Request, planned: list[steps.Step]) -> None:
-        """Returns once the repository can be used."""
+    def ensure(self, request: Request, planned: list[steps.Step], *, has_job: bool = False) -> None:
+        """Returns once the repository can be used. `has_job` says that a job of the asker runs there."""
         draft, name = self._draft, request.repository.name_in_doris
-        holder = self._holders.setdefault(name, request)
         listed = next((each for each in obstacles.read(draft, readings.REPOSITORIES) if each.name == name), None)
         known = draft.memory.repositories.get(name)
+        if listed and request.repository.name and (known is None or known.foreign):
+            draft.memory.repositories.pop(name, None)
+            _require_fit(listed, request)
+            return
+        holder = self._holders.setdefault(name, request)
         is_wanted = known and (known.settings, known.secret_version) == (request.settings, request.keys.version)
-        fits = listed is not None and not (listed.read_only and request.writes)
-        fits = fits and listed is not None and listed.location.rstrip("/") == request.repository.root
+        fits = listed is not None and _fits(listed, request)
         if known and is_wanted and fits and (known.attempt is None or self._was_accepted(known.attempt)):
-            known.attempt, known.stale = None, False
+            known.attempt, known.stale, known.foreign = None, False, False
             return
         if holder is not request:
             raise obstacles.Wait(BUSY, f"{resources.title(holder.asker)} is first to use repository {name}.")
-        is_foreign = listed is not None and bool(request.repository.name) and (known is None or known.foreign)
-        if listed and is_foreign and not fits:
-            what = f"{'read-only, ' if listed.read_only else ''}at {listed.location}"
-            message = f"Somebody else made Doris's repository {name} ({what}). Drop it, or use another repository.name."
-            raise obstacles.Fail("RepositoryConflict", message)
-        if is_foreign and not request.keys.are_s3_keys:
-            return
+        stale = known is None or known.stale or not request.follows_from(known.settings)
+        can_alter = fits and request.keys.are_s3_keys and not stale
+        if listed and not can_alter and (user := request.asker if has_job else self._other_user(request)):
+            raise obstacles.Wait(BUSY, f"A job of {resources.title(user)} uses repository {name} with other settings.")
         uid = request.asker["metadata"]["uid"]
         if known is None or not is_wanted or not self._is_under_way(known.attempt, uid):
             known = draft.memory.repositories[name] = memory.Repository(
                 settings=request.settings,
                 secret_version=request.keys.version,
                 attempt=f"{uid} {draft.now}",
-                stale=known is None or known.stale or known.settings != request.settings,
-                foreign=is_foreign,
+                stale=stale,
             )
-        can_alter = fits and request.keys.are_s3_keys and (is_foreign or not known.stale)
-        self._send(request, str(known.attempt), _next_statement(request, listed, can_alter=can_alter), planned)
+        change = _next_statement(request, listed, can_alter=can_alter)
+        refusal = self._refusal(change[0], str(known.attempt))
+        # Doris has refused to create it, so one that appears under this name is not ours.
+        known.foreign = listed is None and refusal is not None and not _IN_USE.search(refusal)
+        _send(request, str(known.attempt), change, refusal, planned)
+
+    def _other_user(self, request: Request) -> kinds.Object | None:
+        """Another backup or restore whose job runs in the repository."""
+        for body in self._draft.seen.objects.backups.runs():
+            status = resources.status(body)
+            is_there = status.get("repository", {}).get("name") == request.repository.name_in_doris
+            has_job = any(job["phase"] == resources.Phase.RUNNING for job in status.get("jobs", ()))
+            if is_there and has_job and body is not request.asker and not resources.has_ended(body):
+                return body
+        return None
 
     def _was_accepted(self, attempt: str) -> bool:
         giving_keys = (
@@ -109,26 +129,45 @@ class Registrar:
     def _is_under_way(self, attempt: str | None, asker_uid: str) -> bool:
         return attempt is not None and attempt.startswith(f"{asker_uid} ")
 
-    def _send(
-        self, request: Request, attempt: str, change: tuple[statements.Statement, str], planned: list[steps.Step]
-    ) -> None:
-        statement, message = change
+    def _refusal(self, statement: statements.Statement, attempt: str) -> str | None:
         outcome = self._draft.outcome(steps.statement_key(statement.name, attempt))
-        refusal = outcome.error if outcome and outcome.refused else None
-        if refusal and not _IN_USE.search(refusal):
-            where = request.repository.root
-            raise obstacles.Fail("RepositoryRefused", f"Doris cannot use the repository at {where}: {refusal}")
-        planned.append(
-            steps.RunSql(
-                reason=steps.Reason.REPOSITORY,
-                message=message,
-                lane=resources.title(request.asker),
-                about=request.asker,
-                statement=statement,
-                members=(attempt,),
-            )
+        return outcome.error if outcome and outcome.refused else None
+
+
+def _fits(listed: jobs.Repository, request: Request) -> bool:
+    return listed.location.rstrip("/") == request.repository.root and not (listed.read_only and request.writes)
+
+
+def _require_fit(foreign: jobs.Repository, request: Request) -> None:
+    """Somebody else's repository is used as it is, with the keys that they gave it, or not at all."""
+    if not _fits(foreign, request):
+        what = f"{foreign.name} ({'read-only, ' if foreign.read_only else ''}at {foreign.location})"
+        message = f"Somebody else made Doris's repository {what}. Drop it, or use another repository.name."
+        raise obstacles.Fail("RepositoryConflict", message)
+
+
+def _send(
+    request: Request,
+    attempt: str,
+    change: tuple[statements.Statement, str],
+    refusal: str | None,
+    planned: list[steps.Step],
+) -> None:
+    statement, message = change
+    if refusal and not _IN_USE.search(refusal):
+        where = request.repository.root
+        raise obstacles.Fail("RepositoryRefused", f"Doris cannot use the repository at {where}: {refusal}")
+    planned.append(
+        steps.RunSql(
+            reason=steps.Reason.REPOSITORY,
+            message=message,
+            lane=resources.title(request.asker),
+            about=request.asker,
+            statement=statement,
+            members=(attempt,),
         )
-        raise obstacles.Wait(BUSY, f"{message} {refusal}") if refusal else obstacles.Wait(REGISTERING, message)
+    )
+    raise obstacles.Wait(BUSY, f"{message} {refusal}") if refusal else obstacles.Wait(REGISTERING, message)
 
 
 def _next_statement(

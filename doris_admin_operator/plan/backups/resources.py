@@ -67,6 +67,8 @@ class Resources:
     sources: Mapping[str, kinds.Object] = field(default_factory=dict)
     """By name, the DorisBackups that the restores name, whichever cluster they are of."""
     secrets: Mapping[str, kinds.Object] = field(default_factory=dict, repr=False)
+    in_demand: frozenset[str] = frozenset()
+    """The DorisBackups that unfinished restores name, whichever cluster those are for."""
 
     def runs(self) -> list[kinds.Object]:
         """Backups and restores in the order in which they are served: those under way, then the oldest."""

@@ -8,7 +8,7 @@ from doris_admin_operator.api import backup_status, kinds
 from doris_admin_operator.api.backup_repository import BackupRepository
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.doris import jobs, masking, statements
-from doris_admin_operator.plan import steps
+from doris_admin_operator.plan import clock, steps
 from doris_admin_operator.plan.backups import resources
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.draft import Draft
@@ -26,7 +26,7 @@ class Run:
         self.draft = draft
         self.body = body
         self.stored = backup_status.RunStatus.model_validate(resources.status(body))
-        self.status = self.stored
+        self.status = self.stored.model_copy(update={"unreadable_since": None})
         self.jobs = list(self.stored.jobs)
         self.steps: list[steps.Step] = []
         """They run after the status has been written."""
@@ -49,6 +49,12 @@ class Run:
 
     def note(self, **fields: Any) -> None:
         self.status = self.status.model_copy(update=fields)
+
+    def has_tried_reading(self) -> bool:
+        """For a read that has just failed: whether reads have failed for long enough to give up."""
+        since = self.stored.unreadable_since or clock.stamp(self.draft.now)
+        self.note(unreadable_since=since)
+        return self.draft.has_passed(clock.latest(since) + self.draft.timings.stall)
 
     def in_phase(self, *phases: Phase) -> list[JobStatus]:
         return [job for job in self.jobs if job.phase in phases]

@@ -15,7 +15,9 @@ from doris_admin_operator.plan.draft import Draft, Remark
 
 GRACE_SECONDS = 300
 _CONTENT = tuple(info.alias or name for name, info in backup.BackupContent.model_fields.items())
-_CHECKED = ("Scheduled", "Late", "LastBackupFailed")
+_CHECKED = ("Scheduled", "Late", "LastBackupFailed", "BackupBlocked")
+_NEEDS_A_PERSON = (keys.SECRET_NOT_FOUND, keys.SECRET_UNUSABLE, obstacles.DORIS_UNAVAILABLE, "Cancelling")
+_DUE_IN_NAME = "-%Y%m%d-%H%M"
 
 
 def converge(
@@ -26,15 +28,17 @@ def converge(
     fields: dict[str, object] = {"last_successful_time": resources.last_success(own, status.last_successful_time)}
     planned: list[steps.Step] = []
     repairs: list[steps.Step] = []
+    withdrawn: list[steps.Step] = []
     if spec.suspend:
         fields["next_schedule_time"] = None
         verdict: conditions.Verdict = (True, Remark("Suspended", "It starts no backup while spec.suspend is true."))
     else:
-        late = _keep_time(draft, body, spec, own, fields, planned)
-        verdict = _check(draft, body, spec, registrar, repairs) or _last_failure(own) or (True, late or _on_time(spec))
+        late = _replace(body, own, fields, withdrawn) or _keep_time(draft, body, spec, own, fields, planned)
+        trouble = _check(draft, body, spec, registrar, repairs) or _blocked(own) or _last_failure(own)
+        verdict = trouble or (True, late or _on_time(spec))
     skipped = fields.get("last_skipped_time")
     planned += write(body, status.model_copy(update=fields), verdict, draft.now, skipped=str(skipped or ""))
-    return planned + _prune(draft, body, spec, own) + repairs
+    return planned + withdrawn + _prune(draft, body, spec, own) + repairs
 
 
 def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
@@ -43,6 +47,31 @@ def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
 
 def _on_time(spec: backup.ScheduleSpec) -> Remark:
     return Remark("Scheduled", f"It backs up at {spec.schedule} in {spec.time_zone}.")
+
+
+def _content(schedule: kinds.Object) -> kinds.Object:
+    return {key: value for key, value in schedule["spec"].items() if key in _CONTENT}
+
+
+def _replace(
+    body: kinds.Object, own: Sequence[kinds.Object], fields: dict[str, object], withdrawn: list[steps.Step]
+) -> Remark | None:
+    """A backup is immutable. One that an edit overtakes before its first job is deleted, and its run is due again."""
+    for each in own:
+        has_begun = any(job["phase"] != Phase.PENDING for job in resources.status(each).get("jobs", ()))
+        if resources.has_ended(each) or has_begun or each["spec"] == _content(body):
+            continue
+        try:
+            due = datetime.strptime(resources.name(each), resources.name(body) + _DUE_IN_NAME).replace(tzinfo=UTC)
+        except ValueError:
+            continue  # Somebody's copy, which has the label too.
+        fields["next_schedule_time"] = clock.stamp(due.timestamp())
+        message = f"Replacing {resources.title(each)}, which has started no job and has the schedule's old spec."
+        if not resources.is_deleted(each):
+            # In the schedule's lane, so that it goes only once its run is stored as due.
+            withdrawn.append(_delete(body, each, message, lane=resources.title(body)))
+        return Remark("Late", message)
+    return None
 
 
 def _keep_time(
@@ -61,7 +90,7 @@ def _keep_time(
     due = _due(body, timetable, draft.now)
     if due is None:
         return None
-    name = f"{resources.name(body)}-{datetime.fromtimestamp(due, UTC):%Y%m%d-%H%M}"
+    name = resources.name(body) + datetime.fromtimestamp(due, UTC).strftime(_DUE_IN_NAME)
     if all(resources.name(each) != name for each in own):
         if spec.missed_runs == "Skip" and draft.now > due + GRACE_SECONDS:
             fields["last_skipped_time"] = clock.stamp(due)
@@ -98,7 +127,7 @@ def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
             "apiVersion": kinds.BACKUP.api_version,
             "kind": kinds.BACKUP.name,
             "metadata": {"name": name, "namespace": draft.cluster.key.namespace, "labels": labels},
-            "spec": {key: value for key, value in schedule["spec"].items() if key in _CONTENT},
+            "spec": _content(schedule),
         },
     )
 
@@ -128,6 +157,15 @@ def _check(
     return None
 
 
+def _blocked(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
+    """No other run starts while one waits."""
+    for each in own:
+        ready = earlier.condition(each, "Ready")
+        if resources.status(each).get("phase") == Phase.WAITING and ready.get("reason") in _NEEDS_A_PERSON:
+            return False, Remark("BackupBlocked", f"{resources.title(each)} cannot go on. {ready.get('message', '')}")
+    return None
+
+
 def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
     last = next(filter(resources.has_ended, reversed(own)), None)
     if last is None or resources.status(last)["phase"] == Phase.SUCCEEDED:
@@ -139,23 +177,32 @@ def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
 def _prune(
     draft: Draft, body: kinds.Object, spec: backup.ScheduleSpec, own: Sequence[kinds.Object]
 ) -> list[steps.Step]:
-    needed = draft.seen.objects.backups.sources
+    needed = draft.seen.objects.backups.in_demand
     surplus = []
     for phase, limit in (Phase.SUCCEEDED, spec.history_limit), (Phase.FAILED, spec.failed_history_limit):
         surplus += [each for each in own if resources.status(each).get("phase") == phase][:-limit]
     return [
-        steps.Delete(
-            reason=steps.Reason.SCHEDULE,
-            message=f"Deleting {resources.title(each)}, which is past the history limit. Its snapshots stay.",
+        _delete(
+            body,
+            each,
+            f"Deleting {resources.title(each)}, which is past the history limit. Its snapshots stay.",
             lane=resources.title(each),
-            about=body,
-            kind=kinds.BACKUP,
-            name=resources.name(each),
-            uid=each["metadata"]["uid"],
         )
         for each in surplus
         if not resources.is_deleted(each) and resources.name(each) not in needed
     ]
+
+
+def _delete(schedule: kinds.Object, made: kinds.Object, message: str, *, lane: str) -> steps.Step:
+    return steps.Delete(
+        reason=steps.Reason.SCHEDULE,
+        message=message,
+        lane=lane,
+        about=schedule,
+        kind=kinds.BACKUP,
+        name=resources.name(made),
+        uid=made["metadata"]["uid"],
+    )
 
 
 def restate(body: kinds.Object, remark: Remark, now: float, spec: backup.ScheduleSpec | None) -> list[steps.Step]:

@@ -54,9 +54,15 @@ class Backup(run.Run):
         return statement, f"Backing up database {job.database} as {job.label}."
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:
-        found = obstacles.read(self.draft, readings.snapshots(self.repository().name_in_doris, job.label))
+        try:
+            found = obstacles.read(self.draft, readings.snapshots(self.repository().name_in_doris, job.label))
+        except obstacles.Unread as unread:
+            if not self.has_tried_reading():
+                raise
+            return self.ended(job, Phase.FAILED, f"Doris no longer lists the job, nor its snapshot. {unread.message}")
         if any(snapshot.timestamp for snapshot in found):
-            return self.ended(job, Phase.SUCCEEDED)
+            # Its end is unknown, and a backup must not seem newer than it is.
+            return self.ended(job.model_copy(update={"completion_time": job.start_time}), Phase.SUCCEEDED)
         if job.phase == Phase.STARTING:
             # Doris refuses a label that has been used, so trying cannot repeat it.
             return job
