@@ -81,7 +81,9 @@ class Caches:
             cache.release(key, everything=everything)
 
     def clusters(self) -> list[ClusterKey]:
-        return [key for kind in kinds.CLUSTERS for body in self.stores[kind].everything() for key in owners(kind, body)]
+        """Those that exist, then those that only a backup, schedule or restore names: it still needs tending."""
+        stored = ((kind, body) for kind in (*kinds.CLUSTERS, *BACKUP_KINDS) for body in self.stores[kind].everything())
+        return list(dict.fromkeys(key for kind, body in stored for key in owners(kind, body)))
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
         self._require_trust(kind, namespace)
