@@ -61,7 +61,8 @@ metrics:
   alerts:
     enabled: false
     labels: {}
-    # Alert when a cluster with a backup schedule has had no successful backup for this long.
+    # Alert when a cluster with a backup schedule has had no successful backup for this long, and when one schedule
+    # has had none for this long since a run was due.
     backupMaxAgeHours: 26
     # PromQL matchers for this release's series. Empty: the labels that the ServiceMonitor gives them.
     selector: ""

@@ -81,7 +81,7 @@ class Term:
         schedules = self._cache.select(kinds.BACKUP_SCHEDULE, key.namespace, {})
         ours = [each for each in schedules if key in caches.owners(kinds.BACKUP_SCHEDULE, each)]
         spec = (self._cache.get(key.kind, key.namespace, key.name) or {}).get("spec") or {}
-        active = sum(not each["spec"].get("suspend") for each in ours)
+        active = [each for each in ours if not each["spec"].get("suspend")]
         metrics.count_reconcile(key, status, backup_schedules=active, hibernated=bool(spec.get("hibernate")))
 
     def _report(self, key: ClusterKey, error: Exception) -> None:

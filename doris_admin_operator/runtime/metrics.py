@@ -3,7 +3,7 @@
 import collections
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import prometheus_client
@@ -46,7 +46,7 @@ class _Tally:
     statements: collections.Counter[tuple[str, str]] = field(default_factory=collections.Counter)
     status: Object | None = None
     reconciled_at: float = 0.0
-    backup_schedules: int = 0
+    backup_schedules: Sequence[Object] = ()
     hibernated: bool = False
 
 
@@ -75,11 +75,11 @@ class _Occasional(registry.Collector):
                     statements.add_metric((*cluster, *labels), count)
                 if tally.status is not None:
                     reconciled.add_metric(cluster, tally.reconciled_at)
-                    schedules.add_metric(cluster, tally.backup_schedules)
+                    schedules.add_metric(cluster, len(tally.backup_schedules))
                     hibernated.add_metric(cluster, tally.hibernated)
-                    statuses.append((cluster, tally.status))
-        for cluster, status in statuses:
-            for name, extra, value in status_gauges.samples(status):
+                    statuses.append((cluster, tally.status, tally.backup_schedules))
+        for cluster, status, its_schedules in statuses:
+            for name, extra, value in (*status_gauges.samples(status), *status_gauges.of_schedules(its_schedules)):
                 gauges[name].add_metric((*cluster, *extra), value)
         yield from (reconciles, statements, reconciled, schedules, hibernated, *gauges.values())
         expiry = core.GaugeMetricFamily(
@@ -112,7 +112,7 @@ def count_statement(key: ClusterKey, reason: str, outcome: str, seconds: float) 
         _occasional.clusters[key].statements[str(reason), str(outcome)] += 1
 
 
-def count_reconcile(key: ClusterKey, status: Object, *, backup_schedules: int, hibernated: bool) -> None:
+def count_reconcile(key: ClusterKey, status: Object, *, backup_schedules: Sequence[Object], hibernated: bool) -> None:
     with _occasional.lock:
         tally = _occasional.clusters[key]
         tally.reconciles["ok"] += 1

@@ -1,10 +1,10 @@
-"""The gauges that are read from a cluster's status. What the status does not know has no sample."""
+"""The gauges that are read from the status of a cluster and its schedules. What is not known has no sample."""
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan import clock, earlier
 from doris_admin_operator.plan.holds import Guard
 
 GAUGES = {
@@ -21,6 +21,9 @@ GAUGES = {
     "cluster_drain_tablets_remaining": ("Tablets on the backends that are draining.",),
     "cluster_drain_stalled": ("1 when a drain has stopped, or Doris has refused it.",),
     "cluster_last_successful_backup_timestamp_seconds": ("When the latest successful backup finished.",),
+    "backup_schedule_ready": ("1 while the schedule's Ready condition is True.", "schedule"),
+    "backup_schedule_last_due_timestamp_seconds": ("When its latest run, made or given up, was due.", "schedule"),
+    "backup_schedule_last_success_timestamp_seconds": ("When its latest successful backup finished, or 0.", "schedule"),
 }
 """Each name's description, then its labels beyond the cluster's."""
 
@@ -50,6 +53,15 @@ def samples(status: Object) -> Iterator[Sample]:
         yield "cluster_last_successful_backup_timestamp_seconds", (), clock.parse(backup)
     yield from _doris(status.get("doris") or {})
     yield from _groups(status)
+
+
+def of_schedules(schedules: Iterable[Object]) -> Iterator[Sample]:
+    for body in schedules:
+        name, status = (body["metadata"]["name"],), earlier.status(body)
+        yield "backup_schedule_ready", name, earlier.condition(body, "Ready").get("status") == "True"
+        yield "backup_schedule_last_success_timestamp_seconds", name, clock.parse(status.get("lastSuccessfulTime"))
+        if due := max(clock.parse(status.get(field)) for field in ("lastScheduleTime", "lastSkippedTime")):
+            yield "backup_schedule_last_due_timestamp_seconds", name, due
 
 
 def _doris(doris: Object) -> Iterator[Sample]:

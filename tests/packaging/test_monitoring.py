@@ -19,6 +19,10 @@ CLUSTER = 'cluster_namespace="data", cluster="sales", kind="DorisCluster"'
 SUFFIXES = {"counter": ["_total"], "histogram": ["_bucket", "_sum", "_count"], "info": ["_info"]}
 LAST_BACKUP = "cluster_last_successful_backup_timestamp_seconds"
 READY, PROGRESSING, STALLED = (f'cluster_condition condition="{name}"' for name in ("Ready", "Progressing", "Stalled"))
+FULL_READY, FULL_DUE, FULL_SUCCESS = (
+    f'backup_schedule_{name} schedule="full"'
+    for name in ("ready", "last_due_timestamp_seconds", "last_success_timestamp_seconds")
+)
 HEALTHY = {
     "leader": 1,
     "caches_synced": 1,
@@ -37,6 +41,12 @@ HEALTHY = {
     "cluster_drain_stalled": 0,
     "cluster_backup_schedules": 1,
     LAST_BACKUP: "0+60x150",
+    'backup_schedule_ready schedule="small"': 1,
+    'backup_schedule_last_due_timestamp_seconds schedule="small"': "60+60x150",
+    'backup_schedule_last_success_timestamp_seconds schedule="small"': "0+60x150",
+    FULL_READY: 1,
+    FULL_DUE: 1,
+    FULL_SUCCESS: 2,
 }
 SITUATIONS = {
     "all is well": ({}, []),
@@ -61,6 +71,10 @@ SITUATIONS = {
     "a drain stalls": ({"cluster_drain_stalled": 1}, ["DorisDrainStalled"]),
     "backups stopped succeeding": ({LAST_BACKUP: 0}, ["DorisBackupTooOld"]),
     "no backup ever succeeded": ({LAST_BACKUP: None}, ["DorisBackupMissing"]),
+    "one of two schedules fails": ({FULL_READY: 0}, ["DorisBackupScheduleFailing"]),
+    "one of two schedules never succeeds": ({FULL_SUCCESS: 0}, ["DorisBackupScheduleOverdue"]),
+    "a rare schedule's run is under way": ({FULL_DUE: "1+0x80 4860+0x70"}, []),
+    "the schedule of a hibernating cluster waits": ({FULL_READY: 0, "cluster_hibernated": 1}, []),
     "one backup was made by hand long ago": ({LAST_BACKUP: 0, "cluster_backup_schedules": 0}, []),
     "no backup is wanted": ({LAST_BACKUP: None, "cluster_backup_schedules": 0}, []),
 }
@@ -88,7 +102,7 @@ def write_rules(path, rules):
 
 def series(key, values):
     name, _, own = key.partition(" ")
-    labels = [TARGET, CLUSTER if name.startswith(("cluster_", "reconciles_")) else "", own]
+    labels = [TARGET, CLUSTER if name.startswith(("cluster_", "reconciles_", "backup_")) else "", own]
     return {
         "series": f"{metrics.PREFIX}{name}{{{', '.join(filter(None, labels))}}}",
         "values": values if isinstance(values, str) else f"{values}+0x150",

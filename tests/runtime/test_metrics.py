@@ -30,9 +30,9 @@ def series():
     }
 
 
-def publish(model, **fields):
+def publish(model, schedules=(), **fields):
     written = model.model_validate(fields).model_dump(by_alias=True, exclude_none=True)
-    metrics.count_reconcile(KEY, written, backup_schedules=1, hibernated=False)
+    metrics.count_reconcile(KEY, written, backup_schedules=schedules, hibernated=False)
 
 
 @pytest.fixture(autouse=True)
@@ -83,8 +83,32 @@ def test_a_status_becomes_gauges():
         ("cluster_drain_tablets_remaining",): 40,
         ("cluster_drain_stalled",): 1,
         ("cluster_hibernated",): 0,
-        ("cluster_backup_schedules",): 1,
+        ("cluster_backup_schedules",): 0,
         ("cluster_last_successful_backup_timestamp_seconds",): 1_800_000_000,
+    }
+
+
+def test_each_schedule_has_series_of_its_own():
+    def schedule(name, ready, **fields):
+        return {"metadata": {"name": name}, "status": {"conditions": [{"type": "Ready", "status": ready}], **fields}}
+
+    earlier, later = "2027-01-15T08:00:00Z", "2027-01-15T08:01:00Z"
+    schedules = [
+        schedule("small", "True", lastScheduleTime=earlier, lastSuccessfulTime=later),
+        schedule("full", "False", lastScheduleTime=earlier, lastSkippedTime=later),
+        {"metadata": {"name": "new"}},
+    ]
+    publish(status.DorisClusterStatus, schedules)
+    assert {key: value for key, value in series().items() if "backup_schedule" in key[0]} == {
+        ("cluster_backup_schedules",): 3,
+        ("backup_schedule_ready", "small"): 1,
+        ("backup_schedule_ready", "full"): 0,
+        ("backup_schedule_ready", "new"): 0,
+        ("backup_schedule_last_due_timestamp_seconds", "small"): 1_800_000_000,
+        ("backup_schedule_last_due_timestamp_seconds", "full"): 1_800_000_060,
+        ("backup_schedule_last_success_timestamp_seconds", "small"): 1_800_000_060,
+        ("backup_schedule_last_success_timestamp_seconds", "full"): 0,
+        ("backup_schedule_last_success_timestamp_seconds", "new"): 0,
     }
 
 

@@ -121,3 +121,25 @@ rules:
     annotations:
       summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has a backup schedule, but no backup has succeeded."
       description: Its DorisBackup resources carry Doris's error.
+  - alert: DorisBackupScheduleFailing
+    expr: >-
+      max by (cluster_namespace, cluster, kind, schedule) (doris_operator_backup_schedule_ready{$selector}) == 0
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_hibernated{$selector} == 1
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: The backup schedule {{ $labels.cluster_namespace }}/{{ $labels.schedule }} failed, or cannot make backups.
+      description: Its Ready condition says why.
+  - alert: DorisBackupScheduleOverdue
+    # Counted from a run and not from the last success, so that it suits a weekly schedule too. The offset gives a run
+    # of a frequent schedule the time to end.
+    expr: >-
+      max by (cluster_namespace, cluster, kind, schedule)
+      (max_over_time(doris_operator_backup_schedule_last_due_timestamp_seconds{$selector}[10m] offset 10m))
+      > max by (cluster_namespace, cluster, kind, schedule)
+      (max_over_time(doris_operator_backup_schedule_last_success_timestamp_seconds{$selector}[10m]))
+    for: ${backupHours}h
+    labels: {severity: warning}
+    annotations:
+      summary: The backup schedule {{ $labels.cluster_namespace }}/{{ $labels.schedule }} has had no success since a run that was due ${backupHours} hours ago.
+      description: Its latest DorisBackup says what it waits for, or why it failed.
