@@ -67,10 +67,23 @@ def _check_restore(_: kinds.Object, spec: backup.RestoreSpec) -> Iterator[Proble
             yield problems.error(("spec", "properties", key), f"has a field of its own: use spec.{field}")
         elif key.lower() in _DESTRUCTIVE and value.lower() != "false" and not spec.overwrite:
             yield problems.error(("spec", "properties", key), "deletes existing data: set spec.overwrite to allow that")
+        elif spec.replicas and _sets_replicas(key.lower(), value.lower()):
+            yield problems.error(("spec", "properties", key), "does not go with spec.replicas: keep one of the two")
 
 
-def _check_unchanged(_: kinds.Object, spec: object, __: kinds.Object, old_spec: object) -> Iterator[Problem]:
-    if spec != old_spec:
+def _sets_replicas(key: str, value: str) -> bool:
+    return key == "replication_allocation" or (key == "reserve_replica" and value != "false")
+
+
+def _as_stored(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _as_stored(each) for key, each in value.items() if each is not None}
+    return [_as_stored(each) for each in value] if isinstance(value, list) else value
+
+
+def _check_unchanged(body: kinds.Object, _: object, old: kinds.Object, __: object) -> Iterator[Problem]:
+    """As the schema's rule has it, writing out a default is a change too."""
+    if _as_stored(body["spec"]) != _as_stored(old["spec"]):
         yield problems.error(("spec",), backup.FIXED)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from doris_admin_operator.api import kinds, parsing, problems, registry, settings
+from doris_admin_operator.api import kinds, object_names, parsing, problems, registry, settings
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.api.problems import Invalid, Problem
 from doris_admin_operator.api.resource import Resource
@@ -70,15 +70,17 @@ def _inspect(resource: Resource[Any], body: Object) -> tuple[Any, list[Problem]]
     if bad_metadata:
         return None, found
     if resource.check and spec is not None:
-        found += resource.check(body, spec)
-    return spec, found
+        found += resource.check(object_names.named(body), spec)
+    # A kind's own rule for its name is the stricter, and says more.
+    faulted = {problem.field for problem in found}
+    return spec, found + [problem for problem in object_names.check(body["metadata"]) if problem.field not in faulted]
 
 
 def _check_metadata(metadata: object) -> Iterator[Problem]:
-    if not isinstance(metadata, dict) or not metadata.get("name"):
+    if not isinstance(metadata, dict) or not (metadata.get("name") or metadata.get("generateName")):
         yield problems.error(("metadata", "name"), "is required")
         return
-    for key in "name", "namespace":
+    for key in "name", "generateName", "namespace":
         if not isinstance(metadata.get(key) or "", str):
             yield problems.error(("metadata", key), "must be text: put it in quotes")
     for section in "annotations", "labels":

@@ -25,6 +25,14 @@ REFUSED = [
     (restore(snapshot="first", backup="first"), "spec.snapshot", "does not go with"),
     (restore(databases=[{"name": "a"}, {"name": "b", "into": "a"}]), "spec.databases[1]", "twice"),
     (restore(properties={"clean_tables": "true"}), "spec.properties.clean_tables", "spec.overwrite"),
+    (restore(replicas=1, properties={"replication_allocation": "x"}), "spec.properties.replication_", "spec.replicas"),
+    (restore(replicas=1, properties={"reserve_replica": "true"}), "spec.properties.reserve_replica", "spec.replicas"),
+    (backup("Before_Upgrade"), "metadata.name", "lower-case"),
+    (backup("n" * 254), "metadata.name", "at most 253"),
+    (backup() | {"metadata": {"name": "a", "namespace": "Prod_1"}}, "metadata.namespace", "lower-case"),
+    (backup() | {"metadata": {"name": "a", "namespace": "a.b"}}, "metadata.namespace", "digits and '-'"),
+    (backup() | {"metadata": {"generateName": "Pre_"}}, "metadata.generateName", "lower-case"),
+    (schedule() | {"metadata": {"generateName": "n" * 45}}, "metadata.name", "at most 49"),
 ]
 
 
@@ -45,6 +53,8 @@ def test_cron_lines_as_people_write_them_are_accepted(line):
 def test_only_a_schedule_can_be_edited():
     assert [problem.field for problem in validation.validate(restore(overwrite=True), restore())] == ["spec"]
     assert [problem.field for problem in validation.validate(backup(timeoutSeconds=600), backup())] == ["spec"]
+    assert [problem.field for problem in validation.validate(backup(timeoutSeconds=86400), backup())] == ["spec"]
+    assert validation.validate(backup() | {"spec": backup()["spec"] | {"databases": None}}, backup()) == []
     assert validation.validate(schedule(suspend=True), schedule()) == []
 
 

@@ -90,3 +90,11 @@ def test_a_file_that_is_absent_or_empty_does_not_pass(offline, tmp_path):
     assert "No such file" in offline("validate", "-f", tmp_path / "absent.yaml").stdout
     assert "has no .yaml" in offline("validate", "-f", tmp_path).stdout
     assert offline("validate", "-f", "-", stdin="# nothing\n").exit_code == 1
+
+
+def test_a_name_may_be_generated_and_must_be_one_that_kubernetes_takes(offline):
+    generated = offline("validate", "-f", "-", stdin=FILE.replace("name: demo", "generateName: demo-"))
+    assert generated.exit_code == 0, generated.stdout
+    misnamed = FILE.replace("{name: fe-conf}", "{name: FE_conf}").replace("name: demo", "name: Demo")
+    result = offline("validate", "-f", "-", "-o", "json", stdin=misnamed)
+    assert errors(result) == [(3, "metadata.name"), (12, "metadata.name")]

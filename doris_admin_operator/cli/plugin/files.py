@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doris_admin_operator.api import conf, kinds, limits, manifests, problems, reading, validation
+from doris_admin_operator.api import conf, kinds, limits, manifests, object_names, problems, reading, validation
 from doris_admin_operator.cli.plugin import output
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -33,8 +33,12 @@ class Document:
         return str(metadata.get(field) or "") if isinstance(metadata, dict) else ""
 
     @property
+    def name(self) -> str:
+        return self.metadata("name") or self.metadata("generateName")
+
+    @property
     def title(self) -> str:
-        return f"{self.body.get('kind') or 'manifest'} {self.metadata('name')}".strip()
+        return f"{self.body.get('kind') or 'manifest'} {self.name}".strip()
 
     def is_a(self, kind: kinds.Kind) -> bool:
         return (self.body.get("apiVersion"), self.body.get("kind")) == (kind.api_version, kind.name)
@@ -124,7 +128,7 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
         and not any(_in_other_manifest(each))
     }
     with contextlib.suppress(problems.Invalid):
-        for group in reading.read_cluster(document.body).groups:
+        for group in reading.read_cluster(object_names.named(document.body)).groups:
             if not all(mount.name in config_maps for mount in group.config_maps):
                 continue
             try:
@@ -142,7 +146,9 @@ def _in_other_manifest(document: Document) -> Iterator[problems.Problem]:
             yield problems.error(("kind",), "is required")
         return
     yield from document.manifest.repeated_keys
-    if not document.metadata("name"):
+    if document.name:
+        yield from object_names.check(document.body["metadata"])
+    else:
         yield problems.error(("metadata", "name"), "is required")
     for section in "data", "stringData":
         entries = document.body.get(section) or {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from doris_admin_operator.cli.plugin import output, planning
+from doris_admin_operator.cli.plugin import output, plan_backups, planning
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import wording
 from doris_admin_operator.plan.projection import forecast
@@ -25,11 +25,21 @@ def lines(result: planning.Result) -> Iterator[str]:
     yield from map(str, result.findings)
     if result.findings:
         yield f"{output.styled('Refused', 'red', bold=True)}: these files cannot be applied, so there is no plan."
-    elif not result.clusters:
+    elif not result.clusters and not result.backups:
         yield "These manifests touch no Doris cluster."
-    for index, plan in enumerate(result.clusters):
+    for index, section in enumerate([*map(_cluster, result.clusters), *map(_backup, result.backups)]):
         yield from [""] if index else ()
-        yield from _cluster(plan)
+        yield from section
+
+
+def _backup(plan: plan_backups.BackupPlan) -> Iterator[str]:
+    title = f"{plan.kind} {plan.namespace}/{plan.name}" + (" (new)" if plan.is_new else "")
+    verdict = _VERDICTS[plan.verdict]
+    if plan.verdict == Verdict.COMPLETES:
+        # Whether its jobs succeed is not foreseen.
+        verdict = ("would overwrite data", "yellow") if plan.overwrites else ("would take effect", "green")
+    yield f"{output.styled(title, bold=True)}: {output.styled(*verdict)}"
+    yield from output.paragraph(plan.message)
 
 
 def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:

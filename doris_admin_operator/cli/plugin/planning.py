@@ -7,16 +7,16 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import groups, kinds, problems, reading
+from doris_admin_operator.api import groups, kinds, object_names, problems, reading
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.cli.plugin import connection, dry_run, files, observation
+from doris_admin_operator.cli.plugin import connection, dry_run, files, observation, plan_backups
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.plan import earlier, memory, snapshot
 from doris_admin_operator.plan.projection import forecast, projector
 from doris_admin_operator.runtime import observe, observe_doris
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
 
-_PLANNED = (*kinds.CLUSTERS, kinds.CONFIG_MAP, kinds.SECRET, kinds.SCALER)
+_PLANNED = (*kinds.CLUSTERS, kinds.CONFIG_MAP, kinds.SECRET, kinds.SCALER, *plan_backups.KINDS)
 _PASSING = (forecast.Verdict.NO_CHANGE, forecast.Verdict.COMPLETES)
 
 
@@ -35,6 +35,7 @@ class Result:
     passes: bool
     findings: Sequence[files.Finding]
     clusters: Sequence[ClusterPlan]
+    backups: Sequence[plan_backups.BackupPlan] = ()
 
 
 class Overlay:
@@ -69,13 +70,22 @@ def of_files(connected: connection.Connection, paths: list[str], recursive: bool
 
 
 def of_objects(connected: connection.Connection, would_be: Sequence[Object]) -> Result:
+    overlay = Overlay(connected.kube, would_be)
+    backups = [
+        plan_backups.of(body, connected.kube.get(*_place(body)), overlay.get)
+        for body in would_be
+        if kinds.of(body) in plan_backups.KINDS
+    ]
+    # These have not been through the API server, so the planner must not see them in place of the stored ones.
+    would_be = [body for body in would_be if kinds.of(body) not in plan_backups.KINDS]
     plans = []
     for resource in _touched(connected, would_be):
         key = connection.key_of(resource)
         found = project(observation.vantage(connected, key), resource, would_be, time.time())
         is_new = connected.kube.get(key.kind, key.namespace, key.name) is None
         plans.append(ClusterPlan(key.kind.name, key.namespace, key.name, is_new, found.restarts, found))
-    return Result(all(plan.forecast.verdict in _PASSING for plan in plans), (), plans)
+    verdicts = [*(plan.forecast.verdict for plan in plans), *(plan.verdict for plan in backups)]
+    return Result(all(verdict in _PASSING for verdict in verdicts), (), plans, backups)
 
 
 def project(vantage: observation.Vantage, resource: Object, others: Sequence[Object], now: float) -> forecast.Forecast:
@@ -110,16 +120,19 @@ def _as_it_would_be(
     connected: connection.Connection, document: files.Document, together: Sequence[files.Document], manager: str | None
 ) -> tuple[Object | None, list[files.Finding]]:
     kind = next((kind for kind in _PLANNED if document.is_a(kind)), None)
-    if kind is None or not document.metadata("name"):
+    if kind is None or not document.name:
         return None, files.check(document, together)
     namespace = document.metadata("namespace") or connected.namespace
     if connected.namespace_was_given and namespace != connected.namespace:
         raise Failure(f"{document.title} is for namespace {namespace}, not {connected.namespace}: leave out -n")
-    stored = connected.kube.get(kind, namespace, document.metadata("name"))
+    stored = connected.kube.get(kind, namespace, document.name) if document.metadata("name") else None
     findings = files.check(document, together, stored)
     if any(finding.is_error for finding in findings):
         return None, findings
-    manifest = document.body | {"metadata": document.body["metadata"] | {"namespace": namespace}}
+    manifest = object_names.named(document.body | {"metadata": document.body["metadata"] | {"namespace": namespace}})
+    if kind in plan_backups.KINDS:
+        # A dry run would need the right to create them, which is the right to overwrite the cluster's data.
+        return manifest, findings
     try:
         return _decoded(dry_run.apply(connected.kube, manifest, stored, manager)), findings
     except KubeError as error:

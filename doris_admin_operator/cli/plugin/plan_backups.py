@@ -1,0 +1,85 @@
+"""What applying a backup, a schedule or a restore would do. It is told from the spec, without asking Doris."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from doris_admin_operator.api import backup, backup_rules, kinds, parsing, problems
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.backups import reports, resources
+from doris_admin_operator.plan.projection.forecast import Verdict
+
+KINDS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
+
+Lookup = Callable[[kinds.Kind, str, str], Object | None]
+
+
+@dataclass(frozen=True, slots=True)
+class BackupPlan:
+    kind: str
+    namespace: str
+    name: str
+    is_new: bool
+    verdict: Verdict
+    message: str
+    overwrites: bool = False
+
+
+def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
+    """`body` is valid, and is no edit of what cannot be changed."""
+    namespace, name = body["metadata"]["namespace"], resources.name(body)
+
+    def plan(verdict: Verdict, message: str, *, overwrites: bool = False) -> BackupPlan:
+        return BackupPlan(body["kind"], namespace, name, stored is None, verdict, message, overwrites)
+
+    spec: backup.BackupContent | backup.RestoreSpec
+    if body["kind"] == kinds.BACKUP_SCHEDULE.name:
+        spec = _spec(backup.ScheduleSpec, body)
+        if stored and spec == parsing.parse(backup.ScheduleSpec, stored["spec"])[0]:
+            return plan(Verdict.NO_CHANGE, "It is unchanged.")
+        if spec.suspend:
+            return plan(Verdict.COMPLETES, "It is suspended, and starts no backup.")
+        message = f"At {spec.schedule} in {spec.time_zone}, it backs up {_saved(spec)}."
+    elif stored:
+        return plan(Verdict.NO_CHANGE, "It exists, and applying it again starts nothing.")
+    elif reports.recalled(body):
+        return plan(Verdict.NO_CHANGE, f"It does not run, because of its annotation {resources.OUTCOME}.")
+    elif body["kind"] == kinds.BACKUP.name:
+        spec = _spec(backup.BackupSpec, body)
+        message = f"It backs up {_saved(spec)}."
+    else:
+        spec = _spec(backup.RestoreSpec, body)
+        message = _restored(spec)
+    overwrites = isinstance(spec, backup.RestoreSpec) and spec.overwrite
+    if spec.cluster.kind == kinds.DISAGGREGATED_CLUSTER.name:
+        return plan(Verdict.HELD, f"{backup_rules.DECOUPLED}.")
+    needed = [(kinds.DORIS_CLUSTER, spec.cluster.name)]
+    if isinstance(spec, backup.RestoreSpec) and spec.backup:
+        needed.append((kinds.BACKUP, spec.backup))
+    if absent := [f"{kind.name} {each}" for kind, each in needed if would_be(kind, namespace, each) is None]:
+        return plan(Verdict.UNFINISHED, f"{message} It waits for {wording.listing(absent)}.", overwrites=overwrites)
+    return plan(Verdict.COMPLETES, message, overwrites=overwrites)
+
+
+def _spec(model: type[parsing.SpecT], body: Object) -> parsing.SpecT:
+    spec, found = parsing.parse(model, body["spec"])
+    if spec is None:
+        raise problems.Invalid(found)
+    return spec
+
+
+def _saved(spec: backup.BackupContent) -> str:
+    chosen = (f"{'part of ' if each.tables or each.exclude_tables else ''}{each.name}" for each in spec.databases)
+    what = wording.listing(chosen) if spec.databases else "every database"
+    return f"{what} of {spec.cluster.kind} {spec.cluster.name} to {spec.repository.location}"
+
+
+def _restored(spec: backup.RestoreSpec) -> str:
+    chosen = (
+        f"{'part of ' if each.tables else ''}{each.name}{f' as {each.into}' if each.into else ''}"
+        for each in spec.databases
+    )
+    what = wording.listing(chosen) if spec.databases else "every database"
+    source = f"DorisBackup {spec.backup}" if spec.backup else f"snapshot {spec.snapshot}"
+    clash = "It overwrites the data of tables that exist." if spec.overwrite else "It fails if such a table exists."
+    return f"It restores {what} from {source} into {spec.cluster.kind} {spec.cluster.name}. {clash}"
