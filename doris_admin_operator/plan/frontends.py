@@ -30,7 +30,7 @@ def _track(draft: Draft, node: Node) -> bool:
     """Keep note of which volume holds which FE. Returns whether a listed FE has lost its own."""
     known, frontend, storage = draft.memory.frontends.get(node.name), node.frontend, node.storage
     if frontend is None:
-        if known and not node.has(known.storage):
+        if known and not (node.has(known.storage) or node.has(known.dropped_on)):
             del draft.memory.frontends[node.name]
         elif known and node.wanted and node.ordinal < node.roster.size and not (node.pod_ready or node.namesake):
             renewal.empty_dropped_frontend(draft, node)
@@ -150,6 +150,8 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
         return
     if node.wanted:
         renewal.intend(draft, node)
+        if known := draft.memory.frontends.get(node.name):
+            known.dropped_on = node.storage
     statement = statements.drop_frontend(frontend.role, frontend.address)
     message = f"Dropping the {frontend.role.lower()} {node.name}: {why}."
     actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, [node], node.roster.overrides + overrides)

@@ -53,6 +53,8 @@ class KnownFrontend(_Record):
     name: str
     storage: str
     """The UID of the claim, or else the pod, that holds its metadata."""
+    dropped_on: str | None = None
+    """The same, at the time of its drop. It may have joined again from a new volume, which is then stale too."""
 
 
 class Renewal(_Record):

@@ -36,7 +36,7 @@ VERSION_1 = {
         }
     },
     "drained": ["a-be-5", "a-be-6"],
-    "frontends": {"a-fe-0": {"name": "fe_629f", "storage": "uid-1"}},
+    "frontends": {"a-fe-0": {"name": "fe_629f", "storage": "uid-1", "dropped_on": "uid-7"}},
     "renewals": {"a-fe-1": {"pod_uid": "uid-2", "claim_uids": ["uid-3"], "frontend": "fe_0a5d", "request": "a-fe-1@2"}},
     "absences": {"a-be-2": {"pod_uid": "uid-4", "last_start": "2026-01-01 00:00:00", "emptied": True, "cost": "Down."}},
     "revivals": {"a-be-3": {"dead_since": 1767225604.0, "restarts": 1, "pod_uid": "uid-5"}},
