@@ -30,10 +30,8 @@ def _track(draft: Draft, node: Node) -> bool:
     """Keep note of which volume holds which FE. Returns whether a listed FE has lost its own."""
     known, frontend, storage = draft.memory.frontends.get(node.name), node.frontend, node.storage
     if frontend is None:
-        if known and not (node.has(known.storage) or node.has(known.dropped_on)):
-            del draft.memory.frontends[node.name]
-        elif known and node.wanted and node.ordinal < node.roster.size and not (node.pod_ready or node.namesake):
-            renewal.empty_dropped_frontend(draft, node)
+        if known:
+            _follow_dropped(draft, node, known)
         return False
     if storage is None or node.name in draft.memory.renewals:
         return False
@@ -47,6 +45,21 @@ def _track(draft: Draft, node: Node) -> bool:
         return not node.alive and node.pod is not None and node.pod.failure is not None
     draft.memory.frontends[node.name] = memory.KnownFrontend(name=frontend.name, storage=storage)
     return False
+
+
+def _follow_dropped(draft: Draft, node: Node, known: memory.KnownFrontend) -> None:
+    """An FE cannot join again with the metadata that it was dropped with."""
+    stays = node.wanted and node.ordinal < node.roster.size
+    if node.has(known.storage) or node.has(known.dropped_on):
+        is_stale = not node.pod_ready
+    elif stays and known.dropped_on is None:
+        # Somebody else gave it a new volume, and it may have joined from that before they dropped it.
+        is_stale = node.pod is not None and node.pod.has_run and node.pod.failure is not None
+    else:
+        del draft.memory.frontends[node.name]
+        return
+    if is_stale and stays and not node.namesake:
+        renewal.empty_dropped_frontend(draft, node)
 
 
 def _gave_up_readmission(draft: Draft, node: Node) -> bool:
@@ -150,8 +163,6 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
         return
     if node.wanted:
         renewal.intend(draft, node)
-        if known := draft.memory.frontends.get(node.name):
-            known.dropped_on = node.storage
     statement = statements.drop_frontend(frontend.role, frontend.address)
     message = f"Dropping the {frontend.role.lower()} {node.name}: {why}."
     actions.run_sql(draft, steps.Reason.DROP_MEMBER, message, statement, [node], node.roster.overrides + overrides)

@@ -54,7 +54,7 @@ class KnownFrontend(_Record):
     storage: str
     """The UID of the claim, or else the pod, that holds its metadata."""
     dropped_on: str | None = None
-    """The same, at the time of its drop. It may have joined again from a new volume, which is then stale too."""
+    """The same, when we set out to empty it. It may have joined from a new volume just before it was dropped."""
 
 
 class Renewal(_Record):

@@ -20,6 +20,8 @@ def request(draft: Draft, node: Node) -> str | None:
 
 
 def intend(draft: Draft, node: Node) -> None:
+    if known := draft.memory.frontends.get(node.name):
+        known.dropped_on = node.storage
     draft.memory.renewals[node.name] = memory.Renewal(
         pod_uid=node.pod.uid if node.pod else None,
         claim_uids=[claim.uid for claim in node.claims],

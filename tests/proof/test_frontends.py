@@ -266,3 +266,16 @@ def test_the_audit_names_the_override_that_stopped_the_last_fe():
     cluster.until(lambda: not cluster.pods("fe"), 300)
     assert hold["override"] in {record.override for record in cluster.audit()}
     assert "meta-doris-fe-0" in cluster.claims()
+
+
+def test_an_fe_that_joined_from_a_new_volume_and_was_then_dropped_by_hand_is_emptied():
+    cluster = clusters.integrated(fe=3, writing=False)
+    cluster.annotate(names.PAUSED, "true")
+    clusters.lose_claims(cluster, "doris-fe-2")
+    cluster.run(120)
+    cluster.sql(f'ALTER SYSTEM DROP FOLLOWER "{clusters.address(cluster, "doris-fe-2", 9010)}"')
+    cluster.run(30)
+    cluster.annotate(names.PAUSED, None)
+    cluster.settle(900)
+    assert cluster.members("FRONTENDS") == dict.fromkeys(cluster.pods("fe"), "true")
+    assert cluster.restarts() == ["doris-fe-2"]
