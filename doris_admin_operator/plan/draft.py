@@ -157,7 +157,9 @@ class Draft:
             remark = Remark("StepFailed", f"{step.message} It failed, and is retried: {last.error}", step.lane)
             if step.about is None:
                 (self.troubles if last.failures >= _FAILURES_BEFORE_STALLED else self.progress).append(remark)
-            pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), self.timings.last_retry)
+            is_audited_refusal = last.refused and isinstance(step, steps.RunSql)
+            longest = self.timings.last_refused_retry if is_audited_refusal else self.timings.last_retry
+            pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), longest)
             if not self.has_passed(last.time + pause):
                 self._stopped_lanes.add(step.lane)
         elif isinstance(step, steps.RunSql) and self._was_just_sent(step):

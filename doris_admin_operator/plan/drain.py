@@ -149,7 +149,7 @@ def drop(draft: Draft, nodes: Sequence[Node], why: str, overrides: tuple[str, ..
     names = wording.listing(node.name for node in nodes)
     if nodes:
         nodes[0].roster.busy = True
-        draft.working_on(nodes[0].lane, "Dropping", f"{names} is leaving Doris.", draft.timings.busy_poll)
+        draft.working_on(nodes[0].lane, "Dropping", f"Leaving Doris: {names}.", draft.timings.busy_poll)
     if unsent:
         statement = statements.drop_backends(addresses(unsent))
         message = f"Dropping {wording.listing(node.name for node in unsent)}: {why}."

@@ -29,6 +29,8 @@ class Pod:
     """It runs, and its startup probe has not passed yet."""
     has_run: bool
     restarts: int
+    crash_loops: bool
+    """It keeps ending before it is Ready. Unlike `failure`, this lasts while it tries again."""
     failure: str | None
     """The pod's own reason for failing, such as CrashLoopBackOff."""
     detail: str
@@ -67,6 +69,8 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
     state = main.get("state") or {}
     running = state.get("running")
     ready = readiness.get("status") == "True"
+    readiness_changed = clock.latest(readiness.get("lastTransitionTime") or meta.get("creationTimestamp"))
+    last_try = clock.latest(((main.get("lastState") or {}).get("terminated") or {}).get("startedAt"))
     failure, detail = (None, "") if ready else _failure(status)
     if not spec.get("nodeName") and conditions.get("PodScheduled", {}).get("status") == "False":
         detail = conditions["PodScheduled"].get("message") or "Unschedulable"
@@ -80,11 +84,12 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
         terminating="deletionTimestamp" in meta,
         scheduled=bool(spec.get("nodeName")),
         ready=ready,
-        readiness_changed=clock.latest(readiness.get("lastTransitionTime") or meta.get("creationTimestamp")),
+        readiness_changed=readiness_changed,
         running_since=None if running is None else clock.latest(running.get("startedAt")),
         starting=running is not None and main.get("started") is False,
         has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
         restarts=main.get("restartCount", 0),
+        crash_loops=not ready and main.get("restartCount", 0) > 1 and last_try >= readiness_changed,
         failure=failure,
         detail=detail[:_MESSAGE_LIMIT].rstrip("."),
     )

@@ -12,21 +12,13 @@ from doris_admin_operator.plan import (
     drain,
     matching,
     roster,
+    settling,
     snapshot,
     steps,
     wording,
 )
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
-
-
-def may_be_joining(draft: Draft, node: Node) -> bool:
-    """Whether a pod that Doris does not list could be listed in a moment."""
-    lag = draft.timings.view_lag if draft.cluster.decoupled else 0
-    if not draft.has_passed(draft.memory.additions.get(node.name, 0) + lag):
-        return True
-    since = node.pod.running_since if node.pod else None
-    return since is not None and not draft.has_passed(since + draft.timings.registration + lag)
 
 
 def add_missing(draft: Draft) -> None:
@@ -78,10 +70,10 @@ def _is_missing(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
         return False
-    if drain.awaits_emptying(draft, node):
+    if node.name in draft.memory.renewals or drain.awaits_emptying(draft, node):
         # It was drained for its restart, and registers when it starts.
         return False
-    return not (pod.terminating or pod.debugged or may_be_joining(draft, node))
+    return not (pod.terminating or pod.debugged or settling.may_be_joining(draft, node))
 
 
 def _add(draft: Draft, each: Roster, nodes: list[Node], location: str | None) -> None:

@@ -53,6 +53,15 @@ def _awaits_report(draft: Draft, node: Node) -> bool:
     return (is_new or not reported) and not draft.has_passed(due)
 
 
+def may_be_joining(draft: Draft, node: Node) -> bool:
+    """Whether a pod that Doris does not list could be listed in a moment."""
+    lag = draft.timings.view_lag if draft.cluster.decoupled else 0
+    if not draft.has_passed(draft.memory.additions.get(node.name, 0) + lag):
+        return True
+    since = node.pod.running_since if node.pod else None
+    return since is not None and not draft.has_passed(since + draft.timings.registration + lag)
+
+
 def caught_up(draft: Draft, node: Node) -> bool:
     """An FE's journal id is a heartbeat old, so it is compared with what the master's was a little earlier."""
     frontend = node.frontend
@@ -117,4 +126,4 @@ def needs_a_person(draft: Draft, node: Node) -> bool:
         return False
     if pod.terminating:
         return draft.now > clock.parse(pod.body["metadata"]["deletionTimestamp"]) + draft.timings.startup
-    return pod.failure is not None or draft.now > pod.readiness_changed + draft.timings.startup
+    return pod.failure is not None or pod.crash_loops or draft.now > pod.readiness_changed + draft.timings.startup

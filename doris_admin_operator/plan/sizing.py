@@ -7,8 +7,8 @@ from doris_admin_operator.plan import (
     inputs,
     objects,
     quorum,
-    registration,
     roll,
+    settling,
     snapshot,
     staleness,
 )
@@ -83,7 +83,7 @@ def _shrink(draft: Draft, each: Roster) -> None:
         if overrides is None:
             return
         was_dropped = node.role == Role.META_SERVICE or node.name in draft.memory.frontends
-        if not was_dropped and not overrides and registration.may_be_joining(draft, node):
+        if not was_dropped and not overrides and settling.may_be_joining(draft, node):
             each.busy = True
             draft.working_on(node.lane, "Scaling", f"{node.name} may still be registering with Doris.")
             return

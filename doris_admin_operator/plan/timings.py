@@ -34,6 +34,8 @@ class Timings:
     rival_quiet: float = 120
     first_retry: float = 2
     last_retry: float = 60
+    last_refused_retry: float = 600
+    """Each try of a statement is a record, and the audit history is bounded."""
 
     def faster(self, speed: float) -> "Timings":
         """For a Doris whose clock runs `speed` times faster, as the sandbox's does."""

@@ -52,8 +52,7 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     if node.role not in BACKEND_ROLES or not node.roster.group.drains:
         return None
     if node.backend is None:
-        # While Doris is unknown no node has its member, and that does not mean that it was dropped.
-        return identity.doris_is_known(draft, node) if node.pod and node.pod.has_run else None
+        return _may_be_a_member(draft, node) if node.pod and node.pod.has_run else None
     if not node.serving:
         return _may_come_back(draft, node)
     if why := settling.unsettled(draft, node):
@@ -65,6 +64,14 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     draft.recheck(draft.timings.wal_refresh)
     message = f"{node.name} keeps running: {why}, which would go with it. Pause the group-commit loads for a minute."
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
+
+
+def _may_be_a_member(draft: Draft, node: Node) -> Hold | None:
+    """Not being listed proves nothing while Doris is unknown, or just after the entry script has run."""
+    if draft.doris and settling.may_be_joining(draft, node):
+        message = f"{node.name} is not emptied yet: it may have just registered with Doris, and taken loads."
+        return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
+    return identity.doris_is_known(draft, node)
 
 
 def _may_come_back(draft: Draft, node: Node) -> Hold | None:

@@ -367,3 +367,15 @@ def test_debugging_that_the_spec_asked_for_ends_when_it_is_taken_out():
     cluster.edit("be", annotations=None)
     cluster.settle(1200)
     assert cluster.restarts() == ["doris-be-2", "doris-be-2"]
+
+
+def test_a_pod_that_crashes_over_and_over_stays_reported_while_it_tries_again():
+    cluster = clusters.integrated(writing=False)
+    cluster.upgrade("3.0.9-broken", "be")
+    cluster.run(150)
+    sent, stalled = cluster.statements(), set()
+    for _ in range(80):
+        cluster.tick()
+        stalled.add(cluster.is_true("Stalled"))
+    assert stalled == {True}
+    assert cluster.statements() == sent
