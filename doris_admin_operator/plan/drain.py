@@ -41,6 +41,8 @@ def close_finished(draft: Draft) -> None:
             draft.memory.drained.discard(node.name)
         if drain and backend and backend.id == drain.backend_id:
             drain.flushes = node.alive
+            if drain.before_restart and backend.decommissioned and not draft.cluster.decoupled:
+                drain.acknowledged = drain.acknowledged or draft.now
             draft.memory.drains[node.name] = drain
         elif drain and backend is None and drain.flushes and node.pod_ready and not node.wanted:
             draft.memory.drained.add(node.name)
@@ -73,7 +75,8 @@ def stop_the_loads(draft: Draft, node: Node) -> None:
         draft.working_on(node.lane, "Draining", f"{node.name} is drained once the group's other drains are over.")
     else:
         decommission(draft, [node])
-        draft.memory.drains[node.name].before_restart = True
+        drain = draft.memory.drains[node.name]
+        drain.before_restart, drain.acknowledged = True, None
 
 
 def is_under_way(draft: Draft, node: Node) -> bool:

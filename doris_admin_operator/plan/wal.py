@@ -58,7 +58,10 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     if why := settling.unsettled(draft, node):
         # Its count reads 0 until its first heartbeat.
         return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} keeps running for now: {why}.", waiting=True)
-    why = why_unflushed(draft, node)
+    earlier_drain = draft.seen.memory.drains.get(node.name) if draft.seen.memory else None
+    was_cancelled = earlier_drain and earlier_drain.acknowledged and node.name not in draft.memory.drains
+    # Its count is still the one that the drain left.
+    why = "its drain was cancelled, so it takes loads again" if was_cancelled else why_unflushed(draft, node)
     if why is None:
         return None
     draft.recheck(draft.timings.wal_refresh)
