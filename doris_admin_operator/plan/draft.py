@@ -59,7 +59,7 @@ class Draft:
     warnings: list[Remark] = field(default_factory=list)
     needs: set[snapshot.Reading[object]] = field(default_factory=set)
     recheck_after: float = 0
-    _stopped_lanes: set[str] = field(default_factory=set)
+    _stopped_queues: set[str] = field(default_factory=set)
     _cache: dict[object, object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -150,7 +150,7 @@ class Draft:
         return not self.has_passed(outcome.time + self.timings.view_lag)
 
     def add(self, step: Step) -> None:
-        """Add a step, unless it, or an earlier one of its lane, is waiting to be tried again."""
+        """Add a step, unless it, or an earlier one of its queue, is waiting to be tried again."""
         failed = [outcome for key in step.keys if (outcome := self.outcome(key)) and outcome.error is not None]
         if failed:
             last = max(failed, key=lambda outcome: outcome.time)
@@ -161,12 +161,12 @@ class Draft:
             longest = self.timings.last_refused_retry if is_audited_refusal else self.timings.last_retry
             pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), longest)
             if not self.has_passed(last.time + pause):
-                self._stopped_lanes.add(step.lane)
+                self._stopped_queues.add(step.queue)
         elif isinstance(step, steps.RunSql) and self._was_just_sent(step):
             if step.about is None:
                 self.progress.append(Remark(step.reason, step.message, step.lane))
-            self._stopped_lanes.add(step.lane)
-        if step.lane not in self._stopped_lanes:
+            self._stopped_queues.add(step.queue)
+        if step.queue not in self._stopped_queues:
             self.steps.append(step)
 
     def _was_just_sent(self, step: Step) -> bool:

@@ -49,10 +49,20 @@ class Step:
     reason: Reason
     message: str
     lane: str = ""
-    """Steps of one lane run in order, and a failure stops the rest. Lanes do not wait for each other."""
+    """The key of the group that it is for, or another name for its concern."""
     overrides: tuple[str, ...] = ()
     about: kinds.Object | None = field(default=None, repr=False)
     """The resource that asked for it and gets its Event, if that is not the cluster."""
+
+    @property
+    def queue(self) -> str:
+        """Steps of one queue run in order, and a failure stops the rest. Queues do not wait for each other.
+
+        No write rests on a change of members until it is seen. So a drain that Doris refuses must not keep a group
+        from waking, or from getting a corrected spec.
+        """
+        changes_members = self.reason in (Reason.DRAIN, Reason.CANCEL_DRAIN, Reason.DROP_MEMBER, Reason.ADD_MEMBER)
+        return f"{self.lane} members" if changes_members else self.lane
 
     @property
     def keys(self) -> tuple[str, ...]:

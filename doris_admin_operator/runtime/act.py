@@ -30,15 +30,15 @@ class Actor:
         visit: observe_doris.Visit,
         outcomes: dict[str, snapshot.Outcome],
     ) -> None:
-        """A step that fails stops its lane, and no other."""
+        """A step that fails stops its queue, and no other."""
         stopped = set()
         for step in planned:
-            if step.lane in stopped:
+            if step.queue in stopped:
                 continue
             with tracing.span("step", reason=step.reason.value, lane=step.lane):
                 outcome = self._attempt(seen, step, visit)
             if outcome is None or outcome.error is not None:
-                stopped.add(step.lane)
+                stopped.add(step.queue)
             if outcome is not None:
                 self._note(seen, step, outcome, outcomes)
         for key in [key for key, outcome in outcomes.items() if outcome.time < seen.now - _OUTCOMES_KEPT_SECONDS]:
