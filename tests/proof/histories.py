@@ -106,13 +106,26 @@ class History(stateful.RuleBasedStateMachine):
         self.cluster.annotate(names.REPLACE, f"{self.pod(pick)}@{self.edits}")
         self.run(pause)
 
+    @step(pause=pauses)
+    def hibernate_or_wake(self, pause):
+        self.cluster.patch({"hibernate": not self.cluster.body()["spec"].get("hibernate")})
+        self.run(pause)
+
+    @step(pause=pauses)
+    def pause_or_resume(self, pause):
+        is_paused = names.PAUSED in self.cluster.body()["metadata"].get("annotations", {})
+        self.cluster.annotate(names.PAUSED, None if is_paused else "true")
+        self.run(pause)
+
     # Faults
 
     @step(pick=picks, how=st.sampled_from(["kill", "delete", "hang", "keep down"]), pause=pauses)
     def lose_a_pod(self, pick, how, pause):
         pod = self.pod(pick)
         with self.fault():
-            if how == "delete":
+            if pod not in self.cluster.pods():
+                pass
+            elif how == "delete":
                 self.cluster.delete(kinds.POD, pod)
             elif how == "keep down":
                 self.kept_down.add(pod)
@@ -146,7 +159,8 @@ class History(stateful.RuleBasedStateMachine):
 
     @step(pick=picks, pause=pauses)
     def evict(self, pick, pause):
-        if self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5:
+        is_watched = self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5
+        if is_watched and self.cluster.pods() and not self.cluster.is_true("Paused"):
             with self.fault():
                 self.cluster.kube.evict(self.pod(pick))
         self.run(pause)
@@ -224,6 +238,9 @@ class History(stateful.RuleBasedStateMachine):
         followers = sum(each.role == "FOLLOWER" for each in cluster.doris.frontends.values())
         cluster.tick()
         after = cluster.harm()
+        if cluster.memory().get("asleep"):
+            # That downtime was asked for.
+            self.last_fault = cluster.world.now
         down = (pod for pod in cluster.pods() if not ((process := cluster.process(pod)) and process.ready))
         self.down_since = {pod: self.down_since.get(pod, cluster.world.now) for pod in down}
         lost = {name: getattr(after, name) - getattr(self.excused, name) for name in LOSSES}
@@ -241,6 +258,10 @@ class History(stateful.RuleBasedStateMachine):
     def end(self):
         cluster = self.cluster
         cluster.stale = cluster.tap.fault = None
+        if cluster.body()["spec"].get("hibernate"):
+            cluster.patch({"hibernate": False})
+        if names.PAUSED in cluster.body()["metadata"].get("annotations", {}):
+            cluster.annotate(names.PAUSED, None)
         for pod in self.kept_down:
             clusters.keep_down(cluster, pod, False)
         for process in list(cluster.world.processes.values()):
