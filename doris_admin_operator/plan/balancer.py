@@ -5,8 +5,9 @@ each plan brings whichever FE is master to what should hold now.
 """
 
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import disruption, snapshot, steps
+from doris_admin_operator.plan import snapshot, steps
 from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.roster import STORING_ROLES
 
 KEYS = ("disable_balance", "disable_colocate_balance")
 
@@ -15,14 +16,14 @@ def converge(draft: Draft) -> None:
     if draft.doris is None or draft.cluster.decoupled:
         return
     paused = draft.memory.balancer is not None
-    backends_roll = any(role in disruption.STORING_ROLES for role in draft.rolling.values())
+    backends_roll = any(role in STORING_ROLES for role in draft.rolling.values())
     # A drain needs colocate balancing, and a roll that waits for a person may wait for days.
     stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
     under_way = backends_roll or (paused and bool(draft.rolling or draft.memory.absences))
-    pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*disruption.STORING_ROLES))
+    pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*STORING_ROLES))
     # While the last FE restarts there is nothing left to pause for, and it is too early to say who will be master.
     is_ending = not draft.rolling and all(
-        node.name not in draft.memory.absences for node in draft.nodes(*disruption.STORING_ROLES)
+        node.name not in draft.memory.absences for node in draft.nodes(*STORING_ROLES)
     )
     if is_ending if pause else not paused:
         return

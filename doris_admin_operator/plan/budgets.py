@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import disruption, objects, quorum, settling, snapshot, steps
+from doris_admin_operator.plan import objects, quorum, settling, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import Roster
+from doris_admin_operator.plan.roster import STORING_ROLES, Roster
 from doris_admin_operator.render import budgets
 
 _LANE = "budgets"
@@ -35,7 +35,7 @@ def _sharing_a_budget(draft: Draft) -> list[list[Roster]]:
 
 def _stores(each: Roster) -> bool:
     computes_only = each.conf is not None and each.conf.computes_only
-    return each.role in disruption.STORING_ROLES and not computes_only
+    return each.role in STORING_ROLES and not computes_only
 
 
 def _may_lose_one(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None) -> bool:

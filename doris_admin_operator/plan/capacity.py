@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import health, members
-from doris_admin_operator.plan import disruption, snapshot, wording
+from doris_admin_operator.plan import snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import STORING_ROLES, Node
 
 
 def _stores(backend: members.Backend) -> bool:
@@ -26,7 +26,7 @@ def _sides(draft: Draft, node: Node) -> tuple[Sequence[members.Backend], Sequenc
 
 
 def _divide(draft: Draft, location: str, also: int | None) -> tuple[list[members.Backend], list[members.Backend]]:
-    ours = {node.backend.id: node for node in draft.nodes(*disruption.STORING_ROLES) if node.backend}
+    ours = {node.backend.id: node for node in draft.nodes(*STORING_ROLES) if node.backend}
     here = [each for each in (draft.doris.backends if draft.doris else ()) if each.location == location]
     unwanted = {also, *(key for key, node in ours.items() if not node.wanted)}
     leaving = {each.id: each for each in here if each.decommissioned or each.id in unwanted}

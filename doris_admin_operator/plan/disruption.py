@@ -4,11 +4,9 @@ from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, identity, quorum, settling, snapshot, steps, wal, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import BACKEND_ROLES, ROLES_WITH_COPIES, STORING_ROLES, Node
 
-STORING_ROLES = (Role.BE, Role.CN)
-_ROLES_WITH_COPIES = (Role.FE, *STORING_ROLES)
-_PORT_KEYS = {Role.FE: "edit_log_port", **dict.fromkeys((*STORING_ROLES, Role.COMPUTE), "heartbeat_service_port")}
+_PORT_KEYS = {Role.FE: "edit_log_port", **dict.fromkeys(BACKEND_ROLES, "heartbeat_service_port")}
 _SAFE_REPLICAS = 3
 
 
@@ -35,7 +33,7 @@ def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
 def another_serves(draft: Draft, node: Node) -> Hold | None:
     """A group without a quorum or replicas of its own keeps one pod serving, if it has more than one."""
     others = [other for other in node.roster.running if other is not node]
-    if node.role in _ROLES_WITH_COPIES or not node.serving or not others or any(o.serving for o in others):
+    if node.role in ROLES_WITH_COPIES or not node.serving or not others or any(o.serving for o in others):
         return None
     message = f"{node.name} is the only pod of {node.roster.group.field} that serves: {others[0].state}."
     return Hold(Guard.ONE_AT_A_TIME, node.name, message, not settling.needs_a_person(draft, others[0]))
@@ -114,7 +112,7 @@ def volumes_are_known(draft: Draft, node: Node) -> Hold | None:
 
 def restart_keeps_last_copy(draft: Draft, node: Node) -> Hold | None:
     """Restarting a pod whose data is on no volume is deleting that data."""
-    if node.role not in _ROLES_WITH_COPIES or not node.restart_empties:
+    if node.role not in ROLES_WITH_COPIES or not node.restart_empties:
         return None
     absence = draft.memory.absences.get(node.name)
     if absence and absence.emptied and not node.serving and draft.doris is None:

@@ -21,7 +21,7 @@ from doris_admin_operator.plan import (
 )
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node, Roster
+from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 
 DRAIN_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, disruption.no_running_job)
 
@@ -51,7 +51,7 @@ def close_finished(draft: Draft) -> None:
 def scale_in(draft: Draft) -> None:
     if draft.doris is None:
         return
-    for each in draft.of_role(*disruption.STORING_ROLES):
+    for each in draft.of_role(*STORING_ROLES):
         _cancel(draft, each)
         leavers = drop_overridden(draft, each.leavers)
         # A leftover entry has no pod to flush and no tablet to move.
@@ -67,7 +67,7 @@ def stop_the_loads(draft: Draft, node: Node) -> None:
     hold = draft.holds[-1] if draft.holds else None
     if hold is None or (hold.guard, hold.member, hold.waiting) != (Guard.LOADS_ARE_FLUSHED, node.name, False):
         return
-    unfit = node.role in disruption.STORING_ROLES and any(guard(draft, node) for guard in DRAIN_GUARDS)
+    unfit = node.role in STORING_ROLES and any(guard(draft, node) for guard in DRAIN_GUARDS)
     if unfit or not node.wanted:
         return
     draft.holds.pop()

@@ -8,7 +8,7 @@ from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import disruption, identity, roster, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import STORING_ROLES, Node
 
 _ORDER = ((*roster.BACKEND_ROLES, Role.BROKER), (Role.FE,), (Role.META_SERVICE,))
 
@@ -50,7 +50,7 @@ def _may_begin(draft: Draft) -> bool:
 
 
 def _data_is_on_volumes(draft: Draft, node: Node) -> Hold | None:
-    stores = node.role in disruption.STORING_ROLES and (node.backend is None or node.backend.tablets > 0)
+    stores = node.role in STORING_ROLES and (node.backend is None or node.backend.tablets > 0)
     if not (stores or node.role == Role.FE) or not node.restart_empties:
         return None
     message = (

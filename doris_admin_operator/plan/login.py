@@ -119,7 +119,7 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
     if doris.login == Login.PREVIOUS:
         # A pod that started with the new password would be locked out, so none is made until Doris has it.
         for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
-            each.fingerprint = None
+            each.freeze()
     if overrides is None:
         return
     _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})

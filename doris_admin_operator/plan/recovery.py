@@ -5,7 +5,7 @@ from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import actions, disruption, memory, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import STORING_ROLES, Node
 
 _SHARE_THAT_IS_AN_OUTAGE = 3
 
@@ -68,7 +68,7 @@ def no_wider_outage(draft: Draft, node: Node) -> Hold | None:
     """When many die together the cause is not in their pods, and restarting them would only lose their caches."""
 
     def tally() -> tuple[int, int]:
-        roles = disruption.STORING_ROLES if node.role in disruption.STORING_ROLES else (node.role,)
+        roles = STORING_ROLES if node.role in STORING_ROLES else (node.role,)
         rosters = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*roles)
         listed = [other.member for each in rosters for other in each.running if other.member]
         return sum(not member.alive for member in listed), len(listed)

@@ -11,7 +11,10 @@ from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.render import storage, volumes
 from doris_admin_operator.render.fingerprint import Fingerprint
 
-BACKEND_ROLES = (groups.Role.BE, groups.Role.CN, groups.Role.COMPUTE)
+STORING_ROLES = (groups.Role.BE, groups.Role.CN)
+"""Their members can hold tablets."""
+BACKEND_ROLES = (*STORING_ROLES, groups.Role.COMPUTE)
+ROLES_WITH_COPIES = (groups.Role.FE, *STORING_ROLES)
 
 Member = members.Frontend | members.Backend | members.Broker
 
@@ -135,7 +138,7 @@ class Roster:
     """The replicas that this plan gives the StatefulSet. Only a stage that knows it to be safe moves it."""
     conf: config.Conf | None = None
     fingerprint: Fingerprint | None = None
-    """None when the group cannot be rendered: it was removed, or something that it needs is missing."""
+    """None when the group cannot be rendered: it was removed or frozen, or something that it needs is missing."""
     drain: status.DrainStatus | None = None
     overrides: tuple[str, ...] = ()
     """The overrides that the next write of the StatefulSet rests on."""
@@ -164,6 +167,10 @@ class Roster:
         templates = self.live["spec"].get("volumeClaimTemplates") or () if self.live else ()
         return {template["metadata"]["name"]: template for template in templates}
 
+    def freeze(self) -> None:
+        """In this plan its template stays as it is, it does not grow, and no pod of it is out of date."""
+        self.fingerprint = None
+
     def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
         """By path, the claim template that a StatefulSet mounts there, where it mounts one."""
         mounted = volumes.holding(statefulset["spec"]["template"]["spec"], self.group.container, paths)
@@ -174,7 +181,7 @@ class Roster:
         """By path, the claim templates that hold metadata, tablets or unflushed loads, as against a cache."""
         if statefulset is None or self.conf is None:
             return {}
-        data = self.conf.data_paths if self.role in (groups.Role.FE, groups.Role.BE, groups.Role.CN) else ()
+        data = self.conf.data_paths if self.role in ROLES_WITH_COPIES else ()
         return self.templates_at(statefulset, [*data, *storage.write_ahead_paths(self.conf)])
 
     @property

@@ -87,7 +87,7 @@ def _left_behind(draft: Draft, line: Line) -> str | None:
 def _keep_running_image(draft: Draft, each: Roster) -> None:
     image = each.template_image or next((node.pod.image for node in each if node.pod), None)
     if image is None or each.group.spec is None or each.conf is None:
-        each.fingerprint = None
+        each.freeze()
         return
     spec = each.group.spec.model_copy(update={"image": image})
     each.group = dataclasses.replace(each.group, image=image, spec=spec)

@@ -4,11 +4,10 @@ A stop does not flush them: they are replayed from the same volume. Only a drain
 """
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import clock, earlier, identity, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
-from doris_admin_operator.plan.roster import BACKEND_ROLES, Node
+from doris_admin_operator.plan.roster import BACKEND_ROLES, STORING_ROLES, Node
 from doris_admin_operator.render import storage, volumes
 
 
@@ -27,7 +26,7 @@ def why_unflushed(draft: Draft, node: Node) -> str | None:
 
 def goes_with_the_pod(node: Node) -> bool:
     pod, settings = node.pod, node.roster.conf
-    if node.role in (Role.BE, Role.CN):
+    if node.role in STORING_ROLES:
         if node.restart_empties:
             return True
         if pod is None or not pod.has_run:

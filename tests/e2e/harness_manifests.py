@@ -2,6 +2,8 @@
 
 import copy
 
+from tests import merge_patch
+
 VERSION = "3.0.8"
 META_DIR = "/opt/apache-doris/fe/doris-meta"
 STORAGE_DIR = "/opt/apache-doris/be/storage"
@@ -13,16 +15,7 @@ def image(component, version=VERSION):
 
 
 def merged(base, changes):
-    """A JSON merge patch: None removes a key."""
-    result = copy.deepcopy(base)
-    for key, value in changes.items():
-        if value is None:
-            result.pop(key, None)
-        elif isinstance(value, dict) and isinstance(result.get(key), dict):
-            result[key] = merged(result[key], value)
-        else:
-            result[key] = copy.deepcopy(value)
-    return result
+    return copy.deepcopy(merge_patch.merged(base, changes))
 
 
 def claim(size="100Gi", storage_class=None):

@@ -10,23 +10,12 @@ import time
 from doris_admin_operator.api import kinds, quantity
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox.nodes import fleet, ports
+from tests.merge_patch import merged
 
 NAMESPACE = "test"
 CLAIM = kinds.CLAIM.name
 _PROTECTION = "kubernetes.io/pvc-protection"
 _UNWATCHED = ("Event",)
-
-
-def merged(base, changes):
-    result = dict(base)
-    for key, value in changes.items():
-        if value is None:
-            result.pop(key, None)
-        elif isinstance(value, dict):
-            result[key] = merged(result[key] if isinstance(result.get(key), dict) else {}, value)
-        else:
-            result[key] = value
-    return result
 
 
 def _removals(before, after):

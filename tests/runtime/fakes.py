@@ -6,6 +6,7 @@ import time
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.runtime.ports import KubeError
+from tests.merge_patch import merged
 
 SHOP = kinds.ClusterKey(kinds.DORIS_CLUSTER, "sales", "shop")
 
@@ -46,7 +47,7 @@ class FakeKube:
         version = stored["metadata"]["resourceVersion"]
         if changes.get("metadata", {}).get("resourceVersion", version) != version:
             raise KubeError(409, "changed")
-        return self._store((kind.name, namespace, name), _merged(stored, changes))
+        return self._store((kind.name, namespace, name), merged(stored, changes))
 
     def _write(self, verb):
         self.calls.append(verb)
@@ -54,15 +55,8 @@ class FakeKube:
             raise error
 
     def _store(self, address, body):
-        self.objects[address] = _merged(body, {"metadata": {"resourceVersion": str(next(self._versions))}})
+        self.objects[address] = merged(body, {"metadata": {"resourceVersion": str(next(self._versions))}})
         return copy.deepcopy(self.objects[address])
-
-
-def _merged(body, changes):
-    if not isinstance(changes, dict):
-        return changes
-    merged = {**(body or {}), **{key: _merged((body or {}).get(key), value) for key, value in changes.items()}}
-    return {key: value for key, value in merged.items() if value is not None}
 
 
 def body(kind, name, namespace="sales", *, version=None, uid=None, labels=None, **fields):

@@ -5,9 +5,10 @@ storing the phase Running, which `disruption.no_running_job` respects, and keeps
 afresh after each such turn, so neither side starves. A change that waits for a person is not waited for.
 """
 
-from doris_admin_operator.plan import disruption, settling, steps
+from doris_admin_operator.plan import settling, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard
+from doris_admin_operator.plan.roster import STORING_ROLES
 
 _DISRUPTIVE = (
     steps.Reason.SCALE_IN,
@@ -48,7 +49,7 @@ def _pending_change(draft: Draft) -> str | None:
             return f"Members of {each.group.field} are leaving."
         if each.group.key in draft.rolling and not draft.troubles:
             return f"The pods of {each.group.field} are being restarted."
-    for node in draft.nodes(*disruption.STORING_ROLES):
+    for node in draft.nodes(*STORING_ROLES):
         if node.wanted and not node.serving and node.lane not in stuck and not settling.needs_a_person(draft, node):
             return f"{node.name} is not serving yet."
     return None
