@@ -27,8 +27,7 @@ def to_cluster(body: kinds.Object, spec: groups.ClusterSpec) -> groups.Cluster:
         ),
         spec=spec,
         hibernate=spec.hibernate,
-        # A mistyped value is reported, and meanwhile read the cautious way.
-        paused=annotations.get(names.PAUSED, "").strip().lower() not in ("", "false"),
+        paused=groups.is_paused(annotations),
         restart_on_config_change=spec.enable_restart_when_config_change,
         disruption_budgets=spec.pod_disruption_budgets,
         audit=spec.audit,

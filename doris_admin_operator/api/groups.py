@@ -225,6 +225,11 @@ def identity(key: ClusterKey, role: Role, unique_id: str = "") -> NodeGroup:
     )
 
 
+def is_paused(annotations: Mapping[str, str]) -> bool:
+    """A mistyped value is reported, and meanwhile read the cautious way."""
+    return annotations.get(names.PAUSED, "").strip().lower() not in ("", "false")
+
+
 def drains(spec: ClusterSpec) -> bool:
     return not isinstance(spec, disaggregated.DisaggregatedClusterSpec) or spec.enable_decommission is not False
 

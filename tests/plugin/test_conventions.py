@@ -1,12 +1,17 @@
 """What a user of kubectl expects of a plugin."""
 
+import io
+import os
+import socket
 import subprocess
 import sys
 
 import pytest
 import yaml
 
-from doris_admin_operator.cli.plugin import completion, history, kubeconfig
+from doris_admin_operator.api import names
+from doris_admin_operator.cli import plugin
+from doris_admin_operator.cli.plugin import completion, connection, edits, history, kubeconfig, options
 from doris_admin_operator.runtime import audit
 
 
@@ -35,6 +40,53 @@ def test_without_a_kubeconfig_one_line_says_so_and_plan_cannot_tell(offline):
     assert (result.exit_code, result.stdout) == (1, "")
     assert result.stderr.startswith("error: there is no kubeconfig")
     assert offline("plan", "-f", "-", stdin="").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("empty", "is empty"), ("dated", "shape of a kubeconfig"), ("x" * 5000, "not exist"), ("~no one/a", "not exist")],
+    ids=["empty", "a date that never comes", "a long name", "an unknown home"],
+)
+def test_an_odd_kubeconfig_gets_one_line(offline, tmp_path, monkeypatch, name, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").touch()
+    (tmp_path / "dated").write_text("a: 2025-13-45")
+    assert message in offline("status", "--kubeconfig", name).stderr
+
+
+def test_in_a_pod_a_choice_of_cluster_is_never_passed_over(offline, tmp_path, monkeypatch):
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setattr(kubeconfig.Login, "in_cluster", lambda: pytest.fail("it took the pod's own cluster"))
+    os.mkfifo(tmp_path / "pipe")
+    assert "is a pipe" in offline("status", "--kubeconfig", tmp_path / "pipe").stderr
+    assert "there is no kubeconfig" in offline("status", "--context", "staging").stderr
+
+
+def test_a_server_that_does_not_answer_is_named(offline, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        result = offline("status", "--kubeconfig", write_kubeconfig(tmp_path / "a", "a", port))
+    assert f"Is https://127.0.0.1:{port} the right server?" in result.stderr
+
+
+def test_the_cluster_domain_is_read_as_the_operator_reads_it(tmp_path):
+    flags = {"kubeconfig": str(write_kubeconfig(tmp_path / "a", "a", 1)), "cluster_domain": "k8s.test."}
+    assert connection.Connection.chosen_by(flags).domain == "k8s.test"
+
+
+def test_a_short_flag_with_an_equals_sign_never_takes_the_next_word():
+    assert options.for_click(["-n=a", "-n=", "demo"]) == ["-na", "-n=", "demo"]
+
+
+def test_a_closed_input_and_a_narrow_output_are_borne(monkeypatch):
+    written = io.BytesIO()
+    monkeypatch.setattr(sys, "argv", ["kubectl-doris", "validate", "-f", "-", "-f", "集.yaml"])
+    monkeypatch.setattr(sys, "stdin", None)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written, "cp1252"))
+    with pytest.raises(SystemExit):
+        plugin.main()
+    assert written.getvalue().startswith(rb"\u96c6.yaml: error")
 
 
 @pytest.mark.parametrize(
@@ -73,3 +125,9 @@ def test_the_history_is_filtered_by_time_and_outcome():
     ]
     assert [each.id for each in history.chosen(records, 3600, 7200, ())] == ["1", "2"]
     assert [each.id for each in history.chosen(records, None, None, ("failed",))] == ["1", "3"]
+
+
+@pytest.mark.parametrize("value", ["true", "True", "yes"])
+def test_resume_ends_whatever_the_operator_takes_for_a_pause(value):
+    patch = edits.pause(False).patch({"metadata": {"annotations": {names.PAUSED: value}}})
+    assert patch == {"metadata": {"annotations": {names.PAUSED: None}}}

@@ -1,14 +1,16 @@
 """`kubectl doris`. Each command imports what it needs when it runs, so that --help and completion are quick."""
 
-import re
+import io
 import sys
 
-from doris_admin_operator.cli.plugin import commands
-
-_SHORT_FLAG = re.compile(r"^(-[nof])=")
+from doris_admin_operator.cli.plugin import commands, options
 
 
 def main() -> None:
-    # kubectl takes -n=name for -n name.
-    arguments = [_SHORT_FLAG.sub(r"\1", argument) for argument in sys.argv[1:]]
+    # A closed standard input reads as an empty one.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Findings quote file names and values, which a Windows pipe's encoding may lack.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = options.for_click(sys.argv[1:])
     commands.doris.main(arguments, prog_name="kubectl doris", complete_var="_KUBECTL_DORIS_COMPLETE")

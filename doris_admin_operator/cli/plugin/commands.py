@@ -67,7 +67,8 @@ def status(cluster: str | None, watch: bool, interval: int, form: str | None) ->
     """Show pods beside Doris's members, with disks and drains."""
     from doris_admin_operator.cli.plugin import status
 
-    with options.connected() as connected, contextlib.suppress(KeyboardInterrupt):
+    ends_a_watch = contextlib.suppress(KeyboardInterrupt) if watch else contextlib.nullcontext()
+    with options.connected() as connected, ends_a_watch:
         status.run(connected, cluster, form, interval if watch else None)
 
 

@@ -1,7 +1,6 @@
 """Shell completion. kubectl runs `kubectl_complete-doris`, which is `main`, with the words typed so far."""
 
 import contextlib
-import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -19,12 +18,11 @@ _PATIENCE_SECONDS = 3.0
 
 
 def main() -> None:
-    from doris_admin_operator.cli.plugin import commands
+    from doris_admin_operator.cli.plugin import commands, options
 
     *typed, incomplete = sys.argv[1:] or [""]
-    typed = [re.sub(r"^(-[nof])=", r"\1", word) for word in typed]
     completer = shell_completion.ShellComplete(commands.doris, {}, "kubectl-doris", "")
-    items = completer.get_completions(typed, incomplete)
+    items = completer.get_completions(options.for_click(typed), incomplete)
     for item in (item for item in items if item.type == "plain"):
         click.echo(f"{item.value}\t{item.help}" if item.help else item.value)
     click.echo(_NO_FILES if all(item.type == "plain" for item in items) else _FILES)

@@ -17,6 +17,7 @@ FIELD_MANAGER = "kubectl-doris"
 
 _TIMEOUT_SECONDS = 30.0
 _REQUEST = re.compile(r"^[A-Z]+ /\S*: (\d{3}: )?")
+_USER_INFO = re.compile("//.*@")
 _KINDS = {
     word: kind
     for kind in kinds.CLUSTERS
@@ -30,11 +31,14 @@ def reason(error: KubeError) -> str:
 
 
 @contextlib.contextmanager
-def explained() -> Iterator[None]:
+def explained(server: str | None = None) -> Iterator[None]:
     try:
         yield
     except KubeError as error:
-        raise Failure(reason(error)) from None
+        where = ""
+        if server and not error.status:
+            where = f". Is {_USER_INFO.sub('//', server)} the right server? --context chooses another."
+        raise Failure(reason(error) + where) from None
     except LoginError as error:
         raise Failure(str(error)) from None
     except problems.Invalid as invalid:
@@ -63,7 +67,7 @@ class Connection:
     def chosen_by(cls, flags: Mapping[str, str], timeout: float = _TIMEOUT_SECONDS) -> Self:
         login = kubeconfig.log_in(flags.get("kubeconfig"), flags.get("context"))
         namespace = flags.get("namespace") or login.current().namespace
-        domain = flags.get("cluster_domain", cls.domain)
+        domain = flags.get("cluster_domain", cls.domain).strip(".")
         return cls(login, client.Client(login, timeout=timeout), namespace, "namespace" in flags, domain)
 
     def clusters(self, namespace: str | None = None) -> list[kinds.Object]:

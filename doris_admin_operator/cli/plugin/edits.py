@@ -41,7 +41,7 @@ def _now() -> str:
 
 def pause(paused: bool) -> Edit:
     def patch(resource: Object) -> Object:
-        is_paused = _annotations(resource).get(names.PAUSED) == "true"
+        is_paused = groups.is_paused(_annotations(resource))
         return {} if is_paused == paused else _annotating({names.PAUSED: "true" if paused else None})
 
     return Edit(patch, "paused" if paused else "resumed")
@@ -135,5 +135,5 @@ def send(kube: client.Client, resource: Object, edit: Edit, *, rehearse: bool = 
 def report(resource: Object, edited: Object | None, edit: Edit, form: str | None) -> None:
     result = edited or resource
     output.emit(result, form, [f"{connection.qualified(result)} {edit.done if edited else 'unchanged'}"])
-    if edited and edit.done != "paused" and _annotations(result).get(names.PAUSED) == "true":
+    if edited and edit.done != "paused" and groups.is_paused(_annotations(result)):
         click.echo("Warning: the cluster is paused, so nothing happens until `kubectl doris resume`.", err=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,16 @@ from doris_admin_operator.runtime.kube.login import Login
 
 
 def log_in(flag: str | None, context: str | None) -> Login:
-    files = _files(flag)
-    if flag and not Path(flag).exists():
+    listed, files = _listed(flag), _files(flag)
+    if flag and not listed:
         raise Failure(f"the kubeconfig {flag} does not exist")
-    if not files and "KUBERNETES_SERVICE_HOST" in os.environ:
+    # To pass over a pipe, or over --context, would be to work on another cluster than the one that was asked for.
+    if pipes := [path for path, found in listed.items() if stat.S_ISFIFO(found.st_mode)]:
+        raise Failure(f"the kubeconfig {pipes[0]} is a pipe, and can be read only once: save it to a file")
+    if not files and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
         return Login.in_cluster()
+    if not files and listed:
+        raise Failure(f"the kubeconfig {next(iter(listed))} is empty, or is no file")
     if not files:
         raise Failure("there is no kubeconfig: give --kubeconfig, set KUBECONFIG, or write ~/.kube/config")
     known = contexts(flag)
@@ -31,15 +37,24 @@ def contexts(flag: str | None) -> list[str]:
     return sorted({str(each.get("name")) for entries in lists for each in entries if isinstance(each, dict)})
 
 
+def _listed(flag: str | None) -> dict[Path, os.stat_result]:
+    """Those that exist."""
+    names = [flag] if flag else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
+    found = {}
+    for name in filter(None, names):
+        with contextlib.suppress(OSError, RuntimeError):  # RuntimeError is for the home of an unknown user.
+            path = Path(name).expanduser()
+            found[path] = path.stat()
+    return found
+
+
 def _files(flag: str | None) -> list[Path]:
-    listed = [flag] if flag else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
-    paths = (Path(name).expanduser() for name in listed if name)
-    return [path for path in paths if path.is_file() and path.stat().st_size]
+    return [path for path, found in _listed(flag).items() if stat.S_ISREG(found.st_mode) and found.st_size]
 
 
 def _read(files: list[Path]) -> Iterator[dict[str, Any]]:
     """Passes over a broken file, which logging in reports."""
     for path in files:
-        with contextlib.suppress(OSError, yaml.YAMLError):
+        with contextlib.suppress(OSError, ValueError, RecursionError, yaml.YAMLError):
             if isinstance(config := yaml.safe_load(path.read_bytes()), dict):
                 yield config

@@ -1,7 +1,8 @@
 """The options that commands share. As with kubectl, those that choose a cluster go before or after the command."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -13,6 +14,17 @@ if TYPE_CHECKING:
     from doris_admin_operator.cli.plugin.connection import Connection
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+def for_click(words: Iterable[str]) -> list[str]:
+    """kubectl takes -n=name for -n name. A bare -n= stays, or it would take the next word for its value."""
+    return [re.sub(r"^(-[nof])=(?=.)", r"\1", word) for word in words]
+
+
+def _named_paths(_context: click.Context, _parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    if "" in paths:
+        raise click.BadParameter("it is empty. Give a file, a directory, or - for standard input.")
+    return paths
 
 
 def _keep(context: click.Context, parameter: click.Parameter, value: str | None) -> None:
@@ -46,6 +58,7 @@ filenames = click.option(
     multiple=True,
     required=True,
     type=click.Path(allow_dash=True, readable=False),
+    callback=_named_paths,
     help="A file, a directory, or - for standard input. Repeatable.",
 )
 recursive = click.option("-R", "--recursive", is_flag=True, help="Read directories at any depth.")
@@ -64,6 +77,8 @@ def connected(failure_code: int = 1) -> Iterator["Connection"]:
 
     try:
         with connection.explained():
-            yield connection.Connection.chosen_by(click.get_current_context().meta)
+            chosen = connection.Connection.chosen_by(click.get_current_context().meta)
+        with connection.explained(chosen.login.current().server):
+            yield chosen
     except Failure as failure:
         raise Failure(failure.message, failure_code) from None
