@@ -1,7 +1,9 @@
 """Reads a file of manifests as people save it, and finds the line of a field."""
 
 import codecs
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,10 +15,14 @@ from doris_admin_operator.api.problems import Path, Problem
 
 _MOST_VALUES = 500_000
 _DEEPEST = 100
+_LONGEST_NUMBER = 400
 _MERGE = "tag:yaml.org,2002:merge"
 _NULL = "tag:yaml.org,2002:null"
 _QUOTED_WORD = re.compile(r"(?:(?<=alias)|(?<=handle)) '.*'")
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+_JOINED_BOM = re.compile("^(---.*\n)\ufeff", re.MULTILINE)
+_JSON_BLANKS = re.compile(r"[ \t\r\n]*")
+_JSON_ESCAPE = re.compile(r"(\\ud[89ab]..\\ud[c-f]..)|\\.", re.IGNORECASE)
 
 
 class Unreadable(Exception):
@@ -42,19 +48,64 @@ def load(content: bytes) -> list[Manifest]:
     """Every document, and every item of a List. An unquoted `{placeholder}` is read as text."""
     if len(content) > limits.MANIFEST_BYTES:
         raise Unreadable(f"the file is larger than the limit of {limits.MANIFEST_BYTES // 2**20} MiB")
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     builder = _Builder()
     try:
-        documents = yaml.compose_all(content.decode(encoding), yaml.SafeLoader)
+        documents = _Composer(_json_as_yaml(_text(content))).documents()
         return [builder.manifest(item) for document in documents for item in _items(document)]
-    except UnicodeDecodeError as error:
-        raise Unreadable("the file is not UTF-8: save it as that", content[: error.start].count(b"\n") + 1) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = _QUOTED_WORD.sub("", error.problem or "")
+        if error.context == "while scanning a quoted scalar" and error.context_mark:
+            problem += f" in the quotes that open on line {error.context_mark.line + 1}"
+        elif error.context == "while parsing a quoted scalar":
+            problem = "a backslash in double quotes starts an escape: double it, or use single quotes"
         raise Unreadable(f"the file is not YAML: {problem}", line) from None
-    except (yaml.YAMLError, RecursionError):
-        raise Unreadable("the file is not YAML: it has a control character, or is nested too deeply") from None
+    except RecursionError:
+        raise Unreadable("the file is nested too deeply, or holds an alias of itself") from None
+
+
+def _text(content: bytes) -> str:
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise Unreadable("the file is not UTF-8: save it as that", content[: error.start].count(b"\n") + 1) from None
+    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        fix = "save the file as UTF-8" if control[0] == "\0" else "remove it"
+        line = text.count("\n", 0, control.start()) + 1
+        raise Unreadable(f"the line has the control character U+{ord(control[0]):04X}: {fix}", line)
+    # Files that were joined keep their byte-order marks.
+    return _JOINED_BOM.sub(r"\1", text)
+
+
+def _json_as_yaml(text: str) -> str:
+    """JSON is YAML but for objects in a row, as jq prints them, and for characters that are escaped as a pair."""
+    documents: list[str] = []
+    decoder, end = json.JSONDecoder(), 0
+    while (gap := _JSON_BLANKS.match(text, end)) and text.startswith("{", gap.end()):
+        try:
+            end = decoder.raw_decode(text, gap.end())[1]
+        except ValueError:
+            return text
+        newlines = max(gap[0].count("\n"), 1 if documents else 0)
+        documents.append("\n" * newlines + "--- " + text[gap.end() : end])
+    if text[end:].strip():
+        return text
+    return _JSON_ESCAPE.sub(lambda match: json.loads(f'"{match[1]}"') if match[1] else match[0], "".join(documents))
+
+
+class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
+    """libyaml's parser takes tabs where kubectl's does. Its composer would overflow the stack on deep nesting."""
+
+    def __init__(self, text: str) -> None:
+        yaml.composer.Composer.__init__(self)
+        yaml.resolver.Resolver.__init__(self)
+        parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
+
+    def documents(self) -> Iterator[yaml.Node]:
+        while self.check_node() and (node := self.get_node()):
+            yield node
 
 
 def _items(document: yaml.Node) -> list[yaml.MappingNode]:
@@ -63,7 +114,8 @@ def _items(document: yaml.Node) -> list[yaml.MappingNode]:
     if not isinstance(document, yaml.MappingNode):
         raise Unreadable("a manifest must be a mapping with apiVersion and kind", document.start_mark.line + 1)
     entries = {key.value: value for key, value in document.value if isinstance(key, yaml.ScalarNode)}
-    if "kind" in entries and entries["kind"].value == "List" and isinstance(entries.get("items"), yaml.SequenceNode):
+    is_list = isinstance(entries.get("kind"), yaml.ScalarNode) and entries["kind"].value.endswith("List")
+    if is_list and isinstance(entries.get("items"), yaml.SequenceNode):
         return [item for entry in entries["items"].value for item in _items(entry)]
     return [document]
 
@@ -87,7 +139,7 @@ class _Builder:
             self.lines.update({(*path, index): item.start_mark.line + 1 for index, item in enumerate(node.value)})
             return [self._value(item, (*path, index)) for index, item in enumerate(node.value)]
         # kubectl leaves dates as text, and knows no base-60 numbers.
-        if node.tag not in _TYPED or ":" in node.value:
+        if node.tag not in _TYPED or ":" in node.value or len(node.value) > _LONGEST_NUMBER:
             return node.value
         try:
             return self.constructor.construct_object(node)
@@ -115,7 +167,8 @@ class _Builder:
                 continue
             name = self._key(key)
             if name in written:
-                self.repeated.append(problems.error((*path, name), "is written twice: remove one"))
+                fix = "put --- between manifests" if (*path, name) == ("kind",) else "remove one"
+                self.repeated.append(problems.error((*path, name), f"is written twice: {fix}"))
             written[name] = key, value
         return merged | written
 

@@ -4,6 +4,8 @@ import functools
 import re
 from decimal import Decimal
 
+from doris_admin_operator.api import problems
+
 PATTERN = r"^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$"
 
 _QUANTITY = re.compile(PATTERN)
@@ -17,7 +19,8 @@ def parse(value: object) -> Decimal:
     """The amount in base units. Raises ValueError for anything but a quantity of zero or more."""
     amount = _amount(str(value))
     if amount is None:
-        raise ValueError(f"{value!r} is not a quantity: write a number with an optional unit, such as 2, 500m or 16Gi")
+        fix = "write a number with an optional unit, such as 2, 500m or 16Gi"
+        raise ValueError(f"{problems.quoted(value)} is not a quantity: {fix}")
     return amount
 
 

@@ -27,7 +27,8 @@ def validate(body: Object, old: Object | None = None) -> list[Problem]:
         known = [r.kind.name for r in registry.RESOURCES]
         close = problems.suggestion(str(body.get("kind")), known)
         fix = f"did you mean {close}?" if close else f"it must be one of {', '.join(known)}"
-        return [problems.error(("kind",), f"{problems.quoted(body.get('kind'))} is not a known kind: {fix}")]
+        fault = f"{problems.quoted(body['kind'])} is not a known kind" if body.get("kind") else "is required"
+        return [problems.error(("kind",), f"{fault}: {fix}")]
     spec, found = _inspect(resource, body)
     if old is not None:
         old_spec, stored = _inspect(resource, old)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from doris_admin_operator.api import limits, manifests
@@ -15,9 +17,25 @@ def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(encoding, n
     assert second.line_of(("spec", "groups", 0, "image")) == 9
 
 
-def test_a_list_gives_its_items():
-    loaded = manifests.load(b'{"kind": "List", "items": [{"kind": "A"}, {"kind": "B"}]}')
-    assert [manifest.body["kind"] for manifest in loaded] == ["A", "B"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param('{"kind": "List", "items": [{"kind": "A"},\n\n{"kind": "B"}]}', id="a List"),
+        pytest.param('{"kind": "AList", "items": [{"kind": "A"},\n\n{"kind": "B"}]}', id="a list from the API"),
+        pytest.param('{"kind": "A"}\n{\n\t"kind": "B"\n}\n', id="objects in a row, indented with tabs"),
+        pytest.param('{"kind": "A"}\n---\n{"kind": "B"}', id="JSON between dashes"),
+        pytest.param("kind:\tA\t\n---\nkind: B\t# b\n", id="tabs that do not indent"),
+        pytest.param("\ufeffkind: A\n---\n\ufeffkind: B\n", id="joined files with byte-order marks"),
+    ],
+)
+def test_the_forms_that_kubectl_takes_give_their_manifests(text):
+    first, second = manifests.load(text.encode())
+    assert (first.body, second.body, second.line_of(("kind",))) == ({"kind": "A"}, {"kind": "B"}, 3)
+
+
+def test_json_escapes_are_read_as_json():
+    body = {"a": "\N{ROCKET} \\ud83d\\ude80 \\\N{ROCKET} 集群"}
+    assert manifests.load(json.dumps(body).encode())[0].body == body
 
 
 def test_values_are_read_as_kubectl_reads_them():
@@ -42,6 +60,10 @@ def test_a_repeated_key_is_reported_but_an_overridden_merge_is_not():
         pytest.param(b"a: 1\n\tpassword: s3cret\n", 2, id="a tab"),
         pytest.param(b"a: 1\npassword: s3cret\xff\n", 2, id="not UTF-8"),
         pytest.param(b"a: 1\npassword: *s3cret\n", 2, id="a password that looks like an alias"),
+        pytest.param(b"a: 1\npassword: s3cret\x1b[0m\n", 2, id="a control character"),
+        pytest.param(b'a: 1\npassword: "s3cret\\U99999999"\n', 2, id="an escape past Unicode"),
+        pytest.param(b'a: 1\npassword: "s3cret\\ud800"\n', 2, id="half a character"),
+        pytest.param(b"a: " + b"[" * 100_000, 1, id="nested without end"),
         pytest.param(b"a: 1\n---\ns3cret\n", 3, id="no mapping"),
         pytest.param(b"a: &a [*a]\n", 1, id="an alias of itself"),
         pytest.param(b" " * (limits.MANIFEST_BYTES + 1), 1, id="past the limit"),

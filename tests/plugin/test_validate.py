@@ -62,6 +62,9 @@ def test_an_error_gives_its_line_however_the_file_was_saved(offline, tmp_path, s
         ),
         pytest.param("data:\n  fe", "data:\n  port: 1\n  fe", (5, "data.port"), id="a number in a ConfigMap"),
         pytest.param("kind: DorisCluster", "kind: DorisClustr", (10, "kind"), id="a mistyped kind"),
+        pytest.param("kind: DorisCluster", "kind: 0x" + "f" * 5000, (10, "kind"), id="a number without end"),
+        pytest.param("apiVersion: v1", "apiVersion: V1", (1, "apiVersion"), id="a ConfigMap's mistyped version"),
+        pytest.param("kind: ConfigMap", "Kind: ConfigMap", (1, "kind"), id="a ConfigMap without its kind"),
         pytest.param("    image", "\timage", (15, None), id="a tab"),
     ],
 )
@@ -74,8 +77,12 @@ def test_a_fault_is_named_with_its_line(offline, old, new, expected):
     [
         (f"```yaml\n{FILE}```\n", "Remove the Markdown fence"),
         (FILE.replace("apiVersion: v1", "apiVersion:\N{NO-BREAK SPACE}v1"), "Line 1 has a no-break space"),
+        ("{{- if .Values.doris }}\n" + FILE, "render it first"),
+        (FILE.replace("name: demo", 'name: "demo'), "the quotes that open on line 12"),
+        (FILE.replace("name: demo", r'name: "C:\Users"'), "use single quotes"),
+        (FILE.replace("---\n", ""), "put --- between manifests"),
     ],
-    ids=["from a chat", "from a web page"],
+    ids=["from a chat", "from a web page", "from a chart", "half a value", "a Windows path", "one after another"],
 )
 def test_what_pasting_leaves_behind_is_named(offline, text, hint):
     assert hint in offline("validate", "-f", "-", stdin=text).stdout
@@ -90,6 +97,8 @@ def test_a_file_that_is_absent_or_empty_does_not_pass(offline, tmp_path):
     assert "No such file" in offline("validate", "-f", tmp_path / "absent.yaml").stdout
     assert "has no .yaml" in offline("validate", "-f", tmp_path).stdout
     assert offline("validate", "-f", "-", stdin="# nothing\n").exit_code == 1
+    assert "too long" in offline("validate", "-f", "x" * 5000).stdout
+    assert "it is empty" in offline("validate", "-f", "").stderr
 
 
 def test_a_name_may_be_generated_and_must_be_one_that_kubernetes_takes(offline):

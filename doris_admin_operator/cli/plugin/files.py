@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _SLIPS = {
     b"```": "Remove the Markdown fence.",
     "\N{NO-BREAK SPACE}".encode(): "Line {line} has a no-break space: type a plain one.",
-    b"\t": "Indent with spaces, not tabs.",
+    rb"^ *\t": "Indent with spaces, not tabs.",
+    rb"\{\{": "If this is a template, render it first.",
 }
 _CLUSTERS = [kind.name for kind in kinds.CLUSTERS]
 
@@ -75,7 +77,8 @@ def read(paths: Iterable[str], recursive: bool) -> tuple[list[Document], list[Fi
         except IsADirectoryError:
             findings.append(Finding(file, None, "error", f"the directory has no {', '.join(_SUFFIXES)} file"))
         except OSError as error:
-            findings.append(Finding(file, None, "error", f"the file cannot be read: {error.strerror}"))
+            cause = "download it, and pipe it to -f -" if re.match("https?://", name) else error.strerror
+            findings.append(Finding(file, None, "error", f"the file cannot be read: {cause}"))
         except manifests.Unreadable as error:
             findings.append(Finding(file, error.line, "error", str(error) + _likely_slip(content, error.line)))
     return documents, findings
@@ -85,14 +88,20 @@ def _likely_slip(content: bytes, line: int) -> str:
     """What pasting leaves behind cannot be seen, and YAML may notice it only on the next line."""
     nearby = list(enumerate(content.splitlines(), 1))[max(line - 2, 0) : line]
     hints = (
-        hint.format(line=number) for number, text in reversed(nearby) for slip, hint in _SLIPS.items() if slip in text
+        hint.format(line=number)
+        for number, text in reversed(nearby)
+        for slip, hint in _SLIPS.items()
+        if re.search(slip, text)
     )
     return next((f". {hint}" for hint in hints), "")
 
 
 def _expanded(path: str, recursive: bool) -> list[str]:
-    inside = Path(path).glob("**/*" if recursive else "*") if path != "-" and Path(path).is_dir() else ()
-    return sorted(str(each) for each in inside if each.suffix.lower() in _SUFFIXES and each.is_file()) or [path]
+    """A path that gives no files stands for itself, and opening it says what is wrong."""
+    with contextlib.suppress(OSError):
+        inside = Path(path).glob("**/*" if recursive else "*") if path != "-" and Path(path).is_dir() else ()
+        return sorted(str(each) for each in inside if each.suffix.lower() in _SUFFIXES and each.is_file()) or [path]
+    return [path]
 
 
 def check(document: Document, together: Sequence[Document], stored: kinds.Object | None = None) -> list[Finding]:
@@ -140,18 +149,20 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
 
 def _in_other_manifest(document: Document) -> Iterator[problems.Problem]:
     """A ConfigMap or Secret is checked as far as Doris's reading of it goes. Other kinds are not ours to judge."""
-    is_secret = document.is_a(kinds.SECRET)
+    body, is_secret = document.body, document.is_a(kinds.SECRET)
     if not (is_secret or document.is_a(kinds.CONFIG_MAP)):
-        if "spec" in document.body and "kind" not in document.body:
+        if "kind" not in body and ("spec" in body or {"apiVersion", "metadata"} <= body.keys()):
             yield problems.error(("kind",), "is required")
+        elif body.get("kind") in (kinds.CONFIG_MAP.name, kinds.SECRET.name) and "/" not in str(body.get("apiVersion")):
+            yield problems.error(("apiVersion",), f"must be v1 for a {body['kind']}")
         return
     yield from document.manifest.repeated_keys
     if document.name:
-        yield from object_names.check(document.body["metadata"])
+        yield from object_names.check(body["metadata"])
     else:
         yield problems.error(("metadata", "name"), "is required")
     for section in "data", "stringData":
-        entries = document.body.get(section) or {}
+        entries = body.get(section) or {}
         if not isinstance(entries, dict):
             yield problems.error((section,), "must be a mapping")
             continue
