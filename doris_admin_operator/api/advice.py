@@ -52,7 +52,7 @@ def _data_on_no_volume(cluster: Cluster, group: NodeGroup) -> Iterator[Problem]:
     mounts = [path for volume in declared for path in volume.mount_paths]
     if isinstance(cluster.spec, integrated.DorisClusterSpec):
         shared = cluster.spec.shared_persistent_volume_claims
-        mounts += [c.mount_path for c in shared if not c.support_components or group.key in c.support_components]
+        mounts += [claim.path_in(layout.home) for claim in shared if claim.is_for(group.role)]
     has_template = any(not volume.mount_paths for volume in declared)
     holds_default = any(f"{default_path}/".startswith(f"{posixpath.normpath(path)}/") for path in mounts)
     # A ConfigMap may move the data anywhere, and is not at hand here.

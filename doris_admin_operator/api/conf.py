@@ -46,6 +46,7 @@ _HTTPS = "https_port"
 DEFAULT_HTTPS_PORT = 8050
 _BOM = "\ufeff"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_STORAGE_MEDIUM = re.compile(r"\.(SSD|HDD)$", re.IGNORECASE)
 _LONGEST_EXPANSION = 4096
 
 
@@ -171,9 +172,7 @@ class _File:
         if key == "file_cache_path":
             paths = _cache_paths(value)
         elif key == "storage_root_path":
-            paths = [
-                re.sub(r"\.(SSD|HDD)$", "", part.partition(",")[0].strip(), flags=re.I) for part in value.split(";")
-            ]
+            paths = storage_paths(value)
         else:
             paths = [value]
         if not any(paths):
@@ -209,6 +208,11 @@ class _File:
     def _refuse(self, key: str, message: str) -> None:
         setting = self.settings[key]
         self.errors.append(self.problem(f"{key} = {problems.quoted(setting.value)} {message}", setting))
+
+
+def storage_paths(value: str) -> list[str]:
+    """The paths in a value such as `/a.SSD;/b,medium:hdd`."""
+    return [_STORAGE_MEDIUM.sub("", entry.partition(",")[0].strip()) for entry in value.split(";")]
 
 
 def _cache_paths(value: str) -> list[str]:

@@ -1,5 +1,7 @@
 """The spec of a DorisCluster, whose backends store the data themselves."""
 
+import re
+
 from pydantic import Field, StrictBool
 
 from doris_admin_operator.api import component, formats, limits, settings
@@ -59,6 +61,12 @@ class SharedClaim(Spec):
     support_components: tuple[str, ...] = Field(
         (), description="Which of fe, be, cn and broker mount it. Unset, all of them."
     )
+
+    def is_for(self, component: str) -> bool:
+        return not self.support_components or component in self.support_components
+
+    def path_in(self, home: str) -> str:
+        return re.sub(r"\$DORIS_HOME|\$\{DORIS_HOME\}", home, self.mount_path)
 
 
 class Component(component.Component):

@@ -38,11 +38,7 @@ def kerberos_of(cluster: Cluster, group: NodeGroup) -> settings.KerberosInfo | N
 def shared_claims_of(cluster: Cluster, group: NodeGroup) -> list[integrated.SharedClaim]:
     if not isinstance(cluster.spec, integrated.DorisClusterSpec):
         return []
-    return [
-        claim
-        for claim in cluster.spec.shared_persistent_volume_claims
-        if not claim.support_components or group.role.value in claim.support_components
-    ]
+    return [claim for claim in cluster.spec.shared_persistent_volume_claims if claim.is_for(group.role)]
 
 
 def enabled(conf: Conf, key: str) -> bool:

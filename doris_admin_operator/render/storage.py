@@ -9,13 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from doris_admin_operator.api import component, disaggregated, integrated
-from doris_admin_operator.api.conf import Conf
+from doris_admin_operator.api.conf import Conf, storage_paths
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import inputs
 
 _PREFIXES = {Role.FE: "fe", Role.META_SERVICE: "ms"}
-_STORAGE_MEDIUM = re.compile(r"\.(SSD|HDD)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +48,7 @@ def claim_template(cluster: Cluster, claim: Claim) -> Object:
 def shared_claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> dict[str, str]:
     """The names of existing claims, by mount path."""
     return {
-        absolute(re.sub(r"\$DORIS_HOME|\$\{DORIS_HOME\}", conf.home, claim.mount_path)): name
+        absolute(claim.path_in(conf.home)): name
         for claim in inputs.shared_claims_of(cluster, group)
         if (name := claim.persistent_volume_claim_name)
     }
@@ -149,8 +148,7 @@ def write_ahead_paths(conf: Conf) -> list[str]:
     written = conf.get("group_commit_wal_path") or ""
     if conf.role is Role.COMPUTE:
         written = written or conf.get("storage_root_path") or "storage"
-    paths = (_STORAGE_MEDIUM.sub("", entry.partition(",")[0].strip()) for entry in written.split(";"))
-    return [absolute(posixpath.join(conf.home, path)) for path in paths if path]
+    return [absolute(posixpath.join(conf.home, path)) for path in storage_paths(written) if path]
 
 
 def _log_path(conf: Conf) -> str:

@@ -175,3 +175,10 @@ def test_a_removed_group_keeps_its_identity(before, after):
     gone = groups.group_for_key(cluster, was.key, was.unique_id)
     assert (gone.removed, gone.replicas, gone.statefulset, gone.selector) == (True, 0, was.statefulset, was.selector)
     assert groups.removed_group(cluster, was.labels) == groups.removed_group(cluster, was.selector) == gone
+
+
+@pytest.mark.parametrize(("path", "warned"), [("${DORIS_HOME}/storage", False), ("${DORIS_HOME}/log", True)])
+def test_a_shared_claim_holds_the_data_where_it_is_mounted(path, warned):
+    shared = {"persistentVolumeClaimName": "nfs", "mountPath": path}
+    cluster = reading.read_cluster(dcr(beSpec={"persistentVolumes": []}, sharedPersistentVolumeClaims=[shared]))
+    assert ("DataOnNoVolume" in [warning.reason for warning in cluster.warnings]) == warned
