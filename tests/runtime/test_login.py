@@ -1,10 +1,13 @@
 import json
 import os
 import sys
+import types
 
 import pytest
 
-from doris_admin_operator.runtime.kube import login, session
+from doris_admin_operator.api import kinds
+from doris_admin_operator.runtime.kube import client, login, session
+from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox import certificates
 from tests.runtime import fakes
 
@@ -56,6 +59,9 @@ def test_a_service_account_is_read_from_its_directory(tmp_path, monkeypatch):
     (tmp_path / "namespace").write_text("doris-system")
     access = login.Login.in_cluster(tmp_path).current()
     assert (access.server, access.authorization, access.namespace) == ("https://[::1]:1", "Bearer t", "doris-system")
+    (tmp_path / "token").write_bytes(b"\xff")
+    with pytest.raises(login.LoginError, match="not UTF-8"):
+        login.Login.in_cluster(tmp_path)
 
 
 FAILING_PLUGIN = {"apiVersion": "client.authentication.k8s.io/v1", "command": sys.executable, "args": ["-c", "1/0"]}
@@ -63,6 +69,11 @@ BROKEN = {
     "bad YAML": (lambda path: path.write_text("a: b\ntoken: hunter2: x"), "not valid YAML .line 2"),
     "an empty file": (lambda path: path.write_text(""), "is empty"),
     "a list": (lambda path: path.write_text("- hunter2"), "shape of a kubeconfig"),
+    "nesting without end": (lambda path: path.write_text("- " * 5000), "shape of a kubeconfig"),
+    "a number for a namespace": (
+        lambda path: path.write_bytes(kubeconfig(path, {}).read_bytes().replace(b'space": "here"', b'space": 1')),
+        "namespace .* must be text",
+    ),
     "no file": (lambda path: None, "does not exist"),
     "an unknown context": (lambda path: kubeconfig(path, {"token": "hunter2"}, current="typo"), "typo"),
     "a plugin that fails": (lambda path: kubeconfig(path, {"exec": FAILING_PLUGIN}), "gave no credentials"),
@@ -110,3 +121,29 @@ def test_a_refusal_that_quotes_what_we_sent_loses_its_secrets(path, sent):
     answer = json.dumps({"reason": "Invalid", "message": f"Invalid value: {json.dumps(sent)}"}).encode()
     error = session.refusal("PATCH", path, 422, answer, sent)
     assert (error.status, "Invalid" in str(error), "ter2" in str(error)) == (422, True, False)
+
+
+def answering(monkeypatch, data):
+    api = client.Client(login.Login(lambda: login.Access("http://127.0.0.1:1", None)))
+    monkeypatch.setattr(api.session, "_send", lambda *_: types.SimpleNamespace(status=200, headers={}, data=data))
+    return api
+
+
+def test_bytes_that_are_not_utf8_name_no_object_and_pass_in_a_query(monkeypatch):
+    api = answering(monkeypatch, b'{"metadata": {}}')
+    assert api.get(kinds.POD, "a", "a\udcff") is None
+    assert api.get(kinds.POD, "a\udcff", "a") is None
+    assert api.patch(kinds.POD, "a", "a", {}, manager="a\udcff")
+
+
+@pytest.mark.parametrize("data", [b"null", b'{"ok": true}', b"[" * 100_000], ids=["null", "other JSON", "endless"])
+def test_the_answer_of_another_kind_of_server_is_an_error(monkeypatch, data):
+    with pytest.raises(KubeError, match="answer"):
+        answering(monkeypatch, data).select(kinds.POD, "a", {})
+
+
+def test_a_proxy_address_that_cannot_be_parsed_is_not_quoted():
+    access = login.Access("http://127.0.0.1:1", None, proxy="http://127.0.0.1:hunter2/x@127.0.0.1:1")
+    with pytest.raises(KubeError, match="is not a URL") as raised:
+        client.Client(login.Login(lambda: access)).get(kinds.POD, "a", "a")
+    assert "hunter2" not in str(raised.value)

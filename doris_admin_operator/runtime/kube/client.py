@@ -184,6 +184,6 @@ def path(kind: Kind, namespace: str, name: str | None = None) -> str:
 
 def _segment(name: str) -> str:
     """Names come from users' specs. One that no object can have must not lead to another URL."""
-    if name in ("", ".", "..") or "/" in name or "%" in name:
+    if name in ("", ".", "..") or "/" in name or "%" in name or not name.isprintable():
         raise KubeError(404, f"{name!r} cannot be the name of a Kubernetes object")
     return urllib.parse.quote(name, safe="")

@@ -72,6 +72,8 @@ class Login:
                 tls = contexts.get(str(directory / "ca.crt"))
             except OSError as error:
                 raise LoginError(f"Cannot read the service account in {directory}: {error}") from None
+            except UnicodeDecodeError:
+                raise LoginError(f"The service account in {directory} has a file that is not UTF-8.") from None
             return Access(server, tls, f"Bearer {token}", namespace, good_for=REREAD_SECONDS)
 
         return cls(load)
@@ -156,7 +158,7 @@ class _Kubeconfig:
             # The library names a place in the file by quoting the whole entry, credentials included.
             reason = str(error).partition("{")[0].rstrip("/ ")
             raise LoginError(f"Cannot use the kubeconfig {self._path}: {reason}") from None
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             raise LoginError(f"{self._path} does not have the shape of a kubeconfig.") from None
         self._server = self._server or access.server
         if access.server != self._server:
@@ -180,6 +182,10 @@ class _Kubeconfig:
             proxy=found.proxy or _proxy_from_environment(found.host),
             good_for=REREAD_SECONDS,
         )
+        texts = {"namespace": access.namespace, "tls-server-name": access.tls_server_name, "proxy-url": access.proxy}
+        for name, value in texts.items():
+            if not isinstance(value, str | None):
+                raise LoginError(f"The {name} of the context {self._context} must be text: put it in quotes.")
         if not loader._user or "exec" not in loader._user:
             return access
         if not authorization and not found.cert_file:

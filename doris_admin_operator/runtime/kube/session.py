@@ -72,14 +72,16 @@ class Session:
             if response.status >= 300:
                 raise refusal(method, path, response.status, data, body)
             with translated(method, path):
-                answer: Object = json.loads(data)
+                answer = json.loads(data)
+            if not isinstance(answer, dict) or answer.keys().isdisjoint(("kind", "metadata")):
+                raise KubeError(0, f"{method} {path}: the answer is not a Kubernetes object")
             return answer
 
     def open(
         self, method: str, path: str, query: Mapping[str, str], headers: Mapping[str, str], body: object, timeout: float
     ) -> urllib3.BaseHTTPResponse:
         """The response with its body unread. `timeout` also bounds each later wait for more of it."""
-        target = f"{path}?{urllib.parse.urlencode(query)}"
+        target = f"{path}?{urllib.parse.urlencode(query, errors='surrogateescape')}"
         content = None if body is None else json.dumps(body, separators=(",", ":")).encode()
         access = self._login.current()
         response = self._send(access, method, target, headers, content, timeout)
@@ -147,9 +149,12 @@ def translated(method: str, path: str) -> Iterator[None]:
         yield
     except urllib3.exceptions.ReadTimeoutError:
         raise TimedOut(0, f"{method} {path}: the API server did not answer in time") from None
+    except urllib3.exceptions.LocationParseError:
+        # Its message quotes the address, and so a password that has an unescaped '/', '?' or '#'.
+        raise KubeError(0, f"{method} {path}: the address of the API server or its proxy is not a URL") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
         raise KubeError(0, f"{method} {path}: cannot reach the API server: {error.__cause__ or error}") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         raise KubeError(0, f"{method} {path}: the request or its answer is malformed") from None
 
 
@@ -157,7 +162,7 @@ def refusal(method: str, path: str, code: int, data: bytes, sent: object = None)
     """The server and its admission plugins quote what they refuse, so the secrets that we sent are taken out."""
     try:
         status = dict(json.loads(data))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RecursionError):
         status = {}
     message = str(status.get("message") or "the answer gives no reason")
     if sent is not None and _SECRETS_PATH.match(path) and "cannot " + _verb(method) + " resource" not in message:
