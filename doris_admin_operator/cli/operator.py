@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import doris_admin_operator
+from doris_admin_operator.cli import full_disk
 
 if TYPE_CHECKING:
     from doris_admin_operator.runtime import controller, lease, process
@@ -19,6 +20,10 @@ HostPort = tuple[str, int]
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        with full_disk.reported():
+            return super().main(*arguments, **settings)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return ["run", "crds", "sandbox"]
 

@@ -1,16 +1,18 @@
 """What a user of kubectl expects of a plugin."""
 
+import contextlib
 import io
 import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
 
 from doris_admin_operator.api import names
-from doris_admin_operator.cli import plugin
+from doris_admin_operator.cli import operator, plugin
 from doris_admin_operator.cli.plugin import completion, connection, edits, history, kubeconfig, options
 from doris_admin_operator.runtime import audit
 
@@ -87,6 +89,24 @@ def test_a_closed_input_and_a_narrow_output_are_borne(monkeypatch):
     with pytest.raises(SystemExit):
         plugin.main()
     assert written.getvalue().startswith(rb"\u96c6.yaml: error")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("main", "words"),
+    [
+        (plugin.main, ["validate", "-f", "absent.yaml"]),
+        (plugin.main, ["--help"]),
+        (completion.main, [""]),
+        (operator.main, ["--version"]),
+    ],
+)
+def test_output_to_a_full_disk_fails_with_one_line(main, words, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["command", *words])
+    with Path("/dev/full").open("w") as full, contextlib.redirect_stdout(full), pytest.raises(SystemExit) as raised:
+        main()
+    assert raised.value.code == 2
+    assert capsys.readouterr().err == "error: cannot write the output: No space left on device\n"
 
 
 @pytest.mark.parametrize(

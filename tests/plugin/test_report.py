@@ -1,8 +1,12 @@
 import base64
+import errno
 import json
+import tarfile
+
+import pytest
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.cli.plugin import dry_run, report
+from doris_admin_operator.cli.plugin import dry_run, failure, report
 from tests.e2e import harness_manifests as manifests
 from tests.plugin import rigs
 
@@ -58,3 +62,18 @@ def test_a_report_has_the_facts_and_no_secret():
     assert "doris-be-3" in found["status.yaml"]
     assert "tried ***" in found["logs/operator.log"]
     assert "another tenant" not in found["logs/operator.log"]
+
+
+def test_a_full_disk_leaves_no_half_archive_and_takes_no_earlier_one(tmp_path, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    earlier = tmp_path / "earlier.tar.gz"
+    report.write(earlier, {"a": "b"}, 0)
+    monkeypatch.setattr(tarfile.TarFile, "addfile", no_room)
+    for path, cause in (tmp_path / "new.tar.gz", "No space"), (earlier, "File exists"):
+        with pytest.raises(failure.Failure, match=cause):
+            report.write(path, {"a": "b"}, 0)
+    assert list(tmp_path.iterdir()) == [earlier]
+    with tarfile.open(earlier) as archive:
+        assert archive.extractfile("earlier/a").read() == b"b"

@@ -3,12 +3,15 @@
 import io
 import sys
 
+from doris_admin_operator.cli import full_disk
 from doris_admin_operator.cli.plugin import commands, options
 
 
+@full_disk.reported()
 def main() -> None:
-    # A closed standard input reads as an empty one.
+    # A closed standard input reads as an empty one, and a closed output takes anything.
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stdout = sys.stdout or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Findings quote file names and values, which a Windows pipe's encoding may lack.
         sys.stdout.reconfigure(errors="backslashreplace")

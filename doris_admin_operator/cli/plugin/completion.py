@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import click
 from click import shell_completion
 
+from doris_admin_operator.cli import full_disk
+
 if TYPE_CHECKING:
     from doris_admin_operator.cli.plugin.connection import Connection
 
@@ -17,6 +19,7 @@ _FILES, _NO_FILES = ":0", ":4"
 _PATIENCE_SECONDS = 3.0
 
 
+@full_disk.reported()
 def main() -> None:
     from doris_admin_operator.cli.plugin import commands, options
 

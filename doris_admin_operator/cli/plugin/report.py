@@ -102,7 +102,7 @@ def _lines_about(key: kinds.ClusterKey, log: str) -> str:
     def is_ours(line: str) -> bool:
         try:
             entry = dict(json.loads(line))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, RecursionError):
             return False
         return "cluster" not in entry or (entry.get("namespace"), entry["cluster"]) == (key.namespace, key.name)
 
@@ -124,11 +124,17 @@ def log_reader(kube: client.Client) -> ReadLog:
 
 def write(path: Path, files: dict[str, str], now: float) -> None:
     folder = path.name.removesuffix(".tar.gz").removesuffix(".tgz")
+    created = False
     try:
-        with tarfile.open(path, "x:gz") as archive:
+        with path.open("xb") as file, tarfile.open(fileobj=file, mode="w:gz") as archive:
+            created = True
             for name, text in files.items():
                 entry, content = tarfile.TarInfo(f"{folder}/{name}"), text.encode(errors="replace")
                 entry.size, entry.mtime = len(content), int(now)
                 archive.addfile(entry, io.BytesIO(content))
     except OSError as error:
+        if created:
+            # Half an archive would pass for a report, and be in the way of the next try.
+            with contextlib.suppress(OSError):
+                path.unlink()
         raise Failure(f"cannot write {path}: {error.strerror}. Choose another --file.") from None
