@@ -69,7 +69,7 @@ def percent(row: Row, column: str) -> float:
 def json_object(row: Row, column: str) -> dict[str, Any]:
     try:
         value = json.loads(text(row, column))
-    except ValueError:
+    except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
         raise malformed(row, column, "a JSON object")

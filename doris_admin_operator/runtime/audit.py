@@ -12,7 +12,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from enum import StrEnum
-from typing import Any
+from typing import Any, get_type_hints
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Cluster
@@ -61,7 +61,7 @@ class AuditRecord:
         return {name: getattr(self, name) for name in _FIELDS}
 
 
-_FIELDS = tuple(field.name for field in dataclasses.fields(AuditRecord))
+_FIELDS = get_type_hints(AuditRecord)
 
 
 class Entry:
@@ -204,8 +204,10 @@ def history(config_map: Object | None) -> list[AuditRecord]:
     """Oldest first. Passes over a line that an edit by hand broke, and over the fields of a later release."""
     records = []
     for line in _lines(config_map):
-        with contextlib.suppress(AttributeError, TypeError, ValueError):
-            records.append(AuditRecord(**{key: value for key, value in json.loads(line).items() if key in _FIELDS}))
+        with contextlib.suppress(AttributeError, RecursionError, TypeError, ValueError):
+            fields = {key: value for key, value in json.loads(line).items() if key in _FIELDS}
+            if all(isinstance(value, _FIELDS[key]) for key, value in fields.items()):
+                records.append(AuditRecord(**fields))
     return records
 
 

@@ -73,6 +73,11 @@ def test_an_unreadable_cell_is_an_error_that_names_its_column(column, cell):
         backend(**{column: cell})
 
 
+def test_json_that_is_nested_without_end_is_unreadable():
+    with pytest.raises(errors.Malformed, match="Tag"):
+        backend(Tag="[" * 100_000)
+
+
 @pytest.mark.parametrize(
     ("cell", "size"),
     [("0.000 ", 0), (".000", 0), ("1.000 B", 1), ("2.000 KB", 2048), ("1,500 GB", 3 * GIB // 2), ("1.000 PB", 1024**5)],

@@ -109,7 +109,8 @@ def test_a_history_that_was_edited_by_hand_or_by_a_later_release_is_still_read()
     with trail.statement("a\nb\u2028c") as entry:
         entry.finish("ok")
     line = trail.stored()["data"][audit.RECORDS_KEY].strip().replace('"read"', '"later":1,"read"')
-    records = audit.history({"data": {audit.RECORDS_KEY: f"oops\r\n[]\r\n{{}}\r\n\r\n{line}"}})
+    broken = ["oops", "[]", "{}", "", "[" * 100_000, json.dumps(json.loads(line) | {"time": 2026})]
+    records = audit.history({"data": {audit.RECORDS_KEY: "\r\n".join([*broken, line])}})
     assert [record.sql for record in records] == ["a\nb\u2028c"]
 
 

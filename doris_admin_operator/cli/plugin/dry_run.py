@@ -60,7 +60,7 @@ def _last_applied(stored: Object) -> Object:
             return {key: value for key, value in _fields(entry.get("fieldsV1") or {}).items() if key != "metadata"}
     try:
         return dict(json.loads((stored["metadata"].get("annotations") or {}).get(LAST_APPLIED, "{}")))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RecursionError):
         return {}
 
 
