@@ -20,6 +20,7 @@ _MERGE = "tag:yaml.org,2002:merge"
 _NULL = "tag:yaml.org,2002:null"
 _QUOTED_WORD = re.compile(r"(?:(?<=alias)|(?<=handle)) '.*'")
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
+_DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?$")
 _JOINED_BOM = re.compile("^(---.*\n)\ufeff", re.MULTILINE)
 _JSON_BLANKS = re.compile(r"[ \t\r\n]*")
 _JSON_ESCAPE = re.compile(r"(\\ud[89ab]..\\ud[c-f]..)|\\.", re.IGNORECASE)
@@ -108,6 +109,15 @@ class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
             yield node
 
 
+# kubectl also reads y and n as booleans, and 1e3 and 089 as numbers.
+_Composer.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("[yYnN]$"), list("yYnN"))
+_Composer.add_implicit_resolver("tag:yaml.org,2002:float", _DECIMAL, list("-+.0123456789"))
+
+
+class _Constructor(yaml.constructor.SafeConstructor):
+    bool_values = yaml.constructor.SafeConstructor.bool_values | {"y": True, "n": False}
+
+
 def _items(document: yaml.Node) -> list[yaml.MappingNode]:
     if document.tag == _NULL:
         return []
@@ -122,7 +132,7 @@ def _items(document: yaml.Node) -> list[yaml.MappingNode]:
 
 class _Builder:
     def __init__(self) -> None:
-        self.constructor = yaml.constructor.SafeConstructor()
+        self.constructor = _Constructor()
         self.values = 0
         self.lines: dict[Path, int] = {}
         self.repeated: list[Problem] = []

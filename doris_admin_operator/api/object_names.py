@@ -29,6 +29,11 @@ def check(metadata: Object) -> Iterator[Problem]:
             yield problems.error(("metadata", key), f"must be at most {length} characters long")
 
 
+def is_name(text: str) -> bool:
+    pattern, length, _ = _FORMS["name"]
+    return len(text) <= length and re.fullmatch(pattern, text) is not None
+
+
 def named(body: Object) -> Object:
     """With a name like the one that the API server would generate, if it has only a prefix."""
     metadata = body["metadata"]

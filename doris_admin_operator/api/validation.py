@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from doris_admin_operator.api import kinds, object_names, parsing, problems, registry, settings
+from doris_admin_operator.api import kinds, object_metadata, object_names, parsing, problems, registry, settings
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.api.problems import Invalid, Problem
 from doris_admin_operator.api.resource import Resource
@@ -80,15 +80,5 @@ def _inspect(resource: Resource[Any], body: Object) -> tuple[Any, list[Problem]]
 def _check_metadata(metadata: object) -> Iterator[Problem]:
     if not isinstance(metadata, dict) or not (metadata.get("name") or metadata.get("generateName")):
         yield problems.error(("metadata", "name"), "is required")
-        return
-    for key in "name", "generateName", "namespace":
-        if not isinstance(metadata.get(key) or "", str):
-            yield problems.error(("metadata", key), "must be text: put it in quotes")
-    for section in "annotations", "labels":
-        entries = metadata.get(section) or {}
-        if not isinstance(entries, dict):
-            yield problems.error(("metadata", section), "must be a mapping")
-            continue
-        for key, value in entries.items():
-            if not isinstance(key, str) or not isinstance(value, str):
-                yield problems.error(("metadata", section, str(key)), "must be text: put it in quotes")
+    else:
+        yield from object_metadata.check_types(metadata)

@@ -4,7 +4,7 @@ import pytest
 
 from doris_admin_operator.api import limits, manifests
 
-TEXT = "# 集群\n---\nkind: A\n---\n---\nkind: B\nspec:\n  groups:\n    - id: x\n    - id: y\n      replicas: 2\n"
+TEXT = "# 集群\n---\nkind: A\n---\n---\nkind: B\nspec:\n  groups:\n    - id: x\n    - id: z\n      replicas: 2\n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -12,7 +12,7 @@ TEXT = "# 集群\n---\nkind: A\n---\n---\nkind: B\nspec:\n  groups:\n    - id: x
 def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(encoding, newline):
     first, second = manifests.load(TEXT.replace("\n", newline).encode(encoding))
     assert first.body == {"kind": "A"}
-    assert second.body["spec"]["groups"][1] == {"id": "y", "replicas": 2}
+    assert second.body["spec"]["groups"][1] == {"id": "z", "replicas": 2}
     assert second.line_of(("spec", "groups", 1, "replicas")) == 11
     assert second.line_of(("spec", "groups", 0, "image")) == 9
 
@@ -31,6 +31,11 @@ def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(encoding, n
 def test_the_forms_that_kubectl_takes_give_their_manifests(text):
     first, second = manifests.load(text.encode())
     assert (first.body, second.body, second.line_of(("kind",))) == ({"kind": "A"}, {"kind": "B"}, 3)
+
+
+def test_a_bare_word_has_the_type_that_kubectl_gives_it():
+    [manifest] = manifests.load(b"a: [y, N, 1e3, 089, 1234e567, 1.2.3, 'y', !!str n]")
+    assert manifest.body["a"] == [True, False, 1000, 89, "1234e567", "1.2.3", "y", "n"]
 
 
 def test_json_escapes_are_read_as_json():

@@ -107,3 +107,45 @@ def test_a_name_may_be_generated_and_must_be_one_that_kubernetes_takes(offline):
     misnamed = FILE.replace("{name: fe-conf}", "{name: FE_conf}").replace("name: demo", "name: Demo")
     result = offline("validate", "-f", "-", "-o", "json", stdin=misnamed)
     assert errors(result) == [(3, "metadata.name"), (12, "metadata.name")]
+
+
+def with_metadata(line):
+    return FILE.replace("{name: fe-conf}", f"{{name: fe-conf, {line}}}").replace("name: demo", f"name: demo\n  {line}")
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "fix"),
+    [
+        ("label: {a: b}", "label", "did you mean labels?"),
+        ("namepsace: a", "namepsace", "did you mean namespace?"),
+        ("namespace: no", "namespace", "put it in quotes"),
+        ("labels: []", "labels", "must be a mapping"),
+        ("labels: {a: 1}", "labels.a", "put it in quotes"),
+        ("labels: {commit: 12345e6}", "labels.commit", "put it in quotes"),
+        ("labels: {a: two words}", "labels.a", "fits an annotation"),
+        (f"labels: {{a: {'x' * 64}}}", "labels.a", "at most 63"),
+        ("labels: {a b: c}", "labels.a b", "not a valid key"),
+        ("labels: {Corp/a: b}", "labels.Corp/a", "lower-case domain"),
+        ("annotations: {a: true}", "annotations.a", "put it in quotes"),
+        ("annotations: {a/b/c: d}", "annotations.a/b/c", "its one '/'"),
+        pytest.param(f"annotations: {{a: {'x' * 2**18}}}", "annotations", "256 KiB", id="huge annotations"),
+    ],
+)
+def test_metadata_that_the_api_server_would_refuse_is_named(offline, line, field, fix):
+    result = offline("validate", "-f", "-", "-o", "json", stdin=with_metadata(line))
+    assert errors(result) == [(3, f"metadata.{field}"), (13, f"metadata.{field}")]
+    assert result.stdout.count(fix) == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "labels: {app.kubernetes.io/name: A_b.c-1, empty: ''}",
+        "annotations: {Example.com/Note: any text at all}",
+        "labels: null",
+        "creationTimestamp: 2026-01-01T00:00:00Z",
+        "managedFields: [{manager: kubectl}]",
+    ],
+)
+def test_metadata_that_the_api_server_takes_or_writes_passes(offline, line):
+    assert errors(offline("validate", "-f", "-", "-o", "json", stdin=with_metadata(line))) == []

@@ -8,7 +8,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doris_admin_operator.api import conf, kinds, limits, manifests, object_names, problems, reading, validation
+from doris_admin_operator.api import (
+    conf,
+    kinds,
+    limits,
+    manifests,
+    object_metadata,
+    object_names,
+    problems,
+    reading,
+    validation,
+)
 from doris_admin_operator.cli.plugin import output
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -107,7 +117,7 @@ def _expanded(path: str, recursive: bool) -> list[str]:
 def check(document: Document, together: Sequence[Document], stored: kinds.Object | None = None) -> list[Finding]:
     """With the resource as it is `stored`, the change itself is checked too."""
     if validation.is_ours(document.body):
-        found = [*document.manifest.repeated_keys, *validation.validate(document.body, stored)]
+        found = [*_as_written(document), *validation.validate(document.body, stored)]
         found += _in_config_maps(document, together) if all(problem.warning for problem in found) else ()
     else:
         found = list(_in_other_manifest(document))
@@ -123,6 +133,13 @@ def check(document: Document, together: Sequence[Document], stored: kinds.Object
         for problem in found
     ]
     return sorted(findings, key=lambda finding: finding.line or 0)
+
+
+def _as_written(document: Document) -> Iterator[problems.Problem]:
+    """The faults that only a file can have, since no API server would store them."""
+    yield from document.manifest.repeated_keys
+    if isinstance(metadata := document.body.get("metadata"), dict):
+        yield from object_metadata.check_syntax(metadata)
 
 
 def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterator[problems.Problem]:
@@ -156,8 +173,9 @@ def _in_other_manifest(document: Document) -> Iterator[problems.Problem]:
         elif body.get("kind") in (kinds.CONFIG_MAP.name, kinds.SECRET.name) and "/" not in str(body.get("apiVersion")):
             yield problems.error(("apiVersion",), f"must be v1 for a {body['kind']}")
         return
-    yield from document.manifest.repeated_keys
+    yield from _as_written(document)
     if document.name:
+        yield from object_metadata.check_types(body["metadata"], null_is_empty=True)
         yield from object_names.check(body["metadata"])
     else:
         yield problems.error(("metadata", "name"), "is required")
