@@ -85,7 +85,7 @@ def from_annotations(pod_annotations: Mapping[str, str] | None) -> Fingerprint |
         return None
     try:
         restarts = json.loads(annotations.get(RESTARTS, "[]"))
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     if not isinstance(restarts, list) or not all(isinstance(request, str) for request in restarts):
         return None

@@ -139,7 +139,7 @@ def test_restart_requests_survive_the_annotations_whatever_they_hold():
     [
         None,
         {"apache.doris.be/restartedAt": "then"},
-        *({fingerprint.INPUTS: "a", fingerprint.RESTARTS: text} for text in ("[", "7", "[[]]")),
+        *({fingerprint.INPUTS: "a", fingerprint.RESTARTS: text} for text in ("[", "7", "[[]]", "[" * 5000)),
     ],
 )
 def test_a_pod_with_no_readable_fingerprint_has_none(annotations):
