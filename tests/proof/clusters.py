@@ -81,5 +81,13 @@ def lose_claims(cluster, pod):
     cluster.delete(kinds.POD, pod, force=True)
 
 
+def unflushed_loads(cluster, claim):
+    """On the claim's disk, whether or not Doris still lists its backend."""
+    body = cluster.kube.get(kinds.CLAIM, NAMESPACE, claim)
+    if not body or "volumeName" not in body["spec"]:
+        return 0
+    return sum(volume.unflushed_loads for volume in cluster.nodes._machine.storage.disk(body).directories.values())
+
+
 def restart(cluster, group, token="1"):
     cluster.annotate(names.RESTART_PREFIX + group, token)

@@ -220,13 +220,12 @@ class History(stateful.RuleBasedStateMachine):
 
     def note_replacement(self, write):
         """A person who has a backend replaced that stays down gives up what only its volume holds."""
-        if write[:2] == ("delete", kinds.CLAIM.name):
-            pod = write[2][write[2].index("doris-") :]
-            if self.cluster.world.now > self.down_since.get(pod, float("inf")) + GIVEN_UP_SECONDS:
-                members = [
-                    each for each in self.cluster.doris.backends.values() if each.address.host.startswith(f"{pod}.")
-                ]
-                self.loads_given_up += sum(disk.unflushed_loads for each in members for disk in each.disks)
+        if write[:2] != ("delete", kinds.CLAIM.name):
+            return
+        cluster, pod = self.cluster, write[2][write[2].index("doris-") :]
+        is_asked = cluster.body()["metadata"].get("annotations", {}).get(names.REPLACE, "").startswith(f"{pod}@")
+        if is_asked and cluster.world.now > self.down_since.get(pod, float("inf")) + GIVEN_UP_SECONDS:
+            self.loads_given_up += clusters.unflushed_loads(cluster, write[2])
 
     def run(self, seconds):
         for _ in range(seconds // 5):
