@@ -1,7 +1,7 @@
 """Runs many random histories on every core, and goes on past those that fail.
 
 Hypothesis draws them from the state machine, and each is run once however often it is drawn. One that fails is cut down
-to the steps that matter and printed as a line of JSON, which `histories.replay` takes.
+to the steps that matter and printed as a line of JSON, which `replay` takes.
 """
 
 import argparse
@@ -16,18 +16,18 @@ import operator
 import random
 import sys
 
-from tests.proof import histories
+from tests.proof import histories, wide_histories
 
 _DRAWN_PER_SEED = 500
 _CHUNK = 40
 _REPORTED_EVERY = 2000
 
 
-def draw(seed, steps):
+def draw(seed, steps, machine):
     """Histories that have not been run, each step as JSON."""
     drawn = []
 
-    class Script(histories.History):
+    class Script(machine):
         def __init__(self):
             super().__init__()
             self.steps = []
@@ -43,18 +43,23 @@ def draw(seed, steps):
     return drawn
 
 
-def distinct(pool, count, first_seed, steps):
+def distinct(pool, count, first_seed, steps, machine=histories.History):
     scripts, seeds = {}, itertools.count(first_seed)
     while missing := max(count - len(scripts), 0):
         round_of_seeds = itertools.islice(seeds, missing // _DRAWN_PER_SEED + 1)
-        for drawn in pool.imap(functools.partial(draw, steps=steps), round_of_seeds):
+        for drawn in pool.imap(functools.partial(draw, steps=steps, machine=machine), round_of_seeds):
             scripts.update(dict.fromkeys(drawn))
     return list(scripts)[:count]
 
 
+def replay(steps):
+    """Its start says which machine a history is of."""
+    return (wide_histories if steps[0][1]["start"] in wide_histories.STARTS else histories).replay(steps)
+
+
 def fails(steps):
     try:
-        histories.replay(steps)
+        replay(steps)
     except Exception:
         return True
     return False
@@ -71,11 +76,11 @@ def _shared_steps(one, other):
     return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
 
 
-def outcomes(scripts):
+def outcomes(scripts, machine=histories.History):
     """For each, how it ends, or None and why it fails. Steps that sorted neighbours share are taken once."""
     chunk = [list(map(json.loads, script)) for script in scripts]
     shared = list(itertools.starmap(_shared_steps, itertools.pairwise(scripts)))
-    found, branches = [], {0: histories.History}
+    found, branches = [], {0: machine}
     for index, steps in enumerate(chunk):
         wanted_later = set(itertools.accumulate(shared[index:], min))
         depth = max(branches)
@@ -104,14 +109,17 @@ def main():
     parser.add_argument("--steps", type=int, default=11, help="the most steps in one history")
     parser.add_argument("--seed", type=int, default=0, help=f"the first seed; each draws {_DRAWN_PER_SEED} histories")
     parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")
+    parser.add_argument("--wide", action="store_true", help="also mix in the steps of wide_histories")
     options = parser.parse_args()
+    machine = wide_histories.WideHistory if options.wide else histories.History
     endings = collections.Counter()
     with multiprocessing.Pool(options.jobs, _prepare) as pool:
-        scripts = sorted(distinct(pool, options.count, options.seed, options.steps))
+        scripts = sorted(distinct(pool, options.count, options.seed, options.steps, machine))
         chunks = [scripts[first : first + _CHUNK] for first in range(0, len(scripts), _CHUNK)]
         # So that a run that is stopped early has sampled all kinds.
         random.Random(options.seed).shuffle(chunks)
-        for ending, failed in itertools.chain.from_iterable(pool.imap(outcomes, chunks)):
+        results = pool.imap(functools.partial(outcomes, machine=machine), chunks)
+        for ending, failed in itertools.chain.from_iterable(results):
             endings[ending or "failed"] += 1
             if failed:
                 print(json.dumps(failed), flush=True)

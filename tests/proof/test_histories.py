@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.proof import histories, survey
+from doris_admin_operator.plan import volumes
+from tests.proof import histories, survey, wide_histories
 
 FOUND = json.loads(Path(__file__).with_name("found_histories.json").read_text())
 
@@ -20,9 +21,23 @@ def test_random_histories_keep_the_promises_and_end_ready_or_explained():
     assert "Ready" in endings
 
 
+def test_wide_histories_keep_the_promises_and_end_as_asked():
+    histories.run(wide_histories.WideHistory, 6)
+
+
+def test_a_wide_survey_shares_steps_and_sees_an_edit_that_was_not_carried_out(monkeypatch):
+    monkeypatch.setattr(volumes, "grow", lambda draft, each, templates: True)
+    start = ["start", {"start": "two groups", "elections": 0}]
+    scale, grow = ["autoscale", {"pick": 0, "replicas": 3, "pause": 5}], ["grow_volumes", {"pick": 0, "pause": 5}]
+    scripts = [tuple(map(json.dumps, steps)) for steps in ([start, scale], [start, scale, grow])]
+    passed, (_, failed) = survey.outcomes(scripts, wide_histories.WideHistory)
+    assert passed == ("Ready", None)
+    assert failed == {"failure": "AssertionError: a claim has not grown", "steps": [start, grow]}
+
+
 @pytest.mark.parametrize("name", FOUND)
 def test_a_history_that_once_failed(name):
-    assert histories.replay(FOUND[name]["steps"]) == FOUND[name]["ending"]
+    assert survey.replay(FOUND[name]["steps"]) == FOUND[name]["ending"]
 
 
 def test_a_survey_that_shares_steps_ends_each_history_as_a_run_of_its_own_does():
