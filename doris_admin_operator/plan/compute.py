@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import drain, drain_progress, memory, snapshot, steps, wal
+from doris_admin_operator.plan import compute_identity, drain, drain_progress, memory, snapshot, steps, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -21,8 +21,8 @@ def scale_in(draft: Draft) -> None:
     if draft.doris is None:
         return
     for each in draft.of_role(Role.COMPUTE):
-        _remember_identity(draft, each)
-        going = [node for node in each if node.backend and (not node.wanted or node.name in draft.memory.drains)]
+        compute_identity.remember(draft, each)
+        going = [node for node in each if node.backend and _must_leave(draft, node)]
         going = drain.drop_overridden(draft, going)
         husks = [node for node in going if node.ordinal >= each.size and node.pod is None and not node.alive]
         drain.drop(draft, husks, "its pod is gone")
@@ -33,22 +33,8 @@ def scale_in(draft: Draft) -> None:
             _drain(draft, each, going)
 
 
-def _remember_identity(draft: Draft, each: Roster) -> None:
-    """A user may rename a group in Doris, so it is known by its id, and its nodes join it by its current name."""
-    known = draft.memory.compute_groups.get(each.group.key)
-    ours = [node.backend for node in each if node.backend]
-    everyone = draft.doris.backends if draft.doris else ()
-    same = (backend for backend in everyone if known and backend.compute_group_id == known.id)
-    backend = next((b for b in ours if known and b.compute_group_id == known.id), None) or next(iter(ours), None)
-    backend = backend or next(same, None)
-    if backend and backend.compute_group_id and backend.compute_group_name:
-        identity = memory.ComputeGroup(id=backend.compute_group_id, name=backend.compute_group_name)
-        draft.memory.compute_groups[each.group.key] = identity
-
-
-def current_name(draft: Draft, each: Roster) -> str | None:
-    known = draft.memory.compute_groups.get(each.group.key)
-    return known.name if known else each.group.compute_group_name
+def _must_leave(draft: Draft, node: Node) -> bool:
+    return not node.wanted or node.name in draft.memory.drains or compute_identity.joined_by_old_name(draft, node)
 
 
 def _drain(draft: Draft, each: Roster, going: Sequence[Node]) -> None:

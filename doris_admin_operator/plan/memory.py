@@ -91,6 +91,7 @@ class JournalMark(_Record):
 class ComputeGroup(_Record):
     id: str
     name: str
+    former_names: list[str] = []
 
 
 class Repository(_Record):

@@ -8,7 +8,7 @@ from doris_admin_operator.doris import members, statements
 from doris_admin_operator.plan import (
     actions,
     brokers,
-    compute,
+    compute_identity,
     drain,
     matching,
     roster,
@@ -84,7 +84,7 @@ def _add(draft: Draft, each: Roster, nodes: list[Node], location: str | None) ->
         sibling = next((node for node in each if node.member), nodes[0])
         statement = statements.add_brokers(brokers.name(sibling), addresses)
     else:
-        group = compute.current_name(draft, each) if each.role == Role.COMPUTE else None
+        group = compute_identity.current_name(draft, each) if each.role == Role.COMPUTE else None
         statement = statements.add_backends(addresses, group, location)
     if draft.cluster.decoupled:
         draft.memory.additions.update({node.name: draft.now for node in nodes})

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api import conf, groups, kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, compute, inputs, objects, steps, volumes, wording
+from doris_admin_operator.plan import actions, compute_identity, inputs, objects, steps, volumes, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import statefulset
@@ -75,7 +75,7 @@ def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
     return statefulset.Facts(
         replicas=replicas,
         founded_cluster_id=draft.memory.cluster_id,
-        compute_group_name=compute.current_name(draft, each),
+        compute_group_name=compute_identity.current_name(draft, each),
         fdb_endpoint=inputs.fdb_endpoint(draft),
         fe_conf=conf_of(Role.FE),
         meta_service_conf=conf_of(Role.META_SERVICE),

@@ -90,6 +90,38 @@ def test_a_renamed_group_is_the_same_group_even_after_zero():
     assert harmless(cluster)
 
 
+def test_a_node_that_joins_under_any_old_name_is_brought_back():
+    cluster = clusters.decoupled(groups={"cg1": 2})
+    ((_, identity),) = set(groups_in_doris(cluster).values())
+    cluster.sql("ALTER SYSTEM RENAME COMPUTE GROUP cg1 etl")
+    cluster.run(45)
+    cluster.scale("cg1", 3)
+    cluster.run(5)
+    cluster.sql("ALTER SYSTEM RENAME COMPUTE GROUP etl nightly")
+    cluster.until(lambda: len({group for _, group in groups_in_doris(cluster).values()}) == 2, 120)
+    cluster.run(30)
+    cluster.settle()
+    assert groups_in_doris(cluster) == dict.fromkeys(names_of("cg1", range(3)), ("nightly", identity))
+    assert cluster.restarts() == []
+    assert harmless(cluster)
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+def test_a_node_that_a_person_moved_to_another_group_is_reported_and_left(forgets):
+    cluster = clusters.decoupled(groups={"cg1": 3})
+    cluster.operator_runs = False
+    address = clusters.address(cluster, "doris-cg1-0")
+    cluster.sql(f'ALTER SYSTEM DROPP BACKEND "{address}"')
+    cluster.sql(f'ALTER SYSTEM ADD BACKEND "{address}" PROPERTIES ("tag.compute_group_name" = "vip")')
+    if forgets:
+        cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
+    cluster.run(45)
+    cluster.operator_runs = True
+    cluster.run(300)
+    assert "doris-cg1-0 outside compute group cg1" in cluster.warnings()["SplitComputeGroup"]
+    assert cluster.statements() == []
+
+
 def test_a_meta_service_outage_only_delays_a_drain():
     cluster = clusters.decoupled(groups={"cg1": 4})
     cluster.scale("cg1", 2)

@@ -20,7 +20,7 @@ VERSION_1 = {
     "asleep": {"fe": {"/opt/apache-doris/fe/doris-meta": "meta"}, "broker": {}},
     "sizes": {"fe": 3, "be": 5},
     "releases": {"be": [[3, 0], [3, 1]]},
-    "compute_groups": {"cg-a": {"id": "Xy12", "name": "etl"}},
+    "compute_groups": {"cg-a": {"id": "Xy12", "name": "etl"}, "cg-b": {"id": "Z3", "name": "c", "former_names": ["b"]}},
     "addresses": {"a-be-0": "127.0.0.9"},
     "former_addresses": {"127.0.0.8": "a-be-0"},
     "locations": {"a-be-1": "hot"},

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import members, version
-from doris_admin_operator.plan import brokers, clock, compute, matching, quorum, snapshot
+from doris_admin_operator.plan import brokers, clock, compute_identity, matching, quorum, snapshot
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Member, Node, Roster
 
@@ -112,7 +112,7 @@ class Membership:
             location=self._draft.memory.locations.get(node.name, members.DEFAULT_LOCATION),
             compute_only=each.conf is not None and each.conf.computes_only,
             compute_group_id=self._compute_group_id(each),
-            compute_group_name=compute.current_name(self._draft, each),
+            compute_group_name=compute_identity.current_name(self._draft, each),
         )
 
     def _compute_group_id(self, each: Roster) -> str | None:
