@@ -6,15 +6,19 @@ to the steps that matter and printed as a line of JSON, which `replay` takes.
 
 import argparse
 import collections
+import contextlib
 import functools
 import gc
+import hashlib
 import itertools
 import json
 import logging
 import multiprocessing
 import operator
+import os
 import random
 import sys
+from pathlib import Path
 
 from tests.proof import histories, wide_histories
 
@@ -98,6 +102,23 @@ def outcomes(scripts, machine=histories.History):
     return found
 
 
+def journalled(pool, chunks, machine, journal):
+    """The outcomes of each chunk: first those that the journal has, then the rest, which it is given."""
+    waiting = {hashlib.sha256(json.dumps(chunk).encode()).hexdigest()[:16]: chunk for chunk in chunks}
+    with journal.open("a+") as file:
+        file.seek(0)
+        for line in file.read().splitlines():
+            # A run that was killed may have left half a line.
+            with contextlib.suppress(ValueError):
+                digest, found = json.loads(line)
+                if waiting.pop(digest, None):
+                    yield list(map(tuple, found))
+        results = pool.imap(functools.partial(outcomes, machine=machine), waiting.values())
+        for digest, found in zip(waiting, results, strict=True):
+            print("\n" + json.dumps([digest, found]), end="", file=file, flush=True)
+            yield found
+
+
 def _prepare():
     logging.disable(logging.WARNING)
     gc.set_threshold(50_000)
@@ -110,6 +131,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help=f"the first seed; each draws {_DRAWN_PER_SEED} histories")
     parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")
     parser.add_argument("--wide", action="store_true", help="also mix in the steps of wide_histories")
+    parser.add_argument("--journal", type=Path, default=Path(os.devnull), help="lets a run that was stopped go on")
     options = parser.parse_args()
     machine = wide_histories.WideHistory if options.wide else histories.History
     endings = collections.Counter()
@@ -118,7 +140,7 @@ def main():
         chunks = [scripts[first : first + _CHUNK] for first in range(0, len(scripts), _CHUNK)]
         # So that a run that is stopped early has sampled all kinds.
         random.Random(options.seed).shuffle(chunks)
-        results = pool.imap(functools.partial(outcomes, machine=machine), chunks)
+        results = journalled(pool, chunks, machine, options.journal)
         for ending, failed in itertools.chain.from_iterable(results):
             endings[ending or "failed"] += 1
             if failed:

@@ -58,3 +58,15 @@ def test_a_survey_goes_on_past_a_failure_and_cuts_it_down(monkeypatch):
     (_, failed), passed = survey.outcomes(scripts)
     assert failed["steps"] == [start, too_few]
     assert passed == ("Ready", None)
+
+
+def test_a_survey_that_was_stopped_goes_on_from_its_journal(monkeypatch, tmp_path):
+    ran, journal = [], tmp_path / "journal"
+    monkeypatch.setattr(survey, "outcomes", lambda chunk, machine: ran.append(chunk) or [(chunk[0], None)])
+    with multiprocessing.dummy.Pool(1) as pool:
+        assert list(survey.journalled(pool, [["a"], ["b"]], None, journal)) == [[("a", None)], [("b", None)]]
+        journal.write_text(journal.read_text()[:-3])
+        resumed = list(survey.journalled(pool, [["a"], ["b"], ["c"]], None, journal))
+        assert list(survey.journalled(pool, [["a"], ["b"], ["c"]], None, journal)) == resumed
+    assert resumed == [[("a", None)], [("b", None)], [("c", None)]]
+    assert ran == [["a"], ["b"], ["b"], ["c"]]
