@@ -1,0 +1,130 @@
+"""When each cluster is reconciled, decided without threads or a clock.
+
+A cluster has at most one reconcile running. Changes that come meanwhile fold into one more run. A cluster that keeps
+changing, as when another controller undoes our writes, gets `BURST` runs at once and then one every `PACE_SECONDS`.
+
+Polls of clusters at rest fall on a beat, and go in single file. They then share one wake-up and warm CPU caches, and
+contend for the interpreter neither with each other nor with an edit. Nothing else waits in that file.
+"""
+
+import heapq
+import itertools
+import math
+import random
+from dataclasses import dataclass
+
+from doris_admin_operator.api.kinds import ClusterKey
+
+BURST = 20
+PACE_SECONDS = 0.25
+FIRST_RETRY_SECONDS = 0.1
+LONGEST_RETRY_SECONDS = 30.0
+SPREAD = 0.1
+BEAT_SECONDS = 1.0
+HEADWAY_SECONDS = 0.05
+"""A poll waits this long for the reconcile ahead of it, whose FEs may hang. It never waits past the next beat."""
+
+
+@dataclass(slots=True)
+class _Slot:
+    woken: bool = False
+    running_since: float | None = None
+    failures: int = 0
+    paced_until: float = -math.inf
+
+
+class _Queue:
+    """Clusters in the order in which they are due, each at most once."""
+
+    def __init__(self) -> None:
+        self._due: dict[ClusterKey, float] = {}
+        self._heap: list[tuple[float, int, ClusterKey]] = []
+        self._order = itertools.count()
+
+    def add(self, key: ClusterKey, due: float) -> None:
+        if due < self._due.get(key, math.inf):
+            self._due[key] = due
+            heapq.heappush(self._heap, (due, next(self._order), key))
+
+    def discard(self, key: ClusterKey) -> None:
+        self._due.pop(key, None)
+        while self._heap and self._due.get(self._heap[0][2]) != self._heap[0][0]:
+            heapq.heappop(self._heap)
+
+    def first(self) -> ClusterKey:
+        return self._heap[0][2]
+
+    def first_due(self) -> float:
+        return self._heap[0][0] if self._heap else math.inf
+
+
+class Timetable:
+    def __init__(self) -> None:
+        self._slots: dict[ClusterKey, _Slot] = {}
+        self._prompt, self._polls = _Queue(), _Queue()
+        self._ahead: ClusterKey | None = None
+        self._clear_at = -math.inf
+
+    def wake(self, key: ClusterKey, at: float) -> None:
+        slot = self._slots.setdefault(key, _Slot())
+        slot.woken = True
+        if slot.running_since is None:
+            self._prompt.add(key, max(at, slot.paced_until - BURST * PACE_SECONDS))
+
+    def start_due(self, now: float) -> list[ClusterKey]:
+        started = []
+        while self._prompt.first_due() <= now:
+            started.append(self._start(self._prompt.first(), now))
+        while self._next_poll() <= now:
+            started.append(self._start(self._polls.first(), now))
+        return started
+
+    def succeeded(self, key: ClusterKey, now: float, recheck_after: float | None) -> None:
+        self._slots[key].failures = 0
+        self._finish(key, now, recheck_after)
+
+    def failed(self, key: ClusterKey, now: float) -> None:
+        slot = self._slots[key]
+        pause = min(FIRST_RETRY_SECONDS * 2 ** min(slot.failures, 20), LONGEST_RETRY_SECONDS)
+        slot.failures += 1
+        self._finish(key, now, pause)
+
+    def next_due(self) -> float:
+        """Infinity when nothing is planned."""
+        return min(self._prompt.first_due(), self._next_poll())
+
+    def waiting(self) -> int:
+        return sum(slot.woken for slot in self._slots.values())
+
+    def running_since(self) -> list[float]:
+        return [slot.running_since for slot in self._slots.values() if slot.running_since is not None]
+
+    def _next_poll(self) -> float:
+        due = self._polls.first_due()
+        return min(max(due, self._clear_at), due + BEAT_SECONDS)
+
+    def _start(self, key: ClusterKey, now: float) -> ClusterKey:
+        self._prompt.discard(key)
+        self._polls.discard(key)
+        slot = self._slots[key]
+        if slot.woken:
+            slot.paced_until = max(slot.paced_until, now) + PACE_SECONDS
+        slot.woken, slot.running_since = False, now
+        self._ahead, self._clear_at = key, now + HEADWAY_SECONDS
+        return key
+
+    def _finish(self, key: ClusterKey, now: float, again_after: float | None) -> None:
+        slot = self._slots[key]
+        slot.running_since = None
+        if key == self._ahead:
+            self._clear_at = now
+        if again_after is not None:
+            due = now + again_after * random.uniform(1 - SPREAD, 1 + SPREAD)
+            if again_after * SPREAD >= BEAT_SECONDS:
+                self._polls.add(key, round(due / BEAT_SECONDS) * BEAT_SECONDS)
+            else:
+                self._prompt.add(key, due)
+        if slot.woken:
+            self.wake(key, now)
+        elif again_after is None:
+            del self._slots[key]
