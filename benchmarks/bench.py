@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -89,6 +90,8 @@ class Bench:
         yield
         self.wait_ready(self.fleet)
         self.stop()
+        # Doris is simulated in this process, so a collection that walked the fleet would stall every FE at once.
+        gc.freeze()
 
     def scale(self, cluster: str, backends: int) -> None:
         self.user.patch(self.path(kinds.DORIS_CLUSTER, cluster, NAME), {"spec": {"beSpec": {"replicas": backends}}})

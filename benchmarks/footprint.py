@@ -11,7 +11,7 @@ from benchmarks.bench import NAME, SECRET, Bench
 from benchmarks.figures import Figure
 from doris_admin_operator.api import kinds
 from doris_admin_operator.plan.timings import Timings
-from doris_admin_operator.runtime import scheduler
+from doris_admin_operator.runtime import timetable
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.cluster import Cluster
 from tests.e2e import harness_manifests as manifests
@@ -121,7 +121,7 @@ def _cpu_seconds_of_a_pass(bench: Bench) -> float:
     passes, cpu = operator.passes(), operator.cpu_seconds()
     for _ in range(_WOKEN_PASSES):
         bench.api.patch(pod, {"metadata": {"annotations": {"touched": str(time.time())}}})
-        bench.sleep(2 * scheduler.PACE_SECONDS)
+        bench.sleep(2 * timetable.PACE_SECONDS)
     cpu = operator.cpu_seconds() - cpu
     return cpu / bench.until("a pass", lambda: operator.passes() - passes)
 
