@@ -1,11 +1,11 @@
 """Manifests that have nothing wrong with them, to change one thing in."""
 
-import copy
 from pathlib import Path
 
 import pytest
 
 from doris_admin_operator.api import kinds, manifests, validation
+from tests import merge_patch
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
@@ -30,7 +30,7 @@ def dcr(name="a", annotations=None, **changes):
         "feSpec": {"replicas": 3, "image": "apache/doris:fe-3.0.8", "persistentVolumes": [volume()]},
         "beSpec": {"replicas": 3, "image": "apache/doris:be-3.0.8", "persistentVolumes": [volume()]},
     }
-    return _resource(kinds.DORIS_CLUSTER, name, annotations, _merged(spec, changes))
+    return _resource(kinds.DORIS_CLUSTER, name, annotations, merge_patch.merged(spec, changes))
 
 
 def ddc(name="a", annotations=None, **changes):
@@ -39,7 +39,7 @@ def ddc(name="a", annotations=None, **changes):
         "feSpec": {"image": "apache/doris:fe-3.0.8", "persistentVolumes": [{"persistentVolumeClaimSpec": claim()}]},
         "computeGroups": [group("cg_1")],
     }
-    return _resource(kinds.DISAGGREGATED_CLUSTER, name, annotations, _merged(spec, changes))
+    return _resource(kinds.DISAGGREGATED_CLUSTER, name, annotations, merge_patch.merged(spec, changes))
 
 
 def resources_in(path):
@@ -53,14 +53,3 @@ def files(directory):
 def _resource(kind, name, annotations, spec):
     metadata = {"name": name, **({"annotations": annotations} if annotations else {})}
     return {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, "spec": spec}
-
-
-def _merged(base, changes):
-    """A JSON merge patch."""
-    merged = copy.deepcopy(base)
-    for key, value in changes.items():
-        if value is None:
-            merged.pop(key, None)
-        else:
-            merged[key] = _merged(merged.get(key, {}), value) if isinstance(value, dict) else value
-    return merged
