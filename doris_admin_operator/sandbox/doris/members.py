@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris import catalog, processes, users, volumes
 
 FOLLOWER = "FOLLOWER"
-OBSERVER = "OBSERVER"
 DEFAULT_LOCATION = "default"
 
 

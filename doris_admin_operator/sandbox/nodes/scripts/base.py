@@ -9,7 +9,6 @@ from doris_admin_operator.sandbox.nodes import images, view
 
 Rows = list[dict[str, str | None]]
 RETRY_SECONDS = 2
-LOGIN_REFUSED = 1045
 _DEBUG = re.compile(r'^(apache\.org\.doris|selectdb\.com\.doris)/runmode="debug"$', re.MULTILINE)
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
@@ -34,9 +33,6 @@ class Program:
 
     def step(self) -> None:
         """Does what is due now. Raises `Exit` to end the container."""
-
-    def listens(self, port: int) -> bool:
-        return True
 
 
 class Script(Program):
@@ -121,7 +117,7 @@ class Script(Program):
             try:
                 return self.sql_as("root", "", host, statement)
             except errors.SqlError as error:
-                if error.code != LOGIN_REFUSED:
+                if error.code != errors.ACCESS_DENIED:
                     raise
                 return self.sql_as(self.user, self.password, host, statement)
         except errors.SimulatedError as error:
