@@ -43,7 +43,7 @@ def _divide(draft: Draft, location: str, also: int | None) -> tuple[list[members
     return list(leaving.values()), staying
 
 
-def _way_out(draft: Draft, node: Node) -> str:
+def _way_out(node: Node) -> str:
     group = node.roster.group
     if group.removed:
         return f"Put {group.field} back"
@@ -71,7 +71,7 @@ def replicas_fit(draft: Draft, node: Node) -> Hold | None:
     tag = "" if location == members.DEFAULT_LOCATION else f" on location {location}"
     message = (
         f"{node.name} stays: {most.table} needs {wording.count(needed, 'backend')}{tag}, {len(staying)} would remain "
-        f"alive. {_way_out(draft, node)}, or lower the table's replication."
+        f"alive. {_way_out(node)}, or lower the table's replication."
     )
     return Hold(Guard.REPLICAS_FIT, node.name, message)
 
@@ -89,7 +89,7 @@ def data_fits(draft: Draft, node: Node) -> Hold | None:
         return None
     message = (
         f"{node.name} stays: {wording.size(moving)} would move, and the remaining backends have {wording.size(room)} "
-        f"below the {settings.high_watermark_percent}% watermark. {_way_out(draft, node)}, grow the volumes or "
+        f"below the {settings.high_watermark_percent}% watermark. {_way_out(node)}, grow the volumes or "
         "delete data."
     )
     return Hold(Guard.DATA_FITS, node.name, message)

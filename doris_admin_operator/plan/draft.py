@@ -142,6 +142,11 @@ class Draft:
     def outcome(self, key: str) -> snapshot.Outcome | None:
         return self.seen.outcomes.get(key)
 
+    def refusal(self, statement: statements.Name, member: str) -> str | None:
+        """Doris's words, if it refused the statement's last try."""
+        outcome = self.outcome(steps.statement_key(statement, member))
+        return outcome.error if outcome and outcome.refused else None
+
     def just_did(self, statement: statements.Name, member: str) -> bool:
         """Whether a statement succeeded so lately that a decoupled FE may not show it yet."""
         outcome = self.outcome(steps.statement_key(statement, member))

@@ -102,7 +102,7 @@ class Registrar:
                 stale=stale,
             )
         change = _next_statement(request, listed, can_alter=can_alter)
-        refusal = self._refusal(change[0], str(known.attempt))
+        refusal = draft.refusal(change[0].name, str(known.attempt))
         # Doris has refused to create it, so one that appears under this name is not ours.
         known.foreign = listed is None and refusal is not None and not _IN_USE.search(refusal)
         _send(request, str(known.attempt), change, refusal, planned)
@@ -128,10 +128,6 @@ class Registrar:
 
     def _is_under_way(self, attempt: str | None, asker_uid: str) -> bool:
         return attempt is not None and attempt.startswith(f"{asker_uid} ")
-
-    def _refusal(self, statement: statements.Statement, attempt: str) -> str | None:
-        outcome = self._draft.outcome(steps.statement_key(statement.name, attempt))
-        return outcome.error if outcome and outcome.refused else None
 
 
 def _fits(listed: jobs.Repository, request: Request) -> bool:

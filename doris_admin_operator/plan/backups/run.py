@@ -83,8 +83,7 @@ class Run:
         )
 
     def refusal(self, statement: statements.Statement, job: JobStatus) -> str | None:
-        outcome = self.draft.outcome(steps.statement_key(statement.name, self._subject(job)))
-        return outcome.error if outcome and outcome.refused else None
+        return self.draft.refusal(statement.name, self._subject(job))
 
     def _subject(self, job: JobStatus) -> str:
         return f"{self.body['metadata']['uid']}/{job.database}"
