@@ -1,4 +1,4 @@
-"""Brokers leaving. They hold nothing, so they are dropped at once."""
+"""Brokers leaving. They hold nothing, so they are dropped with no drain, once no backup or restore runs."""
 
 import itertools
 

@@ -1,4 +1,4 @@
-"""The status as last written. It supplies only times and progress, which are harmless to lose."""
+"""A resource's status as last written: its conditions, and the times and fields that the next status carries on."""
 
 from doris_admin_operator.api import groups, kinds
 
