@@ -1,4 +1,4 @@
-"""Runs reconciles as the timetable has them due. None waits for a thread, so one whose FEs hang holds up no other."""
+"""Runs reconciles as the timetable has them due. None waits for a thread, however many others hang on their FEs."""
 
 import math
 import threading

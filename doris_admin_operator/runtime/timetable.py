@@ -4,7 +4,8 @@ A cluster has at most one reconcile running. Changes that come meanwhile fold in
 changing, as when another controller undoes our writes, gets `BURST` runs at once and then one every `PACE_SECONDS`.
 
 Polls of clusters at rest fall on a beat, and go in single file. They then share one wake-up and warm CPU caches, and
-contend for the interpreter neither with each other nor with an edit. Nothing else waits in that file.
+contend for the interpreter neither with each other nor with an edit. The later retries of a failing cluster are as far
+apart as polls, and join that file. Changes and nearer rechecks never do.
 """
 
 import heapq

@@ -43,3 +43,37 @@ def test_polls_go_on_past_one_that_hangs_and_one_that_fails(monkeypatch):
     assert [polls.get(timeout=30) for _ in range(5)] == [SHOP] * 5
     release.set()
     assert under_test.stop(wait=30)
+
+
+def test_a_reconcile_that_ends_after_a_stop_starts_no_other():
+    began, release, runs = threading.Event(), threading.Event(), []
+
+    def reconcile(key):
+        runs.append(key)
+        began.set()
+        release.wait()
+
+    under_test = scheduler.Scheduler(reconcile)
+    under_test.wake(SHOP)
+    assert began.wait(30)
+    under_test.wake(SHOP)
+    under_test.stop(wait=0)
+    release.set()
+    assert under_test.stop(wait=30)
+    assert runs == [SHOP]
+
+
+def test_a_cluster_that_got_no_thread_is_tried_again(monkeypatch):
+    reached, refusals, start = threading.Event(), [RuntimeError(), RuntimeError()], threading.Thread.start
+
+    def start_unless_at_the_limit(thread):
+        if thread.name == "reconcile" and refusals:
+            raise refusals.pop()
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_unless_at_the_limit)
+    under_test = scheduler.Scheduler(lambda key: reached.set())
+    under_test.wake(SHOP)
+    assert reached.wait(30)
+    assert not refusals
+    assert under_test.stop(wait=30)
