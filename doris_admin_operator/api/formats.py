@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator, StrictInt, StringConstraints, WithJsonSchema
 
-from doris_admin_operator.api import limits, quantity
+from doris_admin_operator.api import limits, object_names, quantity
 from doris_admin_operator.api.kinds import Object
 
 MEANINGS: dict[str, str] = {}
@@ -29,13 +29,13 @@ def _quantity(value: Any) -> int | str:
     return value if isinstance(value, int) else str(value)
 
 
-_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-
 # An empty string means unset, as it does to the Apache operator.
 ObjectName = Annotated[
-    str, matching(rf"^({_LABEL}(\.{_LABEL})*)?$", "a Kubernetes name: lower-case letters, digits, '-' and '.'", 253)
+    str, matching(f"^({object_names.DNS_NAME})?$", "a Kubernetes name: lower-case letters, digits, '-' and '.'", 253)
 ]
-ShortName = Annotated[str, matching(f"^({_LABEL})?$", "a name of lower-case letters, digits and '-'", 63)]
+ShortName = Annotated[
+    str, matching(f"^({object_names.DNS_LABEL})?$", "a name of lower-case letters, digits and '-'", 63)
+]
 Image = Annotated[str, matching(r"^[-A-Za-z0-9_.:/@\[\]]*$", "an image such as apache/doris:be-3.0.8", 1024)]
 Host = Annotated[str, matching(r"^[-A-Za-z0-9_.:\[\]]*$", "a host name or an IP address", 253)]
 FdbAddress = Annotated[str, matching(r"^[^{}]*$", "a connection string such as doris:id@10.0.0.1:4500", 4096)]

@@ -7,12 +7,12 @@ from doris_admin_operator.api import problems
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.api.problems import Problem
 
-_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_NAME = rf"{_LABEL}(\.{_LABEL})*"
+DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+DNS_NAME = rf"{DNS_LABEL}(\.{DNS_LABEL})*"
 _FORMS = {
-    "name": (_NAME, 253, "lower-case letters, digits, '-' and '.', with a letter or digit at each end"),
-    "generateName": (f"{_NAME}-*", 253, "lower-case letters, digits, '-' and '.', starting with a letter or digit"),
-    "namespace": (_LABEL, 63, "lower-case letters, digits and '-', with a letter or digit at each end"),
+    "name": (DNS_NAME, 253, "lower-case letters, digits, '-' and '.', with a letter or digit at each end"),
+    "generateName": (f"{DNS_NAME}-*", 253, "lower-case letters, digits, '-' and '.', starting with a letter or digit"),
+    "namespace": (DNS_LABEL, 63, "lower-case letters, digits and '-', with a letter or digit at each end"),
 }
 _PREFIX_KEPT = 58
 _RANDOM_PART = "xxxxx"

@@ -79,7 +79,7 @@ def _validate(body: kopf.Body, warnings: list[str], old: Any = None, **_: Any) -
 
 
 def _lines(problems: list[validation.Problem]) -> list[str]:
-    lines = [f"{problem.field}: {problem.message}" for problem in problems[:PROBLEMS_SHOWN]]
+    lines = [str(problem) for problem in problems[:PROBLEMS_SHOWN]]
     return lines if len(problems) <= PROBLEMS_SHOWN else [*lines, f"And {len(problems) - PROBLEMS_SHOWN} more."]
 
 
