@@ -16,9 +16,10 @@ def run_sql(
     statement: statements.Statement,
     nodes: Sequence[Node],
     overrides: tuple[str, ...] = (),
-) -> None:
+) -> bool:
+    """Returns whether it is sent in this plan."""
     about = tuple(node.name for node in nodes)
-    draft.add(
+    return draft.add(
         steps.RunSql(
             reason=reason, message=message, lane=nodes[0].lane, overrides=overrides, statement=statement, members=about
         )

@@ -154,8 +154,8 @@ class Draft:
             return False
         return not self.has_passed(outcome.time + self.timings.view_lag)
 
-    def add(self, step: Step) -> None:
-        """Add a step, unless it, or an earlier one of its queue, is waiting to be tried again."""
+    def add(self, step: Step) -> bool:
+        """Add a step. Returns False instead if it, or an earlier one of its queue, is waiting to be tried again."""
         failed = [outcome for key in step.keys if (outcome := self.outcome(key)) and outcome.error is not None]
         if failed:
             last = max(failed, key=lambda outcome: outcome.time)
@@ -171,8 +171,10 @@ class Draft:
             if step.about is None:
                 self.progress.append(Remark(step.reason, step.message, step.lane))
             self._stopped_queues.add(step.queue)
-        if step.queue not in self._stopped_queues:
-            self.steps.append(step)
+        if step.queue in self._stopped_queues:
+            return False
+        self.steps.append(step)
+        return True
 
     def _was_just_sent(self, step: Step) -> bool:
         """A statement that succeeds and changes nothing must not be sent in a tight loop."""

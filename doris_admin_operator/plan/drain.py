@@ -35,17 +35,31 @@ def close_finished(draft: Draft) -> None:
     if draft.doris is None:
         return
     drains, draft.memory.drains = draft.memory.drains, {}
+    stranded, draft.memory.stranded = draft.memory.stranded, set()
     for node in draft.nodes(*roster.BACKEND_ROLES):
         drain, backend = drains.get(node.name), node.backend
         if backend is not None or (node.wanted and node.pod):
             draft.memory.drained.discard(node.name)
         if drain and backend and backend.id == drain.backend_id:
-            drain.flushes = node.alive
+            _note_flushing(drain, node)
             if drain.before_restart and backend.decommissioned and not draft.cluster.decoupled:
                 drain.acknowledged = drain.acknowledged or draft.now
             draft.memory.drains[node.name] = drain
-        elif drain and backend is None and drain.flushes and node.pod_ready and not node.wanted:
-            draft.memory.drained.add(node.name)
+        elif backend is None and drain and _has_flushed(drain, node):
+            if not node.wanted:
+                draft.memory.drained.add(node.name)
+        elif backend is None and (node.pod or node.claims) and (node.name in stranded or (drain and not drain.forced)):
+            draft.memory.stranded.add(node.name)
+
+
+def _note_flushing(drain: memory.Drain, node: Node) -> None:
+    drain.flushes, drain.ready_since = node.alive, node.pod.readiness_changed if node.pod else None
+
+
+def _has_flushed(drain: memory.Drain, node: Node) -> bool:
+    """Doris also drops a backend that does not answer for its loads, after a while."""
+    is_same_run = node.pod is not None and drain.ready_since in (None, node.pod.readiness_changed)
+    return drain.flushes and node.pod_ready and is_same_run
 
 
 def scale_in(draft: Draft) -> None:
@@ -138,7 +152,7 @@ def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...]
             earlier = (draft.seen.memory or draft.memory).drains.get(node.name)
             fresh = memory.Drain(backend_id=node.backend.id, started=draft.now, tablets=node.backend.tablets)
             drain = earlier.model_copy() if earlier and earlier.backend_id == node.backend.id else fresh
-            drain.flushes = node.alive
+            _note_flushing(drain, node)
             draft.memory.drains[node.name] = drain
     nodes[0].roster.busy = True
     tablets = sum(node.backend.tablets for node in nodes if node.backend)
@@ -168,6 +182,6 @@ def drop_overridden(draft: Draft, nodes: Sequence[Node]) -> list[Node]:
             rest.append(node)
             continue
         if drain := draft.memory.drains.get(node.name):
-            drain.flushes = False
+            drain.flushes, drain.forced = False, True
         drop(draft, [node], "a person asked for it, drained or not", draft.clear_holds([hold], node.incarnation) or ())
     return rest

@@ -47,6 +47,10 @@ class Drain(_Record):
     """The pod is wanted, but is to be restarted and would take its unflushed loads with it."""
     flushes: bool = True
     """False while the backend is dead or being dropped by force: its volume may hold unflushed loads."""
+    ready_since: float | None = None
+    """Its pod's, when `flushes` was noted. Another time shows that it was down while nobody looked."""
+    forced: bool = False
+    """A person has given up its loads."""
 
 
 class KnownFrontend(_Record):
@@ -132,9 +136,12 @@ class Memory(_Record):
     """By IP, the pod that has left a member behind there."""
     locations: dict[str, str] = {}
     additions: dict[str, float] = {}
+    """When we lately added its member to Doris."""
     drains: dict[str, Drain] = {}
     drained: set[str] = set()
     """Backends that left with nothing unflushed, and whose claims still exist."""
+    stranded: set[str] = set()
+    """Backends that left while they may have been down. Only as members again can they flush their loads."""
     frontends: dict[str, KnownFrontend] = {}
     renewals: dict[str, Renewal] = {}
     absences: dict[str, Absence] = {}
@@ -149,7 +156,7 @@ class Memory(_Record):
     replacements: set[str] = set()
     """The entries of the replace annotation that have been carried out."""
 
-    @pydantic.field_serializer("drained", "replacements")
+    @pydantic.field_serializer("drained", "stranded", "replacements")
     def _in_order(self, names: set[str]) -> list[str]:
         return sorted(names)
 

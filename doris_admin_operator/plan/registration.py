@@ -24,7 +24,7 @@ from doris_admin_operator.plan.roster import Node, Roster
 def add_missing(draft: Draft) -> None:
     if draft.doris is None:
         return
-    recent = draft.now - draft.timings.view_lag
+    recent = draft.now - settling.joining_seconds(draft)
     draft.memory.additions = {pod: time for pod, time in draft.memory.additions.items() if time > recent}
     unseen_brokers = isinstance(draft.doris.brokers, snapshot.Unreadable)
     for each in draft.of_role(*roster.BACKEND_ROLES, *(() if unseen_brokers else (Role.BROKER,))):
@@ -70,7 +70,8 @@ def _is_missing(draft: Draft, node: Node) -> bool:
     pod = node.pod
     if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
         return False
-    if node.name in draft.memory.renewals or drain.awaits_emptying(draft, node):
+    is_flushed = node.name not in draft.memory.stranded
+    if node.name in draft.memory.renewals or (is_flushed and drain.awaits_emptying(draft, node)):
         # It was drained for its restart, and registers when it starts.
         return False
     return not (pod.terminating or pod.debugged or settling.may_be_joining(draft, node))
@@ -86,10 +87,9 @@ def _add(draft: Draft, each: Roster, nodes: list[Node], location: str | None) ->
     else:
         group = compute_identity.current_name(draft, each) if each.role == Role.COMPUTE else None
         statement = statements.add_backends(addresses, group, location)
-    if draft.cluster.decoupled:
-        draft.memory.additions.update({node.name: draft.now for node in nodes})
     message = f"Adding {wording.listing(node.name for node in nodes)}: its pod is wanted, and Doris does not list it."
-    actions.run_sql(draft, steps.Reason.ADD_MEMBER, message, statement, nodes)
+    if actions.run_sql(draft, steps.Reason.ADD_MEMBER, message, statement, nodes):
+        draft.memory.additions.update({node.name: draft.now for node in nodes})
 
 
 def _host(draft: Draft, node: Node) -> str:

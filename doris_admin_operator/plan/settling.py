@@ -53,6 +53,16 @@ def _awaits_report(draft: Draft, node: Node) -> bool:
     return (is_new or not reported) and not draft.has_passed(due)
 
 
+def just_added(draft: Draft, node: Node) -> str | None:
+    """Its pod ran on, so the pod's times do not show how new the member is."""
+    added = draft.memory.additions.get(node.name)
+    return None if added is None or draft.has_passed(added + joining_seconds(draft)) else f"{node.name} has just joined"
+
+
+def joining_seconds(draft: Draft) -> float:
+    return (draft.timings.view_lag if draft.cluster.decoupled else 0) + 2 * draft.timings.heartbeat
+
+
 def may_be_joining(draft: Draft, node: Node) -> bool:
     """Whether a pod that Doris does not list could be listed in a moment."""
     lag = draft.timings.view_lag if draft.cluster.decoupled else 0

@@ -50,12 +50,15 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     """For a node whose volumes are about to go."""
     if node.role not in BACKEND_ROLES or not node.roster.group.drains:
         return None
+    if node.name in draft.memory.stranded and not stays_down(draft, node):
+        message = f"{node.name} is not emptied yet: it was down during its drain, and joins again to flush its loads."
+        return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
     if node.backend is None:
         return _may_be_a_member(draft, node) if node.pod and node.pod.has_run else None
     if not node.serving:
         return _may_come_back(draft, node)
-    if why := settling.unsettled(draft, node):
-        # Its count reads 0 until its first heartbeat.
+    if why := settling.unsettled(draft, node) or settling.just_added(draft, node):
+        # Its count reads 0 until its first heartbeat, and until loads find their way to it.
         return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} keeps running for now: {why}.", waiting=True)
     earlier_drain = draft.seen.memory.drains.get(node.name) if draft.seen.memory else None
     was_cancelled = earlier_drain and earlier_drain.acknowledged and node.name not in draft.memory.drains

@@ -174,6 +174,25 @@ def test_a_drained_volume_is_deleted_when_asked_but_a_dead_backends_is_kept():
     assert cluster.harm().tablets_lost == cluster.harm().loads_lost == 0
 
 
+def test_the_volume_of_a_backend_that_was_down_while_nobody_looked_is_kept():
+    cluster = clusters.integrated(be={"replicas": 4, "deleteDrainedVolumes": True})
+    cluster.scale("be", 3)
+    cluster.until(lambda: draining(cluster))
+    cluster.operator_runs = False
+    clusters.keep_down(cluster, "doris-be-3")
+    # Doris gives up on it after its entry script has found it listed, so it runs on as no member.
+    cluster.run(180)
+    clusters.keep_down(cluster, "doris-be-3", False)
+    cluster.run(60)
+    assert "doris-be-3" not in cluster.members("BACKENDS")
+    assert clusters.unflushed_loads(cluster, "storage-doris-be-3")
+    cluster.operator_runs = True
+    cluster.settle()
+    cluster.run(30)
+    assert cluster.status()["beStatus"]["keptVolumes"] == ["storage-doris-be-3"]
+    assert cluster.harm().loads_lost == 0
+
+
 def test_the_volume_of_a_backend_that_was_dropped_by_hand_in_mid_drain_is_kept():
     be = {"replicas": 4, "deleteDrainedVolumes": True}
     cluster = clusters.integrated(be=be, tables=({"replicas": 1, "buckets": 8},), writing=False)

@@ -33,9 +33,11 @@ VERSION_1 = {
             "acknowledged": 1767225603.0,
             "before_restart": True,
             "flushes": False,
-        }
+        },
+        "a-be-7": {"backend_id": 10007, "started": 1.0, "tablets": 0, "ready_since": 1767225500.0, "forced": True},
     },
     "drained": ["a-be-5", "a-be-6"],
+    "stranded": ["a-be-8", "a-be-9"],
     "frontends": {"a-fe-0": {"name": "fe_629f", "storage": "uid-1", "dropped_on": "uid-7"}},
     "renewals": {"a-fe-1": {"pod_uid": "uid-2", "claim_uids": ["uid-3"], "frontend": "fe_0a5d", "request": "a-fe-1@2"}},
     "absences": {"a-be-2": {"pod_uid": "uid-4", "last_start": "2026-01-01 00:00:00", "emptied": True, "cost": "Down."}},

@@ -110,6 +110,41 @@ def test_a_held_replacement_does_not_slip_through_while_its_backend_restarts():
     assert harmless(cluster)
 
 
+@pytest.mark.parametrize("comes_back", [True, False], ids=["comes back", "stays down"])
+def test_a_backend_that_left_while_down_is_emptied_once_it_has_flushed_or_is_given_up(comes_back):
+    cluster = clusters.integrated(be=4)
+    claim = cluster.claims()["storage-doris-be-3"]
+    clusters.keep_down(cluster, "doris-be-3")
+    cluster.scale("be", 3)
+    cluster.settle()
+    loads = clusters.unflushed_loads(cluster, "storage-doris-be-3")
+    assert loads
+    cluster.scale("be", 4)
+    cluster.annotate(names.REPLACE, "doris-be-3")
+    cluster.run(120)
+    assert cluster.claims()["storage-doris-be-3"] == claim
+    if not comes_back:
+        cluster.until(lambda: cluster.claims().get("storage-doris-be-3") != claim, 120)
+    clusters.keep_down(cluster, "doris-be-3", False)
+    cluster.settle()
+    assert cluster.claims()["storage-doris-be-3"] != claim
+    assert cluster.harm().loads_lost == (0 if comes_back else loads)
+    assert not cluster.memory().get("stranded")
+
+
+def test_a_backend_that_was_just_added_is_not_taken_for_idle():
+    cluster = clusters.integrated(be=4)
+    cluster.doris.writing = False
+    cluster.run(60)
+    cluster.sql(f'ALTER SYSTEM DROPP BACKEND "{clusters.address(cluster, "doris-be-3")}"')
+    cluster.until(cluster.statements)
+    cluster.doris.writing = True
+    cluster.annotate(names.REPLACE, "doris-be-3")
+    cluster.settle()
+    assert cluster.restarts() == ["doris-be-3"]
+    assert cluster.harm().loads_lost == 0
+
+
 def test_a_member_on_a_lost_node_is_replaced():
     cluster = clusters.integrated(be=3, writing=False)
     node = cluster.kube.all("Pod")["doris-be-1"]["spec"]["nodeName"]
