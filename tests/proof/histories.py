@@ -281,7 +281,7 @@ class History(stateful.RuleBasedStateMachine):
             state = (
                 "Ready" if cluster.is_true("Ready") else stalled["reason"] if stalled.get("status") == "True" else None
             )
-            marks = (state, len(cluster.actions()))
+            marks = (state, self.changes())
             since = since if marks == since[0] and cluster.world.now > cluster.back_at else (marks, cluster.world.now)
             if state and cluster.world.now >= since[1] + (
                 15 if state == "Ready" else 90 if self.explains(state) else 1200
@@ -289,6 +289,10 @@ class History(stateful.RuleBasedStateMachine):
                 assert state == "Ready" or self.explains(state), cluster.describe()
                 return state
         raise AssertionError(f"It neither became Ready nor said why.\n{cluster.describe()}")
+
+    def changes(self):
+        """A history has not ended while this moves."""
+        return len(self.cluster.actions())
 
     def explains(self, reason):
         """Whether the spec or its annotations ask for something that cannot be had."""

@@ -314,6 +314,10 @@ class WideHistory(histories.History):
             assert self.cluster.sql("SHOW FRONTENDS", self.login)
         return state
 
+    def changes(self):
+        """A DBA's drain can end at any moment, and the operator sees that only at its next poll."""
+        return super().changes(), len(self.cluster.doris.backends)
+
     def finish_runs(self):
         deadline = self.cluster.world.now + 1800
         while unfinished := [body for body in self.runs() if not _is_at_rest(self.cluster, body)]:
