@@ -44,6 +44,8 @@ def carry_on(draft: Draft) -> None:
     for name, renewal in list(draft.memory.renewals.items()):
         node = nodes.get(name)
         begun = node is not None and _has_begun(draft, node, renewal)
+        if begun:
+            draft.memory.stranded.discard(name)
         if begun and renewal.request in asked and renewal.request:
             draft.memory.replacements.add(renewal.request)
         if node and begun and node.ordinal < node.roster.size and not _is_over(node, renewal):

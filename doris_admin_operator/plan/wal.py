@@ -51,7 +51,7 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     if node.role not in BACKEND_ROLES or not node.roster.group.drains:
         return None
     if node.name in draft.memory.stranded and not stays_down(draft, node):
-        message = f"{node.name} is not emptied yet: it was down during its drain, and joins again to flush its loads."
+        message = f"{node.name} is not emptied yet: it must join Doris again to flush its loads. {node.state}."
         return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
     if node.backend is None:
         return _may_be_a_member(draft, node) if node.pod and node.pod.has_run else None

@@ -1,5 +1,7 @@
 """A plan beside what the operator then does to the simulated Doris."""
 
+import re
+
 import pytest
 
 from doris_admin_operator.api import names
@@ -7,6 +9,7 @@ from doris_admin_operator.cli.plugin import failure, plan_text, planning
 from doris_admin_operator.plan.projection.forecast import Fate, Verdict
 from tests.e2e import harness_manifests as manifests
 from tests.plugin import rigs
+from tests.proof import clusters
 from tests.proof.rig import Rig
 
 GIB = 2**30
@@ -74,6 +77,18 @@ EDITS = {
         2,
     ),
     "a replaced backend": (rigs.integrated, lambda rig: rig.annotate(names.REPLACE, "doris-be-1"), 0, 1),
+    "a replaced backend that takes loads": (
+        lambda: clusters.integrated(be=4),
+        lambda rig: rig.annotate(names.REPLACE, "doris-be-1"),
+        1,
+        1,
+    ),
+    "a scale-in that deletes the volume": (
+        lambda: rigs.integrated(be={"replicas": 4, "deleteDrainedVolumes": True}),
+        lambda rig: rig.scale("be", 3),
+        1,
+        0,
+    ),
     "a removed broker": (lambda: rigs.integrated(broker=2), lambda rig: rig.patch({"brokerSpec": None}), 1, 0),
     "a changed ConfigMap": (lambda: with_config(enableRestartWhenConfigChange=True), change_config, 4, 3),
     "a changed password": (with_password, lambda rig: rig.apply(secret("second")), 1, 0),
@@ -95,6 +110,8 @@ def test_the_plan_is_what_the_audit_and_the_pods_later_record(bring_up, edit, le
     assert found.verdict == Verdict.COMPLETES
     assert found.statements == [record.sql for record in rig.audit()[recorded:]]
     assert found.restarts == rig.restarts()
+    deleted_claims = {write[2] for write in rig.tap.writes if write[:2] == ("delete", "PersistentVolumeClaim")}
+    assert set(re.findall(r"Deleting the claim ([\w-]+)", str(found.actions))) == deleted_claims
     assert len(found.statements) >= least_statements
     assert len(found.restarts) == restarts
 

@@ -125,6 +125,8 @@ def test_a_backend_that_left_while_down_is_emptied_once_it_has_flushed_or_is_giv
     assert cluster.claims()["storage-doris-be-3"] == claim
     if not comes_back:
         cluster.until(lambda: cluster.claims().get("storage-doris-be-3") != claim, 120)
+        cluster.run(10)
+        assert not cluster.memory().get("stranded")
     clusters.keep_down(cluster, "doris-be-3", False)
     cluster.settle()
     assert cluster.claims()["storage-doris-be-3"] != claim

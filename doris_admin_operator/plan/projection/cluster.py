@@ -49,8 +49,10 @@ class Cluster:
             if node.name in self.kubernetes.pods and not was_dropped:
                 self.kubernetes.set_ready(node.name, True, self.now)
                 self._start(node.name)
+        # A drain that ended unseen just as its pod became Ready would not count as flushed.
+        if not self._starting:
+            self.doris.pass_time()
         self._starting = []
-        self.doris.pass_time()
         timings = self._seen.timings
         self._advance(timings.tablet_report + 3 * timings.heartbeat)
 
