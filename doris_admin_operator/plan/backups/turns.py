@@ -42,8 +42,11 @@ def _pending_change(draft: Draft) -> str | None:
         if hold.guard == Guard.NO_RUNNING_JOB:
             return f"A change of {hold.member} was waiting first."
     stuck = {hold.group for hold in draft.holds if not hold.waiting} | {remark.group for remark in draft.troubles}
+    stalled_drains = {hold.group for hold in draft.holds if hold.guard == Guard.DRAIN_FIRST}
     for each in draft.rosters:
-        if each.group.key in stuck:
+        # Doris goes on with a drain, whatever else in the group waits for a person.
+        is_draining = each.drain is not None and each.group.key not in stalled_drains
+        if each.group.key in stuck and not is_draining:
             continue
         if each.busy or any(node.name in draft.memory.drains for node in each):
             return f"Members of {each.group.field} are leaving."
