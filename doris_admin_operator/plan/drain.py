@@ -139,9 +139,8 @@ def _start(draft: Draft, nodes: Sequence[Node]) -> None:
         return
     decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
     first = next(iter(cleared))
-    outcome = draft.outcome(steps.statement_key(statements.Name.DECOMMISSION_BACKENDS, first.name))
-    if outcome and outcome.refused:
-        message = f"{first.name} stays: Doris refuses to drain it: {outcome.error} The override drops it with its data."
+    if refusal := draft.refusal(statements.Name.DECOMMISSION_BACKENDS, first.name):
+        message = f"{first.name} stays: Doris refuses to drain it: {refusal} The override drops it with its data."
         draft.holds.append(Hold(Guard.DRAIN_FIRST, first.name, message, group=first.lane))
         first.roster.busy = False
 

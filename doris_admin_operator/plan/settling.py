@@ -60,12 +60,16 @@ def just_added(draft: Draft, node: Node) -> str | None:
 
 
 def joining_seconds(draft: Draft) -> float:
-    return (draft.timings.view_lag if draft.cluster.decoupled else 0) + 2 * draft.timings.heartbeat
+    return _listing_lag(draft) + 2 * draft.timings.heartbeat
+
+
+def _listing_lag(draft: Draft) -> float:
+    return draft.timings.view_lag if draft.cluster.decoupled else 0
 
 
 def may_be_joining(draft: Draft, node: Node) -> bool:
     """Whether a pod that Doris does not list could be listed in a moment."""
-    lag = draft.timings.view_lag if draft.cluster.decoupled else 0
+    lag = _listing_lag(draft)
     if not draft.has_passed(draft.memory.additions.get(node.name, 0) + lag):
         return True
     since = node.pod.running_since if node.pod else None
