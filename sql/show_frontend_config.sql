@@ -1,2 +1,2 @@
--- The disk watermarks and the balancing switches. Needs ADMIN_PRIV.
+-- The disk watermarks, the balancing switches and the settings that a backup depends on. Needs ADMIN_PRIV.
 SHOW FRONTEND CONFIG LIKE ${pattern}

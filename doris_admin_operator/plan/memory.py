@@ -111,6 +111,13 @@ class Repository(_Record):
     """Somebody else made it, so it is never dropped."""
 
 
+class RaisedSetting(_Record):
+    """A setting of the master that is raised while a backup or restore is submitted."""
+
+    original: str
+    raised: str
+
+
 class Memory(_Record):
     """Mappings are by pod name, or by group key where they say so."""
 
@@ -151,6 +158,8 @@ class Memory(_Record):
     """The user's own settings, while balancing is paused."""
     repositories: dict[str, Repository] = {}
     """By their names in Doris."""
+    job_settings: dict[str, RaisedSetting] = {}
+    """By their keys in Doris, until they are put back."""
     overrides: dict[str, str] = {}
     """By annotation entry, the occasion on which it was used."""
     replacements: set[str] = set()

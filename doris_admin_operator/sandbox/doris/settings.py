@@ -11,6 +11,7 @@ class Setting(NamedTuple):
 
 
 FRONTEND = {
+    "backup_job_default_timeout_ms": Setting("86400000", "int"),
     "catalog_trash_expire_second": Setting("86400", "long"),
     "colocate_group_relocate_delay_second": Setting("1800", "long"),
     "disable_balance": Setting("false", "boolean"),
@@ -22,6 +23,8 @@ FRONTEND = {
     "enable_fqdn_mode": Setting("false", "boolean", mutable=False, master_only=False),
     "enable_https": Setting("false", "boolean", mutable=False, master_only=False),
     "enable_ssl": Setting("false", "boolean", mutable=False, master_only=False),
+    "ignore_backup_not_support_table_type": Setting("false", "boolean"),
+    "ignore_backup_tmp_partitions": Setting("false", "boolean"),
     "max_backup_restore_job_num_per_db": Setting("10", "int"),
     "meta_delay_toleration_second": Setting("300", "int", master_only=False),
     "ssl_force_client_auth": Setting("false", "boolean", mutable=False, master_only=False),
