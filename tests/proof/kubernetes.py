@@ -135,6 +135,9 @@ class Kubernetes(View):
     def expand(self, claim, size):
         self._amend(claim, {"status": {"capacity": {"storage": size}}})
 
+    def set_claim_status(self, claim, changes):
+        self._amend(claim, {"status": changes})
+
     def delete_volume(self, name):
         """PersistentVolumes are not kept here."""
 
@@ -251,7 +254,7 @@ class Kubernetes(View):
         if body["kind"] == CLAIM and _size(body) != _size(live):
             if not self.all("StorageClass")[body["spec"]["storageClassName"]]["allowVolumeExpansion"]:
                 raise KubeError(403, "the storageclass that provisions the pvc must support resize")
-            if _size(body) < _size(live):
+            if _size(body) < _size(live) and _size(body) <= quantity.parse(live["status"]["capacity"]["storage"]):
                 raise KubeError(422, "a claim cannot shrink")
 
     def _terminate(self, live, grace):
