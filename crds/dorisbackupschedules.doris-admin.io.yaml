@@ -167,7 +167,8 @@ spec:
                   required:
                   - name
               timeoutSeconds:
-                description: Doris cancels a job that takes longer. Unset, 86400.
+                description: The operator cancels a database's job that takes longer. Doris itself allows at most 2147483,
+                  or 24.8 days. Unset, 86400.
                 type: integer
                 minimum: 600
                 maximum: 2592000

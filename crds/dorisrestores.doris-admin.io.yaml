@@ -200,7 +200,8 @@ spec:
                 minimum: 1
                 maximum: 32767
               timeoutSeconds:
-                description: Doris cancels a job that takes longer. Unset, 86400.
+                description: The operator cancels a database's job that takes longer. Doris itself allows at most 2147483,
+                  or 24.8 days. Unset, 86400.
                 type: integer
                 minimum: 600
                 maximum: 2592000
@@ -331,6 +332,9 @@ spec:
                     afterJobId:
                       description: The database's latest job before this one.
                       type: integer
+                    earlierWithoutId:
+                      description: How many earlier jobs of its label were cancelled before Doris gave them a JobId.
+                      type: integer
                     jobId:
                       description: Its JobId in Doris.
                       type: integer
@@ -349,3 +353,26 @@ spec:
                     error:
                       description: What went wrong, in Doris's words where it has any.
                       type: string
+                    timedOut:
+                      description: True once it has run for longer than spec.timeoutSeconds.
+                      type: boolean
+                    empty:
+                      description: True if the database had nothing to save, and so has no snapshot.
+                      type: boolean
+                    leftOut:
+                      description: What the database had, and its snapshot lacks.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          kind:
+                            description: MaterializedView, ExternalTable, TemporaryTable or TemporaryPartitions.
+                            type: string
+                          count:
+                            description: How many tables there are of that kind.
+                            type: integer
+                          tables:
+                            description: Their names, or the first of them. Of TemporaryPartitions Doris names one.
+                            type: array
+                            items:
+                              type: string

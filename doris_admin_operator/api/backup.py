@@ -17,6 +17,7 @@ _Timeout = Annotated[StrictInt, Field(ge=600, le=30 * 86400)]
 _Tables = Annotated[tuple[Name, ...], Field(max_length=MAX_TABLES)]
 _Label = Annotated[str, formats.matching(r"^[-A-Za-z0-9_:.]*$", "a backup's name or a snapshot's label", 253)]
 _Timestamp = Annotated[str, formats.matching(r"^([0-9]{4}(-[0-9]{2}){5})?$", "a time such as 2026-01-31-23-59-59", 19)]
+_TIMEOUT = "The operator cancels a database's job that takes longer. Doris itself allows at most 2147483, or 24.8 days."
 _IS_FIXED = (CelRule("self == oldSelf", FIXED),)
 
 
@@ -41,7 +42,7 @@ class BackupContent(Spec):
     databases: Annotated[tuple[BackupDatabase, ...], Field(max_length=MAX_DATABASES)] = Field(
         (), description="What to back up, with a job and a snapshot for each database. Unset, all but Doris's own."
     )
-    timeout_seconds: _Timeout = Field(86400, description="Doris cancels a job that takes longer.")
+    timeout_seconds: _Timeout = Field(86400, description=_TIMEOUT)
 
 
 class BackupSpec(BackupContent):
@@ -109,7 +110,7 @@ class RestoreSpec(Spec):
     replicas: Annotated[StrictInt, Field(ge=1, le=32767)] | None = Field(
         None, description="How many replicas the restored tables get. Unset, as many as they had."
     )
-    timeout_seconds: _Timeout = Field(86400, description="Doris cancels a job that takes longer.")
+    timeout_seconds: _Timeout = Field(86400, description=_TIMEOUT)
     properties: Properties = Field({}, description="More properties for RESTORE, such as atomic_restore.")
 
     cel_rules = (

@@ -62,6 +62,7 @@ def _check_restore(_: kinds.Object, spec: backup.RestoreSpec) -> Iterator[Proble
         path = ("spec", "databases", index, "tables")
         yield from _repeats((table.name for table in database.tables), path)
         yield from _repeats((table.into or table.name for table in database.tables), path)
+        yield from _check_renames(database, path)
     for key, value in spec.properties.items():
         if field := _SET_BY_A_FIELD.get(key.lower()):
             yield problems.error(("spec", "properties", key), f"has a field of its own: use spec.{field}")
@@ -69,6 +70,14 @@ def _check_restore(_: kinds.Object, spec: backup.RestoreSpec) -> Iterator[Proble
             yield problems.error(("spec", "properties", key), "deletes existing data: set spec.overwrite to allow that")
         elif spec.replicas and _sets_replicas(key.lower(), value.lower()):
             yield problems.error(("spec", "properties", key), "does not go with spec.replicas: keep one of the two")
+
+
+def _check_renames(database: backup.RestoreDatabase, path: Path) -> Iterator[Problem]:
+    renamed = {table.name for table in database.tables if table.into not in (None, table.name)}
+    for index, table in enumerate(database.tables):
+        if table.into in renamed and table.into != table.name:
+            message = "is the old name of another of these tables, which Doris refuses: use two restores"
+            yield problems.error((*path, index, "into"), message)
 
 
 def _sets_replicas(key: str, value: str) -> bool:

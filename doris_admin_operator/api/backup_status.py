@@ -7,6 +7,14 @@ from doris_admin_operator.api.base import Model
 from doris_admin_operator.api.status import Condition
 
 
+class LeftOut(Model):
+    """Objects of one kind that Doris cannot put in a snapshot."""
+
+    kind: str = Field(description="MaterializedView, ExternalTable, TemporaryTable or TemporaryPartitions.")
+    count: int = Field(description="How many tables there are of that kind.")
+    tables: list[str] = Field(description="Their names, or the first of them. Of TemporaryPartitions Doris names one.")
+
+
 class JobStatus(Model):
     """Doris's job for one database."""
 
@@ -16,12 +24,18 @@ class JobStatus(Model):
     timestamp: str | None = Field(None, description="For a restore, the snapshot's timestamp.")
     phase: str = Field("Pending", description="Pending, Starting, Running, Succeeded, Failed or Skipped.")
     after_job_id: int | None = Field(None, description="The database's latest job before this one.")
+    earlier_without_id: int | None = Field(
+        None, description="How many earlier jobs of its label were cancelled before Doris gave them a JobId."
+    )
     job_id: int | None = Field(None, description="Its JobId in Doris.")
     start_time: str | None = Field(None, description="When it was started.")
     completion_time: str | None = Field(None, description="When it ended, by the time that Doris says it took.")
     state: str | None = Field(None, description="Its State in Doris.")
     percent: int | None = Field(None, description="How much of the current transfer is done.")
     error: str | None = Field(None, description="What went wrong, in Doris's words where it has any.")
+    timed_out: bool | None = Field(None, description="True once it has run for longer than spec.timeoutSeconds.")
+    empty: bool | None = Field(None, description="True if the database had nothing to save, and so has no snapshot.")
+    left_out: list[LeftOut] | None = Field(None, description="What the database had, and its snapshot lacks.")
 
 
 class RepositoryStatus(Model):

@@ -9,6 +9,8 @@ from typing import Self
 from doris_admin_operator.doris import masking, rows
 
 _FAILURE = re.compile(r"\[\w+, msg: (.*)\]", re.DOTALL)
+# A restore that cannot create its replicas in time has the same code, and other words.
+_OVER_ITS_LIMIT = re.compile(r"\[TIMEOUT, msg: (restore job with label: .* timeout\.)?\]")
 _TASK_PROGRESS = re.compile(r"(\d{1,12})/(\d{1,12})")
 
 
@@ -27,7 +29,8 @@ class Job:
     """`progress` is (done, all) in the current transfer. A restore's `timestamp` names its snapshot."""
 
     kind: JobKind
-    id: int
+    id: int | None
+    """It gets one as it leaves PENDING, and another if the master changes before its snapshots are made."""
     database: str
     label: str
     state: str = "PENDING"
@@ -36,6 +39,8 @@ class Job:
     timestamp: str | None = None
     seconds: float | None = None
     """How long it took, once it has ended."""
+    timed_out_after: int | None = None
+    """Its limit in seconds, if Doris cancelled it for that."""
 
     @property
     def running(self) -> bool:
@@ -48,9 +53,11 @@ class Job:
     @classmethod
     def from_row(cls, kind: JobKind, row: rows.Row) -> Self:
         tasks = _TASK_PROGRESS.findall(row.get("Progress") or "")
+        number = rows.integer(row, "JobId")
+        timed_out = _OVER_ITS_LIMIT.fullmatch(row.get("Status") or "")
         return cls(
             kind=kind,
-            id=rows.integer(row, "JobId"),
+            id=number if number >= 0 else None,
             database=rows.text(row, "DbName"),
             label=rows.text(row, "SnapshotName" if kind is JobKind.BACKUP else "Label"),
             state=rows.text(row, "State"),
@@ -58,6 +65,7 @@ class Job:
             error=masking.redact(_job_error(row)),
             timestamp=rows.optional(row, "Timestamp"),
             seconds=_job_seconds(row),
+            timed_out_after=rows.integer(row, "Timeout") if timed_out else None,
         )
 
 
@@ -120,9 +128,8 @@ class Snapshot:
         if not timestamps:
             return [cls(label, error="its upload has not finished")]
         tables = _snapshot_tables(row) if "Details" in row else ()
-        return [
-            cls(label, timestamp, database=rows.optional(row, "Database"), tables=tables) for timestamp in timestamps
-        ]
+        # A database may be named NULL.
+        return [cls(label, timestamp, database=row.get("Database"), tables=tables) for timestamp in timestamps]
 
 
 def _snapshot_tables(row: rows.Row) -> tuple[str, ...]:

@@ -102,6 +102,19 @@ class Metadata:
         column = next(columns, f"Tables_in_{database}")
         return tuple(rows.text(row, column) for row in listed)
 
+    def table_types(self, database: str) -> dict[str, str] | None:
+        """Doris's type of each table and view, such as OLAP, by name. None if the database does not exist."""
+        number = next((number for number, name in catalog.databases(self._read).items() if name == database), None)
+        if number is None:
+            return None
+        listed = self._read("show_database_tables", slow=True, database_id=str(number))
+        return {rows.text(row, "TableName"): rows.text(row, "Type") for row in listed}
+
+    def frontend_setting(self, key: str) -> str | None:
+        """This FE's value of a setting, or None if its release has no such setting."""
+        listed = self._read("show_frontend_config", pattern=quoting.string(key, "a setting's name"))
+        return next((rows.text(row, "Value") for row in listed if row.get("Key") == key), None)
+
     def running_jobs(self) -> tuple[jobs.Job, ...]:
         """Everyone's backups and restores. Raises `MissingPrivilege` unless it can look into every database."""
         return catalog.running_jobs(self._read)
@@ -110,7 +123,7 @@ class Metadata:
         """The database's last few jobs of that kind, oldest first."""
         template = "show_backups" if kind == jobs.JobKind.BACKUP else "show_restores"
         listed = self._read(template, database=quoting.identifier(database, "database name"))
-        return tuple(sorted((jobs.Job.from_row(jobs.JobKind(kind), row) for row in listed), key=lambda job: job.id))
+        return tuple(jobs.Job.from_row(jobs.JobKind(kind), row) for row in listed)
 
     def repositories(self) -> tuple[jobs.Repository, ...]:
         return tuple(map(jobs.Repository.from_row, self._read("show_repositories")))

@@ -6,8 +6,6 @@ from enum import StrEnum
 
 from doris_admin_operator.doris import errors, jobs, masking, members, quoting, templates
 
-_DEFAULT_JOB_SECONDS = 86400
-
 
 class Name(StrEnum):
     """Each names its template in `sql/`."""
@@ -144,15 +142,14 @@ def backup(
     *,
     tables: Sequence[str] = (),
     exclude: Sequence[str] = (),
-    timeout_seconds: int | None = None,
 ) -> Statement:
+    """Start a backup. It has no `timeout` property, which Doris 4.0 refuses."""
     if tables and exclude:
         raise errors.Unsendable("a backup takes tables to include or tables to exclude, not both")
     return _plain(
         Name.BACKUP_TABLES if tables else Name.BACKUP_EXCLUDING if exclude else Name.BACKUP_DATABASE,
         **_snapshot(database, label, repository),
         tables=", ".join(quoting.identifier(table, "table name") for table in tables or exclude),
-        properties=quoting.properties({"timeout": str(timeout_seconds or _DEFAULT_JOB_SECONDS)}),
     )
 
 

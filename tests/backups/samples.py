@@ -34,8 +34,9 @@ def schedule(name="nightly", **spec):
     return _resource(kinds.BACKUP_SCHEDULE, name, {"repository": REPOSITORY, "schedule": "*/10 * * * *"}, spec)
 
 
-def cluster(fe=1, be=3, tables=({},), **spec):
-    rig = rigs.running(manifests.doris_cluster(fe=fe, be=be, **spec), keys(), tables=tables)
+def cluster(fe=1, be=3, tables=({},), version="4.0.2", **spec):
+    """On the line whose replies are recorded."""
+    rig = rigs.running(manifests.doris_cluster(fe=fe, be=be, version=version, **spec), keys(), tables=tables)
     rig.world.faults.storage_keys = {ACCESS_KEY: SECRET_KEY}
     return rig
 

@@ -42,3 +42,26 @@ def test_a_scheduled_run():
     rig.apply(samples.schedule())
     rig.until(lambda: rig.world.now % 600 > 590)
     prove(rig, lambda rig: rig.until(lambda: "lastSuccessfulTime" in samples.status(rig, samples.schedule()), 300))
+
+
+def test_a_backup_that_needs_a_longer_default_timeout():
+    def limits(rig):
+        return [job.timeout for job in rig.doris.jobs], rig.doris.master.number("backup_job_default_timeout_ms")
+
+    def run_to_its_end(rig):
+        samples.finish(rig, backup())
+        assert limits(rig) == ([2 * 86400], 86400_000)
+
+    rig = samples.cluster()
+    rig.apply(backup(timeoutSeconds=2 * 86400))
+    prove(rig, run_to_its_end)
+
+
+def test_a_timeout():
+    def run_to_its_end(rig):
+        assert "spec.timeoutSeconds" in samples.finish(rig, backup(), "JobFailed")
+
+    rig = samples.cluster()
+    samples.begin(rig, backup(timeoutSeconds=600))
+    rig.run(540)
+    prove(rig, run_to_its_end)

@@ -20,6 +20,11 @@ REFUSED = [
     (backup(databases=[{"name": "a"}, {"name": "a"}]), "spec.databases[1]", "twice"),
     (backup(databases=[{"name": "a", "tables": ["t"], "excludeTables": ["u"]}]), "spec.databases[0].exclude", "tables"),
     (backup(databases=[{"name": "a\n"}]), "spec.databases[0].name", "control character"),
+    (
+        restore(databases=[{"name": "d", "tables": [{"name": "a", "into": "b"}, {"name": "b", "into": "c"}]}]),
+        "spec.databases[0].tables[0].into",
+        "two restores",
+    ),
     (backup(timeoutSeconds=60), "spec.timeoutSeconds", "at least 600"),
     (restore(snapshot="first"), "spec.repository", "is required"),
     (restore(snapshot="first", backup="first"), "spec.snapshot", "does not go with"),

@@ -84,7 +84,7 @@ def test_chosen_tables_are_saved_and_restored_under_another_name(
 ):
     create_table("a")
     create_table("b")
-    run(BACKUP, statements.backup(database, "some", repository, timeout_seconds=600, **{choice: ["a"]}))
+    run(BACKUP, statements.backup(database, "some", repository, **{choice: ["a"]}))
     timestamp = doris.snapshots(repository, "some")[0].timestamp
     assert doris.snapshots(repository, "some", timestamp)[0].tables == (saved,)
     run(RESTORE, statements.restore(database, "some", repository, timestamp, tables=[saved], renames={saved: "c"}))

@@ -38,14 +38,14 @@ SPELLINGS = [
     ),
     (statements.alter_repository("r", {}, {"k": "v"}), 'ALTER REPOSITORY `r` PROPERTIES ("k" = "v")'),
     (statements.drop_repository("r"), "DROP REPOSITORY `r`"),
-    (statements.backup("d", "l-1", "r"), 'BACKUP SNAPSHOT `d`.`l-1` TO `r` PROPERTIES ("timeout" = "86400")'),
+    (statements.backup("d", "l-1", "r"), "BACKUP SNAPSHOT `d`.`l-1` TO `r`"),
     (
-        statements.backup("d", "l", "r", tables=["a`b", "it's ${label} -- 订单"], timeout_seconds=600),
-        "BACKUP SNAPSHOT `d`.`l` TO `r` ON (`a``b`, `it's ${label} -- 订单`) " + 'PROPERTIES ("timeout" = "600")',
+        statements.backup("d", "l", "r", tables=["a`b", "it's ${label} -- 订单"]),
+        "BACKUP SNAPSHOT `d`.`l` TO `r` ON (`a``b`, `it's ${label} -- 订单`)",
     ),
     (
         statements.backup("d", "l", "r", exclude=["t"]),
-        'BACKUP SNAPSHOT `d`.`l` TO `r` EXCLUDE (`t`) PROPERTIES ("timeout" = "86400")',
+        "BACKUP SNAPSHOT `d`.`l` TO `r` EXCLUDE (`t`)",
     ),
     (
         statements.restore("d", "l", "r", "ts", properties={"reserve_replica": "true"}),

@@ -121,7 +121,7 @@ def test_a_database_runs_one_job_and_cancel_takes_whichever_it_is(doris, world):
         doris.sql("BACKUP SNAPSHOT sales.two TO vault")
     with refused("job is running on this repository"):
         doris.sql("DROP REPOSITORY vault")
-    with refused("No restore job"):
+    with refused("No restore is currently running"):
         doris.sql("CANCEL RESTORE FROM sales")
     doris.sql("CANCEL BACKUP FROM sales")
     assert last(doris, "BACKUP")["Status"] == "[COMMON_ERROR, msg: user cancelled]"
@@ -150,10 +150,13 @@ def test_a_job_fails_on_request(doris, world):
 
 
 def test_a_job_whose_backend_stays_away_times_out(doris, world):
-    doris.sql('BACKUP SNAPSHOT sales.one TO vault PROPERTIES ("timeout" = "600")')
+    doris.sql('ADMIN SET FRONTEND CONFIG ("backup_job_default_timeout_ms" = "600000")')
+    doris.sql("BACKUP SNAPSHOT sales.one TO vault")
+    doris.sql('ADMIN SET FRONTEND CONFIG ("backup_job_default_timeout_ms" = "86400000")')
     world.advance(10)
     doris.kill("be-0", "be-1", "be-2")
-    assert finish(doris, "BACKUP")["Status"].startswith("[TIMEOUT")
+    world.advance(600)
+    assert (last(doris, "BACKUP")["Status"], last(doris, "BACKUP")["Timeout"]) == ("[TIMEOUT, msg: ]", "600")
 
 
 def test_keys_are_checked_and_shown_in_the_audit_log(doris, world):

@@ -3,7 +3,17 @@
 from doris_admin_operator.api import backup_status
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.plan import clock, wording
-from doris_admin_operator.plan.backups import following, keys, obstacles, reports, repositories, resources, turns
+from doris_admin_operator.plan.backups import (
+    contents,
+    following,
+    job_settings,
+    keys,
+    obstacles,
+    reports,
+    repositories,
+    resources,
+    turns,
+)
 from doris_admin_operator.plan.backups.reports import Verdict
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.backups.run import Run
@@ -13,7 +23,9 @@ _CLUSTER_CHANGING = "ClusterChanging"
 _KEEP_THE_PHASE = (obstacles.DORIS_UNAVAILABLE, repositories.REGISTERING)
 
 
-def advance(run: Run, registrar: repositories.Registrar, reserved: dict[str, str]) -> Verdict:
+def advance(
+    run: Run, registrar: repositories.Registrar, settings: job_settings.JobSettings, reserved: dict[str, str]
+) -> Verdict:
     """`reserved` names, by database, the resource that has or is about to have a job there."""
     followed = False
     try:
@@ -26,7 +38,7 @@ def advance(run: Run, registrar: repositories.Registrar, reserved: dict[str, str
                 raise request
             registrar.ensure(request, run.steps, has_job=bool(run.in_phase(Phase.RUNNING)))
             run.jobs = run.jobs or run.list_jobs()
-            _start_jobs(run, reserved)
+            _start_jobs(run, settings, reserved)
     except obstacles.Obstacle as obstacle:
         return _stopped(run, obstacle, followed=followed)
     return _progress(run) if run.in_phase(Phase.PENDING, Phase.STARTING, Phase.RUNNING) else _outcome(run)
@@ -66,7 +78,7 @@ def _require_the_same_doris(run: Run) -> None:
         raise obstacles.Fail("ClusterReplaced", "The cluster was made anew, and the jobs went with the old one.")
 
 
-def _start_jobs(run: Run, reserved: dict[str, str]) -> None:
+def _start_jobs(run: Run, settings: job_settings.JobSettings, reserved: dict[str, str]) -> None:
     unsent, running = run.in_phase(Phase.STARTING), run.in_phase(Phase.RUNNING)
     ready: list[JobStatus] = []
     busy = []
@@ -86,7 +98,7 @@ def _start_jobs(run: Run, reserved: dict[str, str]) -> None:
         if job.phase == Phase.PENDING:
             following.intend(run, job)
         elif resources.has_turn(run.body) and resources.has_finalizer(run.body) and _is_calm(run):
-            following.start(run, job)
+            following.start(run, job, settings)
 
 
 def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
@@ -154,7 +166,13 @@ def _progress(run: Run) -> Verdict:
 
 def _outcome(run: Run) -> Verdict:
     succeeded = run.in_phase(Phase.SUCCEEDED)
-    if failed := run.in_phase(Phase.FAILED) or ([] if succeeded else run.jobs):
+    if failed := run.in_phase(Phase.FAILED):
         others = f" Also failed: {wording.listing(job.database for job in failed[1:])}." if failed[1:] else ""
         return Verdict(Phase.FAILED, "JobFailed", f"Database {failed[0].database}: {failed[0].error}{others}")
-    return Verdict(Phase.SUCCEEDED, "Succeeded", f"Finished {wording.listing(job.database for job in succeeded)}.")
+    empty = wording.listing(job.database for job in run.jobs if job.empty)
+    remarks = [f"There was nothing to save in {empty}." if empty else "", contents.describe(run.jobs)]
+    if succeeded:
+        finished = f"Finished {wording.listing(job.database for job in succeeded)}."
+        return Verdict(Phase.SUCCEEDED, "Succeeded", " ".join(filter(None, (finished, *remarks))))
+    # A success would quieten the alert for a cluster that has lost its data.
+    return Verdict(Phase.FAILED, "NoDatabases", " ".join(filter(None, ("No database has a table to save.", *remarks))))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from doris_admin_operator.api import backup, kinds
+from doris_admin_operator.api.backup_status import JobStatus, RunStatus
 from doris_admin_operator.doris import jobs
 from doris_admin_operator.plan import wording
 from doris_admin_operator.plan.backups import labels, obstacles, readings, resources
@@ -39,6 +40,12 @@ def _saved(body: kinds.Object) -> dict[str, str]:
     return {job["database"]: job["label"] for job in recorded if job["phase"] == Phase.SUCCEEDED}
 
 
+def recorded_jobs(draft: Draft, spec: backup.RestoreSpec) -> dict[str, JobStatus]:
+    """Return the jobs of the DorisBackup that the restore names, by database."""
+    status = RunStatus.model_validate(resources.status(source(draft, spec)) if spec.backup else {})
+    return {job.database: job for job in status.jobs}
+
+
 def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
     """With their databases and tables."""
     found = obstacles.read_all(
@@ -53,8 +60,9 @@ def _labels(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[str
     wanted = list(dict.fromkeys(database.name for database in spec.databases))
     body = source(draft, spec) if spec.backup else {}
     if saved := _saved(body):
-        require_databases(wanted, list(saved))
-        return [saved[database] for database in wanted or saved]
+        empty = [database for database, job in recorded_jobs(draft, spec).items() if job.empty]
+        require_databases(wanted, [*saved, *empty])
+        return [saved[database] for database in wanted or saved if database in saved]
     # A name can have served several backups, so it is searched for only when the status has been lost.
     name = resources.status(body).get("snapshot") or spec.backup or spec.snapshot
     if wanted and labels.is_prefix(name):

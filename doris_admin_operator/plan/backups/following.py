@@ -1,15 +1,17 @@
 """Starting, following and cancelling the jobs of a backup or a restore.
 
 A job is ours when it has our label and came after the job that was its database's latest when we stored our intention.
-The label alone would not do: every restore of a snapshot has the same.
+The label alone would not do: every restore of a snapshot has the same. Nor would its JobId: a job has none while it is
+pending, never gets one if it is cancelled then, and gets another if the master changes early on.
 """
 
 import re
+from collections.abc import Sequence
 
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.doris import errors, jobs, statements
 from doris_admin_operator.plan import clock, snapshot, steps
-from doris_admin_operator.plan.backups import obstacles, readings
+from doris_admin_operator.plan.backups import job_settings, obstacles, readings, timeouts
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.backups.run import Run
 from doris_admin_operator.plan.draft import Draft
@@ -31,31 +33,56 @@ def occupant(draft: Draft, database: str) -> jobs.Job | None:
     return next((job for job in history(draft, database) or () if job.running), None)
 
 
-def _is_ours(run: Run, job: JobStatus, listed: jobs.Job) -> bool:
-    if (listed.kind, listed.label) != (run.kind, job.label):
-        return False
-    return listed.id == job.job_id if job.job_id is not None else listed.id > (job.after_job_id or 0)
+def _ours(run: Run, job: JobStatus, recent: Sequence[jobs.Job]) -> jobs.Job | None:
+    namesakes = _namesakes(run, job, recent)
+    if job.job_id is not None:
+        same = next((each for each in namesakes if each.id == job.job_id), None)
+        if same or _may_be_forgotten(job, recent):
+            return same
+    without_id = 0
+    for each in namesakes:
+        without_id += each.id is None
+        is_new = each.running or without_id > (job.earlier_without_id or 0)
+        if is_new if each.id is None else each.id > _last_known_id(job):
+            return each
+    return None
+
+
+def _namesakes(run: Run, job: JobStatus, recent: Sequence[jobs.Job]) -> list[jobs.Job]:
+    return [each for each in recent if (each.kind, each.label) == (run.kind, job.label)]
+
+
+def _last_known_id(job: JobStatus) -> int:
+    return job.job_id or job.after_job_id or 0
+
+
+def _may_be_forgotten(job: JobStatus, recent: Sequence[jobs.Job]) -> bool:
+    """Whether Doris's list is full, and has nothing that is known to be older than the job."""
+    has_older = any(each.id is not None and each.id <= _last_known_id(job) for each in recent)
+    return len(recent) >= _JOBS_THAT_DORIS_LISTS and not has_older
 
 
 def follow(run: Run) -> None:
     for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
         recent = history(run.draft, job.database) or []
-        listed = next((each for each in recent if _is_ours(run, job, each)), None)
-        later = sum(each.id > (job.after_job_id or 0) for each in recent)
-        if listed:
+        if listed := _ours(run, job, recent):
             run.update(_as_listed(run, job, listed))
-        elif job.phase == Phase.RUNNING or later >= _JOBS_THAT_DORIS_LISTS:
+        elif job.phase == Phase.RUNNING or _may_be_forgotten(job, recent):
             run.update(run.after_being_forgotten(job))
 
 
 def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
-    job = job.model_copy(update={"job_id": listed.id, "after_job_id": None, "state": listed.state})
+    job = job.model_copy(update={"state": listed.state})
+    if listed.id is not None:
+        job = job.model_copy(update={"job_id": listed.id, "after_job_id": None})
     if not listed.running:
         job = job.model_copy(update={"completion_time": _end(run.draft, job, listed)})
     if listed.succeeded:
         return run.ended(job, Phase.SUCCEEDED)
     if not listed.running:
-        return run.ended(job, Phase.FAILED, listed.error or "Doris cancelled the job, as it does at timeoutSeconds.")
+        cause = timeouts.explain(run, job, listed) or listed.error or "Doris cancelled the job, and gave no cause."
+        return run.after_cancellation(job, cause)
+    job = timeouts.enforce(run, job, listed)
     done, total = listed.progress or (0, 0)
     percent = 100 * done // total if total else None
     error = run.redact(listed.error) or None
@@ -70,36 +97,44 @@ def _end(draft: Draft, job: JobStatus, listed: jobs.Job) -> str:
 
 
 def intend(run: Run, job: JobStatus) -> None:
-    latest = max((each.id for each in history(run.draft, job.database) or ()), default=0)
-    intention = {"phase": Phase.STARTING.value, "after_job_id": latest, "start_time": clock.stamp(run.draft.now)}
+    recent = history(run.draft, job.database) or []
+    intention = {
+        "phase": Phase.STARTING.value,
+        "after_job_id": max((each.id or 0 for each in recent), default=0),
+        "earlier_without_id": sum(each.id is None for each in _namesakes(run, job, recent)) or None,
+        "start_time": clock.stamp(run.draft.now),
+    }
     run.update(job.model_copy(update=intention))
 
 
-def start(run: Run, job: JobStatus) -> None:
+def start(run: Run, job: JobStatus, settings: job_settings.JobSettings) -> None:
     """For a job whose intention is stored, and which Doris does not list."""
     try:
-        change = run.next_statement(job, database_exists=history(run.draft, job.database) is not None)
+        submission = run.next_statement(job, database_exists=history(run.draft, job.database) is not None)
     except errors.Unsendable as error:
-        change = run.ended(job, Phase.FAILED, str(error))
-    if isinstance(change, JobStatus):
-        run.update(change)
+        submission = run.ended(job, Phase.FAILED, str(error))
+    if isinstance(submission, JobStatus):
+        run.update(submission)
         return
-    statement, message = change
-    refusal = run.refusal(statement, job)
+    job = submission.job
+    refusal = run.refusal(submission.statement, job)
     if refusal and not _TRY_AGAIN.search(refusal):
-        run.update(run.ended(job, Phase.FAILED, refusal))
+        run.update(run.after_refusal(job, refusal))
+        return
+    if not settings.allow(run, job, submission.settings):
         return
     if run.draft.now > clock.latest(job.start_time) + run.draft.timings.heartbeat:
         # It has been held up since its intention was stored.
-        run.update(job.model_copy(update={"start_time": clock.stamp(run.draft.now)}))
-    run.send(run.reason, message, statement, job)
+        job = job.model_copy(update={"start_time": clock.stamp(run.draft.now)})
+    run.update(job)
+    run.send(run.reason, submission.message, submission.statement, job)
 
 
 def cancel(run: Run) -> bool:
     """Returns whether nothing of it runs. CANCEL takes no label, so it is sent only while our job is the one listed."""
     for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
-        listed = occupant(run.draft, job.database)
-        if listed and _is_ours(run, job, listed):
+        listed = _ours(run, job, history(run.draft, job.database) or [])
+        if listed and listed.running:
             message = f"Cancelling {job.label} in database {job.database}: its resource is being deleted."
             run.send(steps.Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
     return not run.steps

@@ -1,6 +1,6 @@
 """What this stage reads from Doris."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.doris import jobs
 from doris_admin_operator.plan.snapshot import Reading
@@ -11,6 +11,14 @@ REPOSITORIES: Reading[Sequence[jobs.Repository]] = Reading("repositories")
 
 def tables(database: str) -> Reading[Sequence[str]]:
     return Reading("tables", (database,))
+
+
+def table_types(database: str) -> Reading[Mapping[str, str] | None]:
+    return Reading("table_types", (database,))
+
+
+def setting(key: str) -> Reading[str | None]:
+    return Reading("frontend_setting", (key,))
 
 
 def recent_jobs(kind: jobs.JobKind, database: str) -> Reading[Sequence[jobs.Job]]:

@@ -39,7 +39,7 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
     aspects: dict[str, conditions.Verdict] = {"Ready": (verdict.phase == Phase.SUCCEEDED, remark)}
     if verdict.phase == Phase.FAILED:
         aspects["Stalled"] = (True, remark)
-    done = sum(job.phase == Phase.SUCCEEDED for job in status.jobs)
+    done = sum(job.phase == Phase.SUCCEEDED or bool(job.empty and job.phase == Phase.SKIPPED) for job in status.jobs)
     fields: dict[str, object] = {
         "observed_generation": body["metadata"].get("generation"),
         "phase": verdict.phase.value,

@@ -7,7 +7,7 @@ from doris_admin_operator.api.backup_repository import BackupRepository
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import steps, wording
-from doris_admin_operator.plan.backups import finding, obstacles, readings, resources, run
+from doris_admin_operator.plan.backups import finding, job_settings, obstacles, readings, resources, run
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.draft import Draft
 
@@ -17,7 +17,7 @@ class Restore(run.Run):
     reason = steps.Reason.RESTORE
 
     def __init__(self, draft: Draft, body: kinds.Object, spec: backup.RestoreSpec) -> None:
-        super().__init__(draft, body)
+        super().__init__(draft, body, spec.timeout_seconds)
         self._spec = spec
         self._tables = {database.into or database.name: database.tables for database in spec.databases}
 
@@ -36,7 +36,10 @@ class Restore(run.Run):
     def list_jobs(self) -> list[JobStatus]:
         """Refuses the whole restore before any of it begins, if a part of it would be refused."""
         found = finding.snapshots(self.draft, self._spec, self.repository().name_in_doris)
+        recorded = finding.recorded_jobs(self.draft, self._spec)
         saved = {str(snapshot.database): snapshot for snapshot in found}
+        # A database that had nothing to save has no snapshot, and comes back empty.
+        saved |= {name: jobs.Snapshot(job.label, database=name) for name, job in recorded.items() if job.empty}
         finding.require_databases([database.name for database in self._spec.databases], list(saved))
         targets = {each.into or each.name: saved[each.name] for each in self._spec.databases} or saved
         for database, snapshot in targets.items():
@@ -50,14 +53,24 @@ class Restore(run.Run):
             obstacles.read_all(self.draft, [readings.tables(database) for database in existing])
             if taken := [table for database in existing for table in self._in_the_way(database, targets[database])]:
                 raise obstacles.Fail("TableExists", _refusal(taken))
-        return [
-            JobStatus(database=database, source_database=each.database, label=each.label, timestamp=each.timestamp)
-            for database, each in targets.items()
-        ]
+        return [self._job(database, each, recorded.get(str(each.database))) for database, each in targets.items()]
 
-    def next_statement(self, job: JobStatus, *, database_exists: bool) -> tuple[statements.Statement, str] | JobStatus:
+    def _job(self, database: str, snapshot: jobs.Snapshot, backed_up: JobStatus | None) -> JobStatus:
+        return JobStatus(
+            database=database,
+            source_database=snapshot.database,
+            label=snapshot.label,
+            timestamp=snapshot.timestamp,
+            empty=backed_up.empty if backed_up else None,
+            left_out=backed_up.left_out if backed_up and not self._tables.get(database) else None,
+        )
+
+    def next_statement(self, job: JobStatus, *, database_exists: bool) -> run.Submission | JobStatus:
         if not database_exists:
-            return statements.create_database(job.database), f"Creating database {job.database} to restore into."
+            message = f"Creating database {job.database} to restore into."
+            return run.Submission(job, statements.create_database(job.database), message)
+        if job.empty:
+            return self.ended(job, Phase.SUCCEEDED)
         repository, spec = self.repository().name_in_doris, self._spec
         if not spec.overwrite:
             found = obstacles.read(self.draft, readings.snapshots(repository, job.label, job.timestamp))
@@ -75,11 +88,10 @@ class Restore(run.Run):
             str(job.timestamp),
             tables=[table.name for table in tables],
             renames={table.name: table.into for table in tables if table.into},
-            properties={"timeout": str(spec.timeout_seconds)}
-            | ({} if "replication_allocation" in spec.properties else replicas)
-            | spec.properties,
+            properties=({} if "replication_allocation" in spec.properties else replicas) | spec.properties,
         )
-        return statement, f"Restoring {job.label} into database {job.database}."
+        message = f"Restoring {job.label} into database {job.database}."
+        return run.Submission(job, statement, message, job_settings.for_timeout(self.timeout_seconds))
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:
         error = "Doris no longer lists the job, so its outcome is unknown. Look at the tables before restoring again."

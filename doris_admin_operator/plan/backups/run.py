@@ -1,7 +1,7 @@
 """A backup or a restore while one plan works on it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from doris_admin_operator.api import backup_status, kinds
@@ -16,15 +16,26 @@ from doris_admin_operator.plan.draft import Draft
 _ERROR_LIMIT = 600
 
 
+@dataclasses.dataclass(frozen=True, slots=True)
+class Submission:
+    """A statement that starts a job or prepares for it. `settings` are the least that the master must have for it."""
+
+    job: JobStatus
+    statement: statements.Statement
+    message: str
+    settings: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+
 class Run:
     """Its status is its record: a job is stored as Starting by one plan, and its statement sent by a later one."""
 
     kind: ClassVar[jobs.JobKind]
     reason: ClassVar[steps.Reason]
 
-    def __init__(self, draft: Draft, body: kinds.Object) -> None:
+    def __init__(self, draft: Draft, body: kinds.Object, timeout_seconds: int) -> None:
         self.draft = draft
         self.body = body
+        self.timeout_seconds = timeout_seconds
         self.stored = backup_status.RunStatus.model_validate(resources.status(body))
         self.status = self.stored.model_copy(update={"unreadable_since": None})
         self.jobs = list(self.stored.jobs)
@@ -39,9 +50,17 @@ class Run:
         """Asked once, when the repository is ready."""
         raise NotImplementedError
 
-    def next_statement(self, job: JobStatus, *, database_exists: bool) -> tuple[statements.Statement, str] | JobStatus:
-        """What starts the job or prepares for that, with a message. Or the job as it ends, if it must not start."""
+    def next_statement(self, job: JobStatus, *, database_exists: bool) -> Submission | JobStatus:
+        """Return what to send next, or the job as it ends if there is nothing to send."""
         raise NotImplementedError
+
+    def after_refusal(self, job: JobStatus, refusal: str) -> JobStatus:
+        """Return the job as it is after Doris has refused its statement."""
+        return self.ended(job, Phase.FAILED, refusal)
+
+    def after_cancellation(self, job: JobStatus, error: str) -> JobStatus:
+        """Return the job as it ends when Doris lists it as cancelled."""
+        return self.ended(job, Phase.FAILED, error)
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:
         """Doris lists only a database's last few jobs, and this one may have been among the earlier."""
@@ -78,12 +97,13 @@ class Run:
                 lane=resources.title(self.body),
                 about=self.body,
                 statement=guarded,
-                members=(self._subject(job),),
+                members=(self.subject(job),),
             )
         )
 
     def refusal(self, statement: statements.Statement, job: JobStatus) -> str | None:
-        return self.draft.refusal(statement.name, self._subject(job))
+        return self.draft.refusal(statement.name, self.subject(job))
 
-    def _subject(self, job: JobStatus) -> str:
+    def subject(self, job: JobStatus) -> str:
+        """Return the name under which the outcomes of the job's statements are kept."""
         return f"{self.body['metadata']['uid']}/{job.database}"

@@ -11,6 +11,7 @@ from doris_admin_operator.api.base import Model
 from doris_admin_operator.plan import steps
 from doris_admin_operator.plan.backups import (
     course,
+    job_settings,
     obstacles,
     reports,
     repositories,
@@ -33,9 +34,10 @@ def converge(draft: Draft) -> None:
     if why := _out_of_reach(draft):
         planned = without_doris(found, draft.cluster.key, draft.now, why)
     else:
-        registrar, runs = repositories.Registrar(draft), found.runs()
+        registrar, settings, runs = repositories.Registrar(draft), job_settings.JobSettings(draft), found.runs()
         reserved = {database: resources.title(body) for body in runs for database in _databases_in_use(body)}
-        planned = [step for body in runs for step in _advance(draft, body, registrar, reserved)]
+        planned = [step for body in runs for step in _advance(draft, body, registrar, settings, reserved)]
+        planned += settings.put_back()
         for body in found.schedules:
             planned += _schedule(draft, body, registrar)
     for step in planned:
@@ -77,7 +79,11 @@ def _closing(body: kinds.Object, now: float) -> list[steps.Step] | None:
 
 
 def _advance(
-    draft: Draft, body: kinds.Object, registrar: repositories.Registrar, reserved: dict[str, str]
+    draft: Draft,
+    body: kinds.Object,
+    registrar: repositories.Registrar,
+    settings: job_settings.JobSettings,
+    reserved: dict[str, str],
 ) -> list[steps.Step]:
     if (closing := _closing(body, draft.now)) is not None:
         return closing
@@ -89,7 +95,8 @@ def _advance(
         )
     except obstacles.Fail as invalid:
         return reports.restate(body, Verdict(Phase.FAILED, invalid.reason, invalid.message), draft.now)
-    verdict = course.withdraw(run) if resources.is_deleted(body) else course.advance(run, registrar, reserved)
+    is_deleted = resources.is_deleted(body)
+    verdict = course.withdraw(run) if is_deleted else course.advance(run, registrar, settings, reserved)
     if verdict is None:
         return reports.release(body)
     if verdict.phase == Phase.RUNNING:

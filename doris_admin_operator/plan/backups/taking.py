@@ -1,13 +1,18 @@
 """What is particular to a backup."""
 
+import re
+
 from doris_admin_operator.api import backup, kinds
 from doris_admin_operator.api.backup_repository import BackupRepository
 from doris_admin_operator.api.backup_status import JobStatus
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import steps, wording
-from doris_admin_operator.plan.backups import labels, obstacles, readings, run
+from doris_admin_operator.plan.backups import contents, job_settings, labels, obstacles, readings, run
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.draft import Draft
+
+_TEMPORARY_PARTITIONS = re.compile(r"Do not support backup table (.+) with temp partitions")
+_NO_TABLES = "no valid tables found"
 
 
 class Backup(run.Run):
@@ -15,7 +20,7 @@ class Backup(run.Run):
     reason = steps.Reason.BACKUP
 
     def __init__(self, draft: Draft, body: kinds.Object, spec: backup.BackupSpec) -> None:
-        super().__init__(draft, body)
+        super().__init__(draft, body, spec.timeout_seconds)
         self._spec = spec
         self._chosen = {database.name: database for database in spec.databases}
         self._prefix = self.stored.snapshot or labels.prefix(body)
@@ -37,21 +42,51 @@ class Backup(run.Run):
             raise obstacles.Fail("TooManyDatabases", message)
         return [JobStatus(database=database, label=labels.of(self._prefix, database)) for database in databases]
 
-    def next_statement(self, job: JobStatus, *, database_exists: bool) -> tuple[statements.Statement, str] | JobStatus:
+    def next_statement(self, job: JobStatus, *, database_exists: bool) -> run.Submission | JobStatus:
         chosen = self._chosen.get(job.database)
-        if not database_exists and chosen:
+        types = obstacles.read(self.draft, readings.table_types(job.database)) if database_exists else None
+        if types is None and chosen:
             return self.ended(job, Phase.FAILED, "The database does not exist.")
-        if not database_exists:
+        if types is None:
             return self.ended(job, Phase.SKIPPED, "The database was dropped before its turn.")
+        selection = contents.select(types, chosen)
+        temporary = contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS)
+        left_out = contents.left_out(selection.unsaved, len(self.jobs)) + temporary
+        job = job.model_copy(update={"left_out": left_out or None})
+        if selection.is_empty:
+            return self._without_tables(job)
         statement = statements.backup(
-            job.database,
-            job.label,
-            self.repository().name_in_doris,
-            tables=chosen.tables if chosen else (),
-            exclude=chosen.exclude_tables if chosen else (),
-            timeout_seconds=self._spec.timeout_seconds,
+            job.database, job.label, self.repository().name_in_doris, tables=selection.tables, exclude=selection.exclude
         )
-        return statement, f"Backing up database {job.database} as {job.label}."
+        settings = job_settings.for_timeout(self.timeout_seconds)
+        if temporary:
+            settings[job_settings.IGNORE_TEMPORARY_PARTITIONS] = "true"
+        return run.Submission(job, statement, f"Backing up database {job.database} as {job.label}.", settings)
+
+    def _without_tables(self, job: JobStatus) -> JobStatus:
+        chosen = self._chosen.get(job.database)
+        if chosen and chosen.tables:
+            return self.ended(job, Phase.FAILED, f"None of its tables can be saved. {contents.describe([job])}".strip())
+        return self.ended(job.model_copy(update={"empty": True}), Phase.SKIPPED)
+
+    def after_refusal(self, job: JobStatus, refusal: str) -> JobStatus:
+        """One temporary partition, as every INSERT OVERWRITE makes, has the whole database refused at first."""
+        found = _TEMPORARY_PARTITIONS.search(refusal)
+        if found is None:
+            return super().after_refusal(job, refusal)
+        if contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS):
+            advice = "Drop or replace them, or name the table in excludeTables."
+            return super().after_refusal(job, f"{refusal}. {advice}")
+        noted = contents.left_out({found[1]: contents.Kind.TEMPORARY_PARTITIONS}, len(self.jobs))
+        return job.model_copy(update={"left_out": [*(job.left_out or ()), *noted]})
+
+    def after_cancellation(self, job: JobStatus, error: str) -> JobStatus:
+        """Its last table may have been dropped since the statement."""
+        return self._without_tables(job) if _NO_TABLES in error else super().after_cancellation(job, error)
+
+    def subject(self, job: JobStatus) -> str:
+        """The try that ignores temporary partitions is another attempt than the one that was refused for them."""
+        return super().subject(job) + ("/again" if contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS) else "")
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:
         try:

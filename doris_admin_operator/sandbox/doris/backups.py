@@ -20,11 +20,13 @@ _STATES = {
     RESTORE: ("PENDING", "CREATING", "SNAPSHOTING", "DOWNLOAD", "DOWNLOADING", "COMMIT", "COMMITTING", FINISHED),
 }
 TRANSFERS = ("UPLOADING", "DOWNLOADING")
+# Nothing is journaled between a job's submission and the end of these.
+_NOT_JOURNALED = ("CREATING", "SNAPSHOTING")
+NO_ID = -1
 
 
 @dataclasses.dataclass(eq=False, slots=True)
 class Job:
-    id: int
     kind: str
     label: str
     database: catalog.Database
@@ -33,11 +35,16 @@ class Job:
     tables: tuple[tables.Shape, ...]
     timeout: int
     created_at: float
+    # For a backup: what Doris lists as its objects, which includes materialized views that it does not save.
+    objects: tuple[str, ...] = ()
     # For a restore.
     timestamp: str = ""
     allocation: catalog.Allocation = dataclasses.field(default_factory=dict)
     options: frozenset[str] = frozenset()
 
+    # It gets one as it leaves PENDING, from the master that prepares it.
+    id: int = NO_ID
+    prepared_by: processes.Process | None = None
     state: str = "PENDING"
     status: str = "[OK]"
     entered_at: dict[str, float] = dataclasses.field(default_factory=dict)
@@ -49,7 +56,13 @@ class Job:
 
 
 class _Failure(Exception):
-    pass
+    def __init__(self, message: str, code: str = "COMMON_ERROR") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def latest_job(cluster: Cluster, database: catalog.Database) -> Job | None:
+    return next((job for job in reversed(cluster.jobs) if job.database is database), None)
 
 
 def running_job(cluster: Cluster, database: catalog.Database) -> Job | None:
@@ -74,14 +87,19 @@ def step(cluster: Cluster) -> None:
         if not job.running:
             continue
         if cluster.reached(job.created_at + job.timeout):
-            cancel(cluster, job, "", "TIMEOUT")
+            message = f"restore job with label: {job.label}  timeout." if job.kind == RESTORE else ""
+            cancel(cluster, job, message, "TIMEOUT")
+            continue
+        if job.state in _NOT_JOURNALED and job.prepared_by is not cluster.master:
+            job.id, job.backend_ids = NO_ID, []
+            _enter(cluster, job, "PENDING")
             continue
         try:
             if _finish_state(cluster, job):
                 states = _STATES[job.kind]
                 _enter(cluster, job, states[states.index(job.state) + 1])
         except _Failure as failure:
-            cancel(cluster, job, str(failure))
+            cancel(cluster, job, str(failure), failure.code)
         except errors.SqlError as error:
             cancel(cluster, job, error.message)
 
@@ -94,7 +112,9 @@ def _enter(cluster: Cluster, job: Job, state: str) -> None:
 
 def _finish_state(cluster: Cluster, job: Job) -> bool:
     if cluster.catalog.databases.get(job.database.name) is not job.database:
-        raise _Failure(f"database {job.database.id} does not exist")
+        raise _Failure(f"database {job.database.id} does not exist", "NOT_FOUND")
+    if job.state == "PENDING":
+        job.id, job.prepared_by = cluster.next_id(), cluster.master
     if job.state in TRANSFERS:
         return _transfer(cluster, job)
     match job.kind, job.state:
@@ -119,8 +139,12 @@ def _folder(cluster: Cluster, job: Job) -> dict[str, storage.Snapshot]:
 
 
 def _choose_replicas(cluster: Cluster, job: Job) -> None:
+    """A table that was dropped since the statement is passed over."""
+    job.tables = tuple(shape for shape in job.tables if shape.name in job.database.tables)
+    if not any(name in job.database.tables for name in job.objects):
+        raise _Failure("no valid tables found for backup", "NOT_FOUND")
     for shape in job.tables:
-        for tablet in tables.find_table(job.database, shape.name).tablets:
+        for tablet in job.database.tables[shape.name].tablets:
             source_id = scheduler.live_source(cluster, tablet)
             if source_id is None:
                 raise _Failure(f"failed to choose replica to make snapshot for tablet {tablet.id}")
@@ -153,6 +177,8 @@ def _check_targets(cluster: Cluster, job: Job) -> None:
     locations = [backend.location for backend in storing]
     for shape in job.tables:
         existing = job.database.tables.get(shape.name)
+        if existing and existing.temporary_partitions:
+            raise _Failure("Do not support restoring table with temp partitions")
         if existing and existing.colocate_group:
             raise _Failure(f"Not support to restore to local table {shape.name} with colocate group.")
         if existing and existing.schema != shape.schema and not replaces:

@@ -17,6 +17,12 @@ def find(call: Call, name: str) -> storage.Repository:
     return call.cluster.repositories[name]
 
 
+def _find_to_change(call: Call, name: str) -> storage.Repository:
+    if name not in call.cluster.repositories:
+        raise errors.refusal("Repository does not exist")
+    return call.cluster.repositories[name]
+
+
 def _create(call: Call) -> None:
     words, cluster = call.words, call.cluster
     name = words.name()
@@ -40,7 +46,7 @@ def _create(call: Call) -> None:
 def _alter(call: Call) -> None:
     name, changes = call.words.name(), call.words.properties()
     call.words.end()
-    repository = find(call, name)
+    repository = _find_to_change(call, name)
     merged = repository.properties | changes
     if dataclasses.replace(repository, properties=merged).objection(call.cluster.faults):
         raise errors.refusal("Repository ping failed with new properties")
@@ -49,7 +55,7 @@ def _alter(call: Call) -> None:
 
 
 def _drop(call: Call) -> None:
-    repository = find(call, call.words.name())
+    repository = _find_to_change(call, call.words.name())
     call.words.end()
     if any(job.running and job.repository is repository for job in call.cluster.jobs):
         raise errors.refusal("Backup or restore job is running on this repository. Can not drop it")

@@ -13,9 +13,12 @@ _LABEL = re.compile(r"[-_A-Za-z0-9:]{1,128}")
 _SHORTEST_TIMEOUT = 600
 _RESTORE_OPTIONS = (
     *("reserve_replica", "reserve_colocate", "reserve_dynamic_partition_enable", "atomic_restore", "force_replace"),
-    *("clean_tables", "clean_partitions", "allow_load"),
+    *("clean_tables", "clean_partitions", "allow_load", "is_being_synced"),
 )
-_RESTORE_PROPERTIES = ("backup_timestamp", "replication_num", "replication_allocation", *_RESTORE_OPTIONS)
+_RESTORE_PROPERTIES = (
+    *("backup_timestamp", "replication_num", "replication_allocation", "meta_version"),
+    *_RESTORE_OPTIONS,
+)
 _ENDING_COLUMNS = ("FinishedTime", "UnfinishedTasks", "Progress", "TaskErrMsg", "Status", "Timeout")
 _BACKUP_COLUMNS = (
     *("JobId", "SnapshotName", "DbName", "State", "BackupObjs", "CreateTime", "SnapshotFinishedTime"),
@@ -64,13 +67,8 @@ def _read_request(call: Call, preposition: str, known_properties: Collection[str
     if not _LABEL.fullmatch(label):
         raise errors.refusal(f"Label format error. regex: ^{_LABEL.pattern}$, label: {label}")
     call.require(users.LOAD, database=database_name)
-    if len(dict(listed)) < len(listed) or len({alias for _, alias in listed}) < len(listed):
-        raise errors.refusal("Duplicated table")
-    timeout = properties.pop("timeout", "86400")
-    if not timeout.isdecimal():
-        raise errors.refusal(f"Invalid timeout format: {timeout}")
-    if int(timeout) < _SHORTEST_TIMEOUT:
-        raise errors.refusal("timeout must be at least 10 min")
+    _check_names(listed)
+    timeout = _read_timeout(call, properties)
     if unknown := [key for key in properties if key not in known_properties]:
         raise errors.refusal(f"Unknown {_kind(call)} job properties: [{', '.join(unknown)}]")
     repository = repositories.find(call, repository_name)
@@ -80,7 +78,34 @@ def _read_request(call: Call, preposition: str, known_properties: Collection[str
             "Can only run one backup or restore job of a database at same time , "
             f"current running: label = {running.label} jobId = {running.id}, to run label = {label}"
         )
-    return _Request(database, label, repository, dict(listed), excluding, properties, int(timeout))
+    return _Request(database, label, repository, dict(listed), excluding, properties, timeout)
+
+
+def _check_names(listed: list[tuple[str, str]]) -> None:
+    """No table may take the name that another one has in the snapshot."""
+    taken: set[str] = set()
+    for name, _ in listed:
+        if name in taken:
+            raise errors.refusal(f"Duplicated table: {name}")
+        taken.add(name)
+    for alias in (alias for name, alias in listed if alias != name):
+        if alias in taken:
+            raise errors.refusal(f"Duplicated alias name: {alias}")
+        taken.add(alias)
+
+
+def _read_timeout(call: Call, properties: dict[str, str]) -> int:
+    timeout = properties.pop("timeout", None)
+    if timeout is None:
+        return call.frontend.number("backup_job_default_timeout_ms") // 1000
+    if not timeout.isdecimal():
+        raise errors.refusal(f"Invalid timeout format: {timeout}")
+    if int(timeout) < _SHORTEST_TIMEOUT:
+        raise errors.refusal("timeout must be at least 10 min")
+    if call.frontend.release.major >= 4:
+        # It takes the property out of a map that cannot be changed.
+        raise errors.refusal("java.lang.UnsupportedOperationException")
+    return int(timeout)
 
 
 def _kind(call: Call) -> str:
@@ -90,7 +115,7 @@ def _kind(call: Call) -> str:
 def _submit(call: Call, request: _Request, shapes: list[tables.Shape]) -> backups.Job:
     cluster = call.cluster
     job = backups.Job(
-        *(cluster.next_id(), _kind(call), request.label, request.database, request.repository),
+        *(_kind(call), request.label, request.database, request.repository),
         *(tuple(shapes), request.timeout, cluster.world.now),
     )
     backups.submit(cluster, call.frontend, job)
@@ -110,7 +135,7 @@ def _backup(call: Call) -> None:
             raise errors.refusal(f"Can not set alias for table in Backup Command: {name}")
         if table.external:
             raise errors.refusal(f"Table '{name}' is not a OLAP table")
-        if table.temporary_partitions:
+        if table.temporary_partitions and not call.frontend.flag("ignore_backup_tmp_partitions"):
             raise errors.refusal(f"Do not support backup table {name} with temp partitions")
         shapes.append(tables.shape_of(table))
     store = call.cluster.world.storage
@@ -118,7 +143,7 @@ def _backup(call: Call) -> None:
         raise errors.refusal(objection)
     if request.label in store.snapshots(request.repository):
         raise errors.refusal(f"Snapshot with name '{request.label}' already exist in repository")
-    _submit(call, request, shapes)
+    _submit(call, request, shapes).objects = tuple(shape.name for shape in shapes)
 
 
 def _restore(call: Call) -> None:
@@ -172,10 +197,15 @@ def _cancel(call: Call) -> None:
     name = call.read_from_clause()
     call.words.end()
     call.require(users.LOAD, database=name)
-    job = backups.running_job(call.cluster, tables.find_database(call.cluster, name))
+    job = backups.latest_job(call.cluster, tables.find_database(call.cluster, name))
+    is_backup = _kind(call) == backups.BACKUP
     if job is None or job.kind != _kind(call):
-        raise errors.refusal(f"No {_kind(call)} job is currently running")
-    backups.cancel(call.cluster, job, "user cancelled")
+        raise errors.refusal(f"No {'backup job' if is_backup else 'restore'} is currently running")
+    if not job.running:
+        raise errors.refusal(
+            f"Failed to cancel job: Job with label {job.label} can not be cancelled. state: {job.state}"
+        )
+    backups.cancel(call.cluster, job, "user cancelled" + ("" if is_backup else f", current state: {job.state}"))
 
 
 def _show(call: Call) -> Result:
@@ -194,7 +224,7 @@ def _show(call: Call) -> Result:
 
 
 def _backup_row(call: Call, job: backups.Job) -> Row:
-    objects = ", ".join(f"[{job.database.name}.{shape.name}]" for shape in job.tables)
+    objects = ", ".join(f"[{job.database.name}.{name}]" for name in job.objects)
     return (
         *(str(job.id), job.label, job.database.name, job.state, objects),
         *_times(job, "UPLOAD_SNAPSHOT", "SAVE_META"),

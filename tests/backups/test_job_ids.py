@@ -1,0 +1,78 @@
+"""A job has no JobId while it is pending, and gets a new one if the master changes before its snapshots are made."""
+
+import pytest
+
+from tests.backups import samples
+from tests.backups.samples import backup, finish, jobs, restore, sent, status
+
+RESTORE = restore(overwrite=True)
+EITHER = pytest.mark.parametrize("body", [backup("second"), RESTORE], ids=["backup", "restore"])
+
+
+@pytest.fixture
+def rig():
+    rig = samples.cluster(fe=3)
+    finish(rig, backup())
+    return rig
+
+
+def submit(rig, body):
+    """Returns its job, which is still pending."""
+    before = len(rig.doris.jobs)
+    rig.apply(body)
+    for _ in range(60):
+        rig.world.advance(1)
+        rig.reconcile()
+        if len(rig.doris.jobs) > before:
+            break
+    assert rig.doris.jobs[-1].state == "PENDING"
+    return rig.doris.jobs[-1]
+
+
+def cancel(rig, job):
+    rig.sql(f"CANCEL {job.kind} FROM sales")
+
+
+@EITHER
+def test_a_pending_job_is_known_as_ours(rig, body):
+    submit(rig, body)
+    rig.reconcile()
+    (job,) = status(rig, body)["jobs"]
+    assert (status(rig, body)["phase"], job["phase"], job["state"]) == ("Running", "Running", "PENDING")
+    assert "jobId" not in job
+
+
+@EITHER
+def test_deleting_a_resource_cancels_its_pending_job(rig, body):
+    job = submit(rig, body)
+    samples.delete(rig, body)
+    rig.reconcile()
+    rig.until(lambda: samples.stored(rig, body) is None, 60)
+    assert job.state == "CANCELLED"
+
+
+@EITHER
+def test_a_job_that_a_person_cancels_while_it_is_pending_is_not_sent_again(rig, body):
+    cancel(rig, submit(rig, body))
+    assert "user cancelled" in finish(rig, body, "JobFailed")
+    assert len(jobs(rig)) == 2
+
+
+def test_an_earlier_restore_that_never_got_an_id_is_not_taken_for_ours(rig):
+    cancel(rig, submit(rig, RESTORE))
+    finish(rig, RESTORE, "JobFailed")
+    finish(rig, restore("again", overwrite=True))
+    assert [state for *_, state in jobs(rig)] == ["FINISHED", "CANCELLED", "FINISHED"]
+
+
+@EITHER
+def test_a_job_is_followed_under_the_id_that_a_new_master_gives_it(rig, body):
+    job = submit(rig, body)
+    while job.state != "SNAPSHOTING":
+        rig.world.advance(1)
+    rig.reconcile()
+    first_id = status(rig, body)["jobs"][0]["jobId"]
+    rig.make_master(next(pod for pod in rig.pods("fe") if pod != rig.master()))
+    finish(rig, body)
+    assert status(rig, body)["jobs"][0]["jobId"] == job.id != first_id
+    assert len(sent(rig, "BACKUP") + sent(rig, "RESTORE")) == 2
