@@ -43,6 +43,11 @@ def key_values(text: str) -> Iterator[Setting]:
             yield Setting(key, value, number)
 
 
+def storage_paths(value: str) -> list[str]:
+    """The paths in a value such as `/a.SSD;/b,medium:hdd`. The `.SSD` is part of the directory's name."""
+    return [entry.partition(",")[0].strip() for entry in value.split(";")]
+
+
 def _unescape(match: re.Match[str]) -> str:
     escaped = match.group(1)
     return chr(int(escaped[1:], 16)) if len(escaped) > 1 else _CONTROL_CHARACTERS.get(escaped, escaped)

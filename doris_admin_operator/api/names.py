@@ -15,6 +15,10 @@ RESTART_PREFIX = "restart.doris-admin.io/"
 # On every object that we write, and in no StatefulSet's selector.
 CLUSTER_LABEL = PREFIX + "cluster"
 KIND_LABEL = PREFIX + "kind"
+# On pods. A client Service selects on it only while it must leave some pod out.
+SERVING_LABEL = PREFIX + "serving"
+# On a claim: the size that it is growing to, and since when.
+GROWING_SINCE = PREFIX + "growing-since"
 
 # The Apache operator's labels for a DorisCluster. OWNER_LABEL holds the StatefulSet's name on pods and claims, and the
 # cluster's name on StatefulSets and Services.

@@ -3,7 +3,8 @@
 from doris_admin_operator.api import conf, groups, kinds, problems
 from doris_admin_operator.plan import snapshot
 from doris_admin_operator.plan.draft import Draft, Remark
-from doris_admin_operator.render import fingerprint
+from doris_admin_operator.plan.roster import Roster
+from doris_admin_operator.render import fingerprint, mysql_client
 
 _FDB_KEY = "cluster-file"
 _NEEDS_PORTS_OF = {groups.Role.META_SERVICE: None, groups.Role.FE: groups.Role.META_SERVICE}
@@ -41,7 +42,7 @@ def resolve(draft: Draft) -> None:
         if each.group.removed:
             continue
         try:
-            each.conf = read_conf(cluster, draft.seen.objects, each.group)
+            each.conf = _safe_conf(draft, each)
         except problems.Invalid as invalid:
             if each.group.key not in lacking:
                 draft.problems.append(Remark("InvalidConfig", str(invalid), each.group.key))
@@ -51,6 +52,28 @@ def resolve(draft: Draft) -> None:
         needed = [other for other in draft.rosters if other.role == prerequisite(each.role) and not other.group.removed]
         if not lacking & {each.group.key, None} and all(other.conf for other in needed):
             each.fingerprint = draft.seen.memo.call(each.group.key, fingerprint.of, cluster, each.group, each.conf)
+
+
+def _safe_conf(draft: Draft, each: Roster) -> conf.Conf:
+    """Read a group's configuration. Raises Invalid for a hazard, unless its StatefulSet has it already."""
+    settings = read_conf(draft.cluster, draft.seen.objects, each.group)
+    annotations = (each.live["spec"]["template"]["metadata"].get("annotations") or {}) if each.live else {}
+    applied = fingerprint.from_annotations(annotations)
+    is_new = each.live is None or (applied is not None and applied.config != settings.digest)
+    hazards = list(settings.hazards)
+    tls = draft.cluster.tls
+    if each.role == groups.Role.FE and settings.demands_client_certificate and tls and not tls.client_secret:
+        message = (
+            "is required while the FEs have ssl_force_client_auth: neither the operator nor a starting pod can log in "
+            "without a certificate. Name a Secret with tls.crt and tls.key"
+        )
+        hazards.append(problems.Problem("tls.clientSecret", message))
+        is_new |= mysql_client.ANNOTATION in annotations
+    if hazards and is_new:
+        raise problems.Invalid(hazards)
+    for hazard in hazards:
+        draft.warn("Config", str(hazard))
+    return settings
 
 
 def _lacking(draft: Draft) -> set[str | None]:

@@ -6,7 +6,7 @@ from doris_admin_operator.api import component, names
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import environment, inputs, ports, probes, volumes
+from doris_admin_operator.render import environment, inputs, launcher, ports, probes, volumes
 from doris_admin_operator.render.inputs import Facts
 
 WAIT_FOR_MASTER = "wait-for-master"
@@ -16,7 +16,7 @@ _PREPARE_NODE = "sysctl -w vm.max_map_count=2000000 && swapoff -a"
 _DEFAULT_INIT_IMAGE = "selectdb/alpine:latest"
 
 
-def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounts: list[Object]) -> Object:
+def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounted: volumes.Mounted) -> Object:
     spec = inputs.component_of(group)
     image_kind = "be" if isinstance(spec, component.Backends) else group.role.value
     script_stem = f"{names.DORIS_ROOT}/{image_kind}{'_disaggregated' if cluster.decoupled else ''}"
@@ -27,12 +27,12 @@ def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounts: 
         "name": group.container,
         "image": group.image,
         "imagePullPolicy": None if cluster.decoupled else "IfNotPresent",
-        "command": [f"{script_stem}_entrypoint.sh"],
+        "command": launcher.command(f"{script_stem}_entrypoint.sh", conf, mounted),
         "args": None if group.role is Role.META_SERVICE else ["$(ENV_FE_ADDR)"],
         "env": environment.variables(cluster, group, conf, facts),
         "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in ports.named(conf).items()],
         "resources": _resources(spec),
-        "volumeMounts": mounts,
+        "volumeMounts": mounted.mounts,
         "securityContext": security_context or None,
         "lifecycle": {"preStop": {"exec": {"command": [f"{script_stem}_prestop.sh"]}}},
         **probes.probes(spec, conf, script_stem, cluster.decoupled),

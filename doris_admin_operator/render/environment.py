@@ -8,7 +8,7 @@ from doris_admin_operator.api import component, groups, names, quantity
 from doris_admin_operator.api.conf import LAYOUTS, Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import ClusterKey, Object
-from doris_admin_operator.render import inputs, volumes
+from doris_admin_operator.render import inputs, mysql_client, volumes
 from doris_admin_operator.render.inputs import Facts
 
 FE_PORT = "FE_QUERY_PORT"
@@ -31,6 +31,8 @@ def variables(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> l
         for name, path in _POD_FIELDS.items()
     ]
     defaults = literals(_defaults(cluster, group) | _kerberos(cluster, group, conf))
+    if mysql_client.options(cluster, group, conf, facts):
+        defaults += literals({"MYSQL_HOME": mysql_client.HOME})
     fixed = literals(_membership(cluster, group, conf, facts) | _backend_options(spec))
     # An apply refuses a repeated name. The survivor keeps its later place, since it may refer to those before it.
     last: dict[str, Object] = {}

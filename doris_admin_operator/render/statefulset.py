@@ -10,16 +10,32 @@ from doris_admin_operator.api import integrated, kinds, names
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import containers, fingerprint, inputs, metadata, scheduling, storage, volumes
+from doris_admin_operator.render import (
+    containers,
+    fingerprint,
+    inputs,
+    metadata,
+    mysql_client,
+    scheduling,
+    storage,
+    volumes,
+)
 from doris_admin_operator.render.inputs import Facts
 
 __all__ = ["Facts", "statefulset"]
 
-_GRACE_SECONDS = {Role.FE: 330, Role.BE: 200, Role.CN: 200, Role.COMPUTE: 200}
+_BACKENDS = (Role.BE, Role.CN, Role.COMPUTE)
+_FE_GRACE_SECONDS = 330
+_BACKEND_GRACE_SECONDS = 200
+_QUERY_WAIT = "grace_shutdown_wait_seconds"
+# A stopping backend waits for its queries, and then for a fixed time more. These are Doris's defaults.
+_STOP_PHASES = {_QUERY_WAIT: 120, "grace_shutdown_post_delay_seconds": 30}
+# It looks for the signal every 3 s, and the stop script for its exit every 2 s.
+_STOP_MARGIN_SECONDS = 15
 
 
 def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> Object:
-    claims = storage.claims(cluster, group, conf)
+    claims = volumes.claims(cluster, group, conf)
     spec = {
         "replicas": facts.replicas,
         "selector": {"matchLabels": group.selector},
@@ -29,7 +45,7 @@ def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
         "updateStrategy": {"type": "OnDelete"},
         "revisionHistoryLimit": 5,
         "template": {
-            "metadata": _pod_metadata(cluster, group, conf),
+            "metadata": _pod_metadata(cluster, group, conf, facts),
             "spec": _pod_spec(cluster, group, conf, facts, claims),
         },
         "volumeClaimTemplates": [storage.claim_template(cluster, claim) for claim in claims],
@@ -39,7 +55,7 @@ def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
     )
 
 
-def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
+def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> Object:
     spec = inputs.component_of(group)
     if isinstance(spec, integrated.Component):
         labels = {names.POD_CLUSTER_LABEL: cluster.key.name, **spec.pod_labels}
@@ -49,6 +65,8 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
     written = {key: value for key, value in spec.annotations.items() if key not in fingerprint.KEYS}
     if any(written.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS):
         written[names.DEBUGGED_BY_SPEC] = "true"
+    if mysql := mysql_client.options(cluster, group, conf, facts):
+        written[mysql_client.ANNOTATION] = mysql.text
     return {
         "labels": {**labels, **group.selector, **names.owned_labels(cluster.key)},
         "annotations": written | fingerprint.of(cluster, group, conf).annotations(),
@@ -57,8 +75,8 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
 
 def _pod_spec(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, claims: Sequence[storage.Claim]) -> Object:
     spec = inputs.component_of(group)
-    mounted = volumes.mounted(cluster, group, conf, claims)
-    container = containers.doris(cluster, group, conf, facts, mounted.mounts)
+    mounted = volumes.mounted(cluster, group, conf, claims, mysql_client.options(cluster, group, conf, facts))
+    container = containers.doris(cluster, group, conf, facts, mounted)
     return {
         "initContainers": containers.before(container, group, conf, facts),
         "containers": [container],
@@ -76,8 +94,14 @@ def _pod_spec(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, clai
 
 
 def _grace_seconds(conf: Conf) -> int | None:
-    if conf.role not in _GRACE_SECONDS:
+    if conf.role is Role.FE:
+        return _seconds(conf, _QUERY_WAIT) or _FE_GRACE_SECONDS
+    if conf.role not in _BACKENDS:
         return None
-    written = conf.get("grace_shutdown_wait_seconds") or ""
-    valid = written.isascii() and written.isdigit() and len(written) < 10
-    return (valid and int(written)) or _GRACE_SECONDS[conf.role]
+    written = {key: seconds for key in _STOP_PHASES if (seconds := _seconds(conf, key)) is not None}
+    return sum((_STOP_PHASES | written).values()) + _STOP_MARGIN_SECONDS if written else _BACKEND_GRACE_SECONDS
+
+
+def _seconds(conf: Conf, key: str) -> int | None:
+    written = conf.get(key) or ""
+    return int(written) if written.isascii() and written.isdigit() and len(written) < 10 else None

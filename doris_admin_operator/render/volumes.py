@@ -7,11 +7,13 @@ from doris_admin_operator.api import names
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import inputs, storage
+from doris_admin_operator.render import inputs, mysql_client, storage
 
 CREDENTIALS_PATH = "/etc/basic_auth"
 KRB5_PATH = "/etc/krb5"
 KEYTAB_PATH = "/etc/keytab"
+LAUNCHER_PATHS = ("/var/run/doris-launcher", "/etc/doris-launcher")
+"""The launcher's volume, where it writes and where the entry script can only read."""
 
 _POD_INFO = {
     "downwardAPI": {
@@ -29,8 +31,40 @@ class Mounted:
     """All but those of claim templates, which the StatefulSet controller adds to each pod."""
     mounts: list[Object]
 
+    def own_mount_holding(self, path: str) -> str | None:
+        """The mount point of the volume that holds a path, unless other pods share that volume."""
+        holders = (mount for mount in self.mounts if storage.holds(mount["mountPath"], path))
+        mount = max(holders, key=lambda mount: len(mount["mountPath"]), default=None)
+        shared = {volume["name"] for volume in self.volumes if "persistentVolumeClaim" in volume}
+        return str(mount["mountPath"]) if mount and mount["name"] not in shared else None
 
-def mounted(cluster: Cluster, group: NodeGroup, conf: Conf, claims: Sequence[storage.Claim]) -> Mounted:
+
+def needs_launcher(conf: Conf) -> bool:
+    """Whether a ConfigMap configures the pod. The image's own files and directories need no preparing."""
+    return bool(conf.linked_directory or conf.values)
+
+
+def claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> list[storage.Claim]:
+    """The group's claims. They stay where the Apache operator puts them, as long as that leaves no data off a claim.
+
+    Mounting a claim at another path would hide the data that is on it.
+    """
+    exact = storage.claims(cluster, group, conf)
+    if conf.as_apache_reads is None:
+        return exact
+    usual = storage.claims(cluster, group, conf.as_apache_reads)
+    mount_paths = [*(claim.path for claim in usual), *storage.shared_claims(cluster, group, conf)]
+    holds_all = all(any(storage.holds(mount, path) for mount in mount_paths) for path in conf.data_paths)
+    return usual if holds_all else exact
+
+
+def mounted(
+    cluster: Cluster,
+    group: NodeGroup,
+    conf: Conf,
+    claims: Sequence[storage.Claim],
+    mysql: mysql_client.Options | None,
+) -> Mounted:
     result = Mounted([], [{"name": claim.name, "mountPath": claim.path} for claim in claims])
     taken = {claim.name for claim in claims}
     named: list[tuple[Object, str]] = []
@@ -43,6 +77,15 @@ def mounted(cluster: Cluster, group: NodeGroup, conf: Conf, claims: Sequence[sto
             named.append((source, name))
             result.volumes.append({"name": name, **source})
         result.mounts.append({"name": name, "mountPath": path})
+    if mysql:
+        name = _free_name("mysql-client", taken)
+        result.volumes.append({"name": name, **mysql.volume})
+        result.mounts.append({"name": name, "mountPath": mysql_client.HOME})
+    if needs_launcher(conf):
+        name, (writable, read_only) = _free_name("launcher", taken), LAUNCHER_PATHS
+        result.volumes.append({"name": name, "emptyDir": {}})
+        result.mounts.append({"name": name, "mountPath": writable})
+        result.mounts.append({"name": name, "mountPath": read_only, "readOnly": True})
     return result
 
 

@@ -53,10 +53,76 @@ def test_a_bom_hides_the_first_key_from_doris(role, key):
     assert f"line 1: Doris ignores {key}" in result.warnings[0].message
 
 
-def test_a_trailing_comment_is_cut_with_a_warning():
-    result = read(Role.FE, "query_port = 1234 # SQL\n")
-    assert result.port("query_port") == 1234
-    assert "line of its own" in result.warnings[0].message
+def test_a_trailing_comment_is_cut_for_doris_too():
+    result = read(Role.FE, "rpc_port = 1234 # Thrift\n")
+    assert (result.port("rpc_port"), result.restated, result.warnings) == (1234, {"rpc_port": "1234"}, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "restated"),
+    [
+        pytest.param("query_port = 1\r\nenable_fqdn_mode=true", {}, id="bare lines stay"),
+        pytest.param("query_port = 1\nquery_port = 2\n", {"query_port": "2"}, id="a repeated key"),
+        pytest.param("query_port = 1 \n", {"query_port": "1"}, id="a trailing space"),
+        pytest.param("query_port: 1\n", {"query_port": "1"}, id="Java's syntax"),
+        pytest.param("P=1\nquery_port = ${P}\n", {"query_port": "1"}, id="a variable"),
+        pytest.param("enable_fqdn_mode = TRUE", {"enable_fqdn_mode": "true"}, id="capitals"),
+        pytest.param("experimental_enable_fqdn_mode = true", {"enable_fqdn_mode": "true"}, id="the longer name"),
+        pytest.param("H=`hostname`\nmeta_dir = /${H}", {}, id="not what only a shell can work out"),
+        pytest.param("meta_dir = /disk#1", {}, id="nor a path that may have a hash in its name"),
+    ],
+)
+def test_what_the_scripts_would_misread_is_restated(text, restated):
+    assert read(Role.FE, text).restated == restated
+
+
+def read_files(role, files, **fields):
+    return conf.read_conf(node_group(role, **fields), {"conf": {"data": files}})
+
+
+def test_the_custom_file_wins_over_the_main_one():
+    main = "DISK=/d\nquery_port = 1\nhttp_port = 2\nrpc_port = 3\nenable_fqdn_mode = false"
+    custom = "DISK=/ignored\nquery_port = 4\nrpc_port =\nmeta_dir = ${DISK}/m\nenable_fqdn_mode = true"
+    result = read_files(Role.FE, {"fe.conf": main, "fe_custom.conf": custom})
+    assert result.ports == {"query_port": 4, "http_port": 2, "rpc_port": 3, "edit_log_port": 9010}
+    assert (result.data_paths, result.fqdn_mode, result.warnings) == (("/d/m",), True, ())
+
+
+def test_a_custom_file_alone_goes_over_the_images_own():
+    result = read_files(Role.CN, {"be_custom.conf": "be_node_role = computation"})
+    assert (result.computes_only, result.warnings) == (True, ())
+    result = read_files(Role.FE, {"fe_custom.conf": "query_port = 1"})
+    assert (result.fqdn_mode, result.restated) == (True, {"query_port": "1", "enable_fqdn_mode": "true"})
+
+
+@pytest.mark.parametrize(("directory", "port"), [("/more", 2), ("/etc/doris/", 1), ("/on/a/volume", 9060)])
+def test_the_custom_file_is_looked_for_in_custom_config_dir(directory, port):
+    info = {"configMapName": "conf", "configMaps": [{"configMapName": "more", "mountPath": "/more"}]}
+    config_maps = {
+        "conf": {"data": {"be.conf": f"custom_config_dir = {directory}", "be_custom.conf": "be_port = 1"}},
+        "more": {"data": {"be_custom.conf": "be_port = 2"}},
+    }
+    assert conf.read_conf(node_group(Role.BE, configMapInfo=info), config_maps).port("be_port") == port
+
+
+def test_the_meta_service_names_its_custom_file():
+    files = {"doris_cloud.conf": "custom_conf_path = ./conf/mine.conf", "mine.conf": "brpc_listen_port = 1"}
+    assert read_files(Role.META_SERVICE, files).port("brpc_listen_port") == 1
+
+
+def test_a_fault_in_the_custom_file_names_that_file():
+    (hazard,) = read_files(Role.BE, {"be.conf": "\n\nbe_port = 1", "be_custom.conf": "brpc_port = 1"}).hazards
+    assert hazard.message.startswith("ConfigMap conf, be_custom.conf, line 1: brpc_port = '1' is also the be_port")
+    (warning,) = read_files(Role.BE, {"be_custom.conf": "be_port = 1 # ours"}).warnings
+    assert "be_custom.conf, line 1: Doris takes the comment" in warning.message
+
+
+def test_a_config_map_over_the_conf_directory_cannot_be_restated():
+    info = {"configMaps": [{"configMapName": "conf", "mountPath": f"{BE_HOME}/conf"}]}
+    files = {"be.conf": "", "be_custom.conf": "heartbeat_service_port = 1"}
+    (hazard,) = read_files(Role.BE, files, configMapInfo=info).hazards
+    assert "do not see heartbeat_service_port here: set it in be.conf too" in hazard.message
+    assert not read_files(Role.BE, files | {"be.conf": "heartbeat_service_port = 1"}, configMapInfo=info).hazards
 
 
 @pytest.mark.parametrize("text", ["KEY: 1234", "KEY 1234", "KEY = 12\\\n  34", "a = b\rKEY = 1234", "! a \\\nKEY=1234"])
@@ -90,7 +156,7 @@ def test_arrow_flight_has_a_port_only_when_it_is_on():
         (Role.FE, "", ("/opt/apache-doris/fe/doris-meta",)),
         (Role.FE, "meta_dir = ${DORIS_HOME}/meta/", ("/opt/apache-doris/fe/meta",)),
         (Role.BE, "", (f"{BE_HOME}/storage",)),
-        (Role.BE, "storage_root_path = /a,medium:ssd; /b.HDD,50;/c/;", ("/a", "/b", "/c")),
+        (Role.BE, "storage_root_path = /a,medium:ssd; /b.HDD,50;/c/;", ("/a", "/b.HDD", "/c")),
         (Role.BE, 'DATA="$DORIS_HOME/d"\nstorage_root_path = ${DATA}/1', (f"{BE_HOME}/d/1",)),
         (Role.COMPUTE, "", (f"{BE_HOME}/file_cache",)),
         (Role.COMPUTE, 'file_cache_path = [{"path":"/a","total_size":1},{"path":"/b"}]', ("/a", "/b")),

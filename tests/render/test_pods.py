@@ -70,9 +70,22 @@ def test_a_start_may_take_at_least_six_minutes(seconds, failures):
     assert probe == {"tcpSocket": {"port": 9050}, "periodSeconds": 5, "failureThreshold": failures}
 
 
-@pytest.mark.parametrize(("written", "seconds"), [("600", 600), ("0", 200), ("-1", 200), ("soon", 200)])
-def test_the_grace_period_follows_the_conf(written, seconds):
-    parts = configured(integrated, "be", f"grace_shutdown_wait_seconds = {written}")
+@pytest.mark.parametrize(
+    ("role", "text", "seconds"),
+    [
+        ("be", "", 200),
+        ("be", "grace_shutdown_wait_seconds = 600", 600 + 30 + 15),
+        ("cn", "grace_shutdown_wait_seconds = 0", 30 + 15),
+        ("be", "grace_shutdown_post_delay_seconds = 300", 120 + 300 + 15),
+        ("be", "grace_shutdown_wait_seconds = 10\ngrace_shutdown_post_delay_seconds = 0", 10 + 15),
+        ("be", "grace_shutdown_wait_seconds = -1", 200),
+        ("be", "grace_shutdown_wait_seconds = soon", 200),
+        ("fe", "", 330),
+        ("fe", "grace_shutdown_wait_seconds = 600", 600),
+    ],
+)
+def test_the_grace_period_covers_the_whole_stop(role, text, seconds):
+    parts = configured(integrated, role, text)
     assert builders.pod(parts)["terminationGracePeriodSeconds"] == seconds
 
 

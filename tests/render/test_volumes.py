@@ -43,7 +43,7 @@ def data_volumes(parts):
             "be",
             "storage_root_path = /a/my_disk,medium:ssd;/b/my_disk.HDD;/c/",
             [volume(name="d")],
-            [("d-my-disk", "/a/my_disk"), ("d-b-my-disk", "/b/my_disk"), ("d-c", "/c")],
+            [("d-my-disk", "/a/my_disk"), ("d-my-disk-hdd", "/b/my_disk.HDD"), ("d-c", "/c")],
             id="each storage path gets a claim",
         ),
         pytest.param(

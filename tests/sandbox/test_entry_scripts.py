@@ -52,8 +52,9 @@ def test_a_dropped_backend_comes_back_under_a_new_id_when_its_container_restarts
 
 
 def test_the_last_uncommented_port_in_the_conf_wins(with_fe):
-    text = "heartbeat_service_port=1\r\n heartbeat_service_port = 9051 # ours\r\n#heartbeat_service_port=2"
-    with_fe.add(resource("ConfigMap", "conf", data={"be.conf": text}), pod("a-be-0", mounts=CONF))
+    text = "heartbeat_service_port=1\r\n heartbeat_service_port = 9051\r\n#heartbeat_service_port=2"
+    backend = pod("a-be-0", mounts=CONF, image="apache/doris:be-4.0.2")
+    with_fe.add(resource("ConfigMap", "conf", data={"be.conf": text}), backend)
     with_fe.until(lambda: with_fe.members("BACKENDS", "HeartbeatPort") == {"a-be-0": "9051"})
 
 
@@ -127,3 +128,45 @@ def test_a_service_routes_only_to_ready_pods_that_it_selects(with_fe):
     with_fe.terminate("a-fe-2")
     with_fe.run(2)
     assert served() == ["a-fe-0"]
+
+
+def last_words(bench, name):
+    bench.until(lambda: bench.status(name).get("containerStatuses") and bench.container(name)["lastState"])
+    return bench.container(name)["lastState"]["terminated"].get("message")
+
+
+def test_the_meta_services_script_glues_its_line_to_a_file_with_no_final_newline(bench):
+    conf = resource("ConfigMap", "conf", data={"doris_cloud.conf": "log_level = info"})
+    bench.add(conf, pod("a-ms-0", decoupled=True, mounts=CONF, env={"FDB_ENDPOINT": "a:b@127.0.0.1:4500"}))
+    assert last_words(bench, "a-ms-0") == "fdb_cluster is not set"
+
+
+def test_nothing_creates_a_data_path_below_a_mount_point(with_fe):
+    conf = resource("ConfigMap", "conf", data={"be.conf": f"storage_root_path = {ROOT}/be/storage/a\n"})
+    with_fe.add(conf, pod("a-be-0", mounts=CONF))
+    assert last_words(with_fe, "a-be-0") == f"{ROOT}/be/storage/a does not exist"
+
+
+@pytest.mark.parametrize(("version", "resumes"), [("3.0.8", False), ("4.0.2", True)])
+def test_older_scripts_look_for_the_role_in_doris_meta_alone(with_fe, version, resumes):
+    conf = resource("ConfigMap", "conf", data={"fe.conf": "enable_fqdn_mode = true\nmeta_dir = /meta\n"})
+    with_fe.start(conf, pod("a-fe-1", mounts=CONF | {"/meta": {"emptyDir": {}}}, image=f"apache/doris:fe-{version}"))
+    with_fe.remove("Service", "a-fe-service")
+    with_fe.nodes.kill(NAMESPACE, "a-fe-1")
+    with_fe.run(60)
+    assert (with_fe.nodes.process(NAMESPACE, "a-fe-1") is not None) == resumes
+
+
+def test_doris_reads_the_custom_file_and_its_script_does_not(with_fe):
+    conf = resource("ConfigMap", "conf", data={"be_custom.conf": "heartbeat_service_port = 9051\n"})
+    with_fe.add(conf, pod("a-be-0", mounts=CONF))
+    with_fe.run(60)
+    assert with_fe.nodes.process(NAMESPACE, "a-be-0").ports["heartbeat_service_port"] == 9051
+    assert with_fe.members("BACKENDS", "HeartbeatPort") == {"a-be-0": "9050"}
+
+
+def test_an_fe_that_demands_a_certificate_refuses_the_scripts(bench):
+    text = "enable_fqdn_mode = true\nenable_ssl = true\nssl_force_client_auth = true\n"
+    bench.start(resource("ConfigMap", "conf", data={"fe.conf": text}), pod("a-fe-0", mounts=CONF))
+    bench.add(pod("a-fe-1"))
+    assert "SSL connection error" in last_words(bench, "a-fe-1")

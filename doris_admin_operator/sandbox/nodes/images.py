@@ -11,6 +11,9 @@ _COMPONENT = re.compile(r"(?<![a-z])(fe|be|ms|broker)(?![a-z])")
 _RELEASE = re.compile(
     r"((fe|be|ms|broker)-)?(latest|(2\.[01]|3\.[01]|4\.[01])\.[1-3]?\d(\.\d+)?)(-rc\d+)?(-slim)?(?P<broken>-broken)?"
 )
+_OLDER_LINE = re.compile(r"([a-z]+-)?(2\.\d|3\.0)\.")
+DIRECTORIES = (f"{ROOT}/fe/doris-meta", f"{ROOT}/be/storage")
+"""The data directories that an image comes with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,11 @@ class Image:
     is_doris: bool
     is_release: bool
     broken: bool
+
+    @property
+    def has_older_scripts(self) -> bool:
+        """Whether its entry scripts date from before June 2025, as in most releases of the 2.1 and 3.0 lines."""
+        return _OLDER_LINE.match(self.tag) is not None
 
     def holds(self, program: str) -> bool:
         """Whether one of Doris's scripts, such as `be_prestop.sh`, is in this image at that path."""
@@ -45,4 +53,5 @@ def read(reference: str) -> Image:
 
 def runs_doris(container: Object) -> bool:
     command = container.get("command") or [""]
-    return bool(command[0].startswith(f"{ROOT}/")) or read(container.get("image", "")).is_doris
+    has_script = command[0].startswith(f"{ROOT}/") or command[-1].endswith("_entrypoint.sh")
+    return has_script or read(container.get("image", "")).is_doris

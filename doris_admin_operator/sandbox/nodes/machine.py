@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from doris_admin_operator.sandbox.doris.processes import Process
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.nodes import inventory, network, scheduler, storage
 
@@ -20,3 +21,5 @@ class Machine:
     """Kubernetes's time at this tick. Doris's clock, `world.now`, may run faster."""
     answers: dict[tuple[object, ...], list[dict[str, str | None]]] = field(default_factory=dict)
     """This tick's answers to SHOW, so that a thousand backends that start together ask once."""
+    frontends: dict[str, Process] = field(default_factory=dict)
+    """By IP, the FE that was last started there."""

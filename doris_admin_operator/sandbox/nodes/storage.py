@@ -21,6 +21,8 @@ class Disk:
     node: str | None = None
     """Set for a local disk once a pod has used it."""
     directories: dict[str, Volume] = field(default_factory=dict)
+    made: set[str] = field(default_factory=set)
+    """The paths that were created on it, whether or not Doris has used them."""
 
     def directory(self, world: World, path: str) -> Volume:
         if path not in self.directories:
@@ -36,6 +38,7 @@ class Disk:
         for volume in self.directories.values():
             world.destroy_volume(volume)
         self.directories.clear()
+        self.made.clear()
 
 
 class Storage:

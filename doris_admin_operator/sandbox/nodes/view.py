@@ -51,6 +51,23 @@ class View:
         volume, relative = self._mounted_at(path)
         return self._disk(volume).directory(self.machine.world, relative)
 
+    def exists(self, path: str) -> bool:
+        """Whether this directory is a mount point, comes with the image, or was created."""
+        volume, relative = self._mounted_at(path)
+        if relative == "." or (not volume and relative in images.DIRECTORIES):
+            return True
+        return any(f"{made}/".startswith(f"{relative}/") for made in self._disk(volume).made)
+
+    def make_directory(self, path: str) -> None:
+        volume, relative = self._mounted_at(path)
+        self._disk(volume).made.add(relative)
+
+    def data_below(self, mount: str) -> list[str]:
+        """The directories on a mounted volume in which a Doris has left data."""
+        directories = self._disk(self._mounted_at(mount)[0]).directories
+        used = (path for path, data in directories.items() if data.owner is not None)
+        return [posixpath.normpath(posixpath.join(mount, path)) for path in used]
+
     def _disk(self, volume: Object) -> storage.Disk:
         if "persistentVolumeClaim" in volume:
             name = volume["persistentVolumeClaim"]["claimName"]

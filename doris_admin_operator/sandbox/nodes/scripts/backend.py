@@ -57,9 +57,10 @@ class Backend(Registering):
     def start(self) -> None:
         if self.held_for_debugging():
             return
-        roots = (self.conf.get("storage_root_path") or "${DORIS_HOME}/storage").split(";")
-        paths = [root.partition(",")[0].strip() for root in roots if root.strip()]
-        self.process = self.world.start_backend(self.launch(self.host, tuple(map(self.data_directory, paths))))
+        paths = _paths(self.doris_conf.get("storage_root_path") or "${DORIS_HOME}/storage")
+        for path in _paths(self.doris_conf.get("spill_storage_root_path", "")):
+            self.existing_directory(path)
+        self.process = self.world.start_backend(self.launch(self.host, tuple(map(self.existing_directory, paths))))
 
 
 class ComputeNode(Backend):
@@ -67,8 +68,10 @@ class ComputeNode(Backend):
 
     def __init__(self, seen: view.View) -> None:
         super().__init__(seen)
-        self.conf["deploy_mode"] = "cloud"
         self.held_for_debugging()
+
+    def appended(self) -> str:
+        return "deploy_mode = cloud\n"
 
     def is_listed(self, members: base.Rows | None) -> bool:
         return base.row_of(members, self.view.endpoint.host, self.view.endpoint.ip) is not None
@@ -98,5 +101,12 @@ class Broker(Registering):
     def prepare(self, master: str) -> str | None:
         return f'ALTER SYSTEM ADD BROKER broker001 "{self.host}:{self.port("broker_ipc_port")}"'
 
+    def custom_file(self, conf: dict[str, str]) -> str | None:
+        return None
+
     def start(self) -> None:
         self.process = self.world.start_broker(self.launch(self.host))
+
+
+def _paths(value: str) -> list[str]:
+    return [root.partition(",")[0].strip() for root in value.split(";") if root.strip()]

@@ -1,11 +1,13 @@
 """What every script has: a conf file, a way to run SQL, and a Doris process to start."""
 
+import posixpath
 import re
 from typing import ClassVar
 
 from doris_admin_operator.sandbox.doris import errors, processes
 from doris_admin_operator.sandbox.doris.volumes import Volume
 from doris_admin_operator.sandbox.nodes import images, view
+from doris_admin_operator.sandbox.nodes.scripts import conf_files, launcher
 
 Rows = list[dict[str, str | None]]
 RETRY_SECONDS = 2
@@ -47,13 +49,38 @@ class Script(Program):
         super().__init__(seen)
         self.busy = True
         self.debugging = False
-        self.mounted_conf = seen.read(f"{self.conf_directory()}/{self.conf_file}")
-        self.conf = _parse_conf(self.mounted_conf or "")
+        self.home = f"{images.ROOT}/{self.component}"
+        self.launcher, self.argv = launcher.split(seen.argv)
+        if refusal := self.launcher.make_directories(seen):
+            raise Exit(1, refusal)
+        self.mounted_conf = self.launcher.tidied(seen.read(f"{self.conf_directory()}/{self.conf_file}"))
+        text = (self.mounted_conf or "") + self.appended()
+        self.conf = conf_files.grepped(text, is_older=seen.image.has_older_scripts)
+        """What the script and its probes read, which is never the custom file."""
+        self.doris_conf = self._load(text)
         self.user, self.password = self.read_credentials()
         self.last_error = "no answer"
 
     def conf_directory(self) -> str:
         return self.view.env.get("CONFIGMAP_MOUNT_PATH", "")
+
+    def appended(self) -> str:
+        """What the script adds to the main file, right after its last character."""
+        return ""
+
+    def custom_file(self, conf: dict[str, str]) -> str | None:
+        """The path of the file that Doris reads after the main one."""
+        directory = conf.get("custom_config_dir") or "${DORIS_HOME}/conf"
+        return f"{directory}/{self.component}_custom.conf"
+
+    def _load(self, text: str) -> dict[str, str]:
+        is_java = self.component in ("fe", "broker")
+        conf = conf_files.loaded(text, is_java=is_java)
+        if path := self.custom_file(conf):
+            directory, name = posixpath.split(posixpath.normpath(self.expand(path)))
+            linked = self.view.read(f"{self.conf_directory()}/{name}") if directory == f"{self.home}/conf" else None
+            conf |= conf_files.loaded(linked or self.view.read(f"{directory}/{name}") or "", is_java=is_java)
+        return conf
 
     def listens(self, port: int) -> bool:
         if self.debugging:
@@ -76,15 +103,21 @@ class Script(Program):
         return int(suffix) if suffix.isdigit() else 0
 
     def fe_addresses(self, exit_code: int) -> list[str]:
-        if len(self.view.argv) < 2 or not self.view.argv[1].strip(", "):
-            raise Exit(exit_code, f"{self.view.argv[0]} needs the address of an FE as its argument")
-        return self.view.argv[1].replace(",", " ").split()
+        if len(self.argv) < 2 or not self.argv[1].strip(", "):
+            raise Exit(exit_code, f"{self.argv[0]} needs the address of an FE as its argument")
+        return self.argv[1].replace(",", " ").split()
 
     def data_directory(self, path: str) -> Volume:
         return self.view.directory(self.expand(path))
 
+    def existing_directory(self, path: str) -> Volume:
+        """The data at a path that Doris needs and does not create."""
+        if not self.view.exists(self.expand(path)):
+            raise Exit(1, f"{self.expand(path)} does not exist")
+        return self.data_directory(path)
+
     def expand(self, path: str) -> str:
-        variables = {**self.view.env, **self.conf, "DORIS_HOME": f"{images.ROOT}/{self.component}"}
+        variables = {**self.view.env, **self.conf, "DORIS_HOME": self.home}
         for _ in range(2):  # A variable that the conf sets may itself use DORIS_HOME.
             path = _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], ""), path)
         return path
@@ -105,7 +138,7 @@ class Script(Program):
             host=host,
             ip=self.view.endpoint.ip,
             version=self.view.image.tag,
-            conf=self.conf,
+            conf=self.doris_conf,
             volumes=volumes,
             broken=self.view.image.broken,
             site=self.view.endpoint.host.partition(".")[0].rpartition("-")[0].removesuffix(f"-{self.component}"),
@@ -127,6 +160,8 @@ class Script(Program):
     def sql_as(self, user: str, password: str, host: str, statement: str) -> Rows:
         shared = self.view.machine
         ip, port = shared.network.route(self.view.namespace, self._alias(host), self.query_port)
+        if self._is_refused_by_tls(ip):
+            raise errors.Unreachable("ERROR 2026 (HY000): SSL connection error")
         question = (ip, port, user, password, statement)
         if question in shared.answers:
             return shared.answers[question]
@@ -146,6 +181,20 @@ class Script(Program):
         except errors.SimulatedError as error:
             self.last_error = str(error)
 
+    def _is_refused_by_tls(self, ip: str) -> bool:
+        """`mysql` takes up TLS where it is offered, and has a certificate only if its option file names one."""
+        server = self.view.machine.frontends.get(ip)
+        if server is None or not server.flag("enable_ssl"):
+            return False
+        home = self.view.env.get("MYSQL_HOME")
+        text = (self.view.read(f"{home}/my.cnf") or "") if home else ""
+        options = dict(re.findall(r"^(?:loose-)?(ssl-\w+)=(.*)$", text, re.MULTILINE))
+        if options.get("ssl-mode") == "DISABLED":
+            return False
+        if "ssl-cert" in options:
+            return not all(self.view.read(options.get(name, "")) for name in ("ssl-cert", "ssl-key"))
+        return server.flag("ssl_force_client_auth")
+
     def _alias(self, host: str) -> str:
         aliases = self.view.endpoint.pod["spec"].get("hostAliases") or ()
         return next((alias["ip"] for alias in aliases if host in alias.get("hostnames", ())), host)
@@ -164,8 +213,3 @@ def master_of(frontends: Rows | None) -> dict[str, str | None] | None:
 
 def row_of(members: Rows | None, *hosts: str) -> dict[str, str | None] | None:
     return next((row for row in members or () if row.get("Host") in hosts), None)
-
-
-def _parse_conf(text: str) -> dict[str, str]:
-    pairs = (line.partition("#")[0].partition("=") for line in text.splitlines())
-    return {key.strip(): value.strip() for key, equals, value in pairs if equals}

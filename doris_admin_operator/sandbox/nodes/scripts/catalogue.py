@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from doris_admin_operator.sandbox.nodes import images, view
-from doris_admin_operator.sandbox.nodes.scripts import backend, base, frontend, meta_service
+from doris_admin_operator.sandbox.nodes.scripts import backend, base, frontend, launcher, meta_service
 
 START_ERROR = 128
 _ENTRY_SCRIPTS: dict[str, type[base.Script]] = {
@@ -31,9 +31,10 @@ def start(seen: view.View, *, is_init: bool) -> base.Program:
         if seen.image.component == "ms":
             return meta_service.MetaService(seen)
         raise base.Exit(1, "The image's default entry point is for Docker Compose, and needs FE_SERVERS")
-    script = _ENTRY_SCRIPTS.get(posixpath.basename(seen.argv[0]))
-    if script is None or not seen.image.holds(seen.argv[0]):
-        raise base.Exit(START_ERROR, f'exec: "{seen.argv[0]}": no such file or directory')
+    program = launcher.split(seen.argv)[1][0]
+    script = _ENTRY_SCRIPTS.get(posixpath.basename(program))
+    if script is None or not seen.image.holds(program):
+        raise base.Exit(START_ERROR, f'exec: "{program}": no such file or directory')
     return script(seen)
 
 

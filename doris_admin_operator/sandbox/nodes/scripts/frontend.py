@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from doris_admin_operator.sandbox.doris import errors, processes
-from doris_admin_operator.sandbox.doris.volumes import Volume
 from doris_admin_operator.sandbox.nodes import view
 from doris_admin_operator.sandbox.nodes.scripts import base
 
 _PATIENT_SECONDS = 180
 _REGISTER_SECONDS = 30
+_META_DIR = "${DORIS_HOME}/doris-meta"
 _PEM_FILES = ("tls.crt", "tls.key", "ca.crt")
 
 
@@ -32,8 +32,6 @@ class Frontend(FrontendScript):
 
     def __init__(self, seen: view.View) -> None:
         super().__init__(seen)
-        if self.mounted_conf is None:  # The script's own edit is lost on a conf that comes from a ConfigMap.
-            self.conf["enable_fqdn_mode"] = "true"
         self._addresses = self.fe_addresses(exit_code=0)
         self._since = self.world.now
         self._saw_members = False
@@ -42,12 +40,16 @@ class Frontend(FrontendScript):
         env, endpoint = seen.env, seen.endpoint
         self._host = (env.get("POD_FQDN") or endpoint.host) if by_name else (env.get("POD_IP") or endpoint.ip)
 
+    def appended(self) -> str:
+        # The script's own edit is lost on a conf that comes from a ConfigMap.
+        return "enable_fqdn_mode = true\n" if self.mounted_conf is None else ""
+
     @property
     def query_port(self) -> int:
         return self.port("query_port") if self.conf.get("query_port") else super().query_port
 
     def step(self) -> None:
-        if self._meta().has_role:
+        if self._finds_role():
             if not self.held_for_debugging():
                 self._start(recovery="selectdb.com.doris/recovery=" in self.annotations())
         elif self._master:
@@ -84,17 +86,26 @@ class Frontend(FrontendScript):
         elif self.world.now - self._since >= _REGISTER_SECONDS:
             raise base.Exit(1, f"Could not register with {self._master}: {self.last_error}")
 
-    def _meta(self) -> Volume:
-        return self.data_directory(self.conf.get("meta_dir") or "${DORIS_HOME}/doris-meta")
+    def _finds_role(self) -> bool:
+        """The older scripts look in the default directory, whatever the conf says."""
+        written = self.launcher.meta_dir if self.view.image.has_older_scripts else self.conf.get("meta_dir")
+        return self.data_directory(written or _META_DIR).has_role
 
     def _start(self, helper: str | None = None, recovery: bool = False) -> None:
-        launch = dataclasses.replace(self.launch(self._host, (self._meta(),)), tls=self._tls_files())
+        meta = self.existing_directory(self.doris_conf.get("meta_dir") or _META_DIR)
+        launch = dataclasses.replace(self.launch(self._own_name(), (meta,)), tls=self._tls_files())
         self.process = self.world.start_frontend(launch, helper=helper, recovery=recovery)
+        self.view.machine.frontends[launch.ip] = self.process
+
+    def _own_name(self) -> str:
+        """What Doris calls itself, which need not be what the script registered."""
+        written = self.doris_conf.get("enable_fqdn_mode") or self.doris_conf.get("experimental_enable_fqdn_mode", "")
+        return self.view.endpoint.host if written.lower() == "true" else self.view.endpoint.ip
 
     def _tls_files(self) -> processes.TlsFiles | None:
         """Doris reads Java key stores. PEM files beside them, where cert-manager puts them, stand in for those."""
         directory = self.view.machine.key_directory
-        store = self.conf.get("mysql_ssl_default_server_certificate") or self.conf.get("key_store_path")
+        store = self.doris_conf.get("mysql_ssl_default_server_certificate") or self.doris_conf.get("key_store_path")
         if directory is None or not store:
             return None
         mounted = posixpath.dirname(self.expand(store))
@@ -106,13 +117,14 @@ class DisaggregatedFrontend(Frontend):
     default_followers = 1
     founder_seconds = 30
 
-    def __init__(self, seen: view.View) -> None:
-        super().__init__(seen)
+    def appended(self) -> str:
+        seen = self.view
         host, colon, port = seen.env.get("MS_ENDPOINT", "").partition(":")
         # Doris would complete the name from the pod's search path, which the simulator does not know.
         endpoint = seen.machine.network.qualify(seen.namespace, host) + colon + port if host else ""
         cluster_id = seen.env.get("CLUSTER_ID") or "10000001"
-        self.conf.update(meta_service_endpoint=endpoint, cluster_id=cluster_id, deploy_mode="cloud")
+        lines = f"meta_service_endpoint={endpoint}\ncluster_id={cluster_id}\ndeploy_mode=cloud\n"
+        return ("" if seen.image.has_older_scripts else "\n") + lines + super().appended()
 
 
 class WaitForMaster(FrontendScript):

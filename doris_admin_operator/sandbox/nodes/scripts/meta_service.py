@@ -14,7 +14,12 @@ class MetaService(base.Script):
     def conf_directory(self) -> str:
         return self.view.env.get("CONFIGMAP_PATH") or "/etc/doris"
 
+    def appended(self) -> str:
+        return f"fdb_cluster={self.view.env.get('FDB_ENDPOINT', '')}\n"
+
+    def custom_file(self, conf: dict[str, str]) -> str | None:
+        return conf.get("custom_conf_path")
+
     def step(self) -> None:
-        self.conf["fdb_cluster"] = self.view.env.get("FDB_ENDPOINT", "")
         if not self.held_for_debugging():
             self.process = self.world.start_meta_service(self.launch(self.view.endpoint.host))

@@ -1,0 +1,57 @@
+#!/bin/bash
+# Does what the image's entry script leaves undone, and then becomes that script. render/launcher.py gives the options.
+set -e
+work=$1 shown=$2 # One volume, mounted for writing and for reading only.
+shift 2
+keys=() lines=() data=() mounts=() directories=()
+while true; do
+  case $1 in
+  --conf) variable=$2 linked=$3 own=$4 && shift 4 ;;
+  --set) keys+=("$2") lines+=("$2 = $3") && shift 3 ;;
+  --data) data+=("$2") mounts+=("$3") && shift 3 ;;
+  --directory) directories+=("$2") && shift 2 ;;
+  --meta) meta=$2 && shift 2 ;;
+  *) break ;;
+  esac
+done
+
+# Prints a directory at or below $1 that has Doris's data and is no longer in the configuration.
+abandoned() {
+  local each
+  for each in "${data[@]}"; do [[ $1 -ef $each ]] && return 1; done
+  [[ -f $1/cluster_id || -f $1/image/ROLE ]] && echo "$1" && return
+  (($2)) && for each in "$1"/*/; do [[ -d $each ]] && abandoned "${each%/}" $(($2 - 1)) && return; done
+  return 1
+}
+
+for i in "${!data[@]}"; do
+  if [[ ! -d ${data[i]} ]] && old=$(abandoned "${mounts[i]}" 6); then
+    echo "${data[i]} is not created: its volume already has Doris's data in $old. Put the path back." >&2
+    exit 1
+  fi
+done
+# A failure is Doris's to judge: with ignore_broken_disk it starts without that disk.
+for each in "${data[@]}" "${directories[@]}"; do mkdir -p -- "$each" || true; done
+
+name=${own##*/}
+main=$linked/$name
+[[ -f $main || ${#lines[@]} == 0 ]] || main=$own
+if [[ -f $main ]]; then
+  rm -rf "$work/conf"
+  mkdir "$work/conf"
+  for each in "$linked"/*; do [[ ${each##*/} == "$name" || ! -e $each ]] || ln -s "$each" "$work/conf/"; done
+  edits=(-e 's/\r$//')
+  for each in "${keys[@]}"; do edits+=(-e "s/^[[:space:]]*$each([=:[:space:]].*)?\$//"); done
+  # The blank line ends a last line that has no newline, or that a backslash continues.
+  { sed -E "${edits[@]}" "$main" && printf '\n' && printf '%s\n' '' "${lines[@]}"; } >"$work/conf/$name"
+  # Read-only, like the ConfigMap: the FE's script would otherwise turn FQDN mode on under FEs that go by IP.
+  export "$variable=$shown/conf"
+fi
+
+# The older FE scripts look for their metadata in doris-meta, whatever meta_dir says.
+looks_in_default='^if \[\[ -f "[^"]*/doris-meta/image/ROLE" \]\]'
+if [[ $meta ]] && grep -q "$looks_in_default" "$1"; then
+  sed "s#$looks_in_default#if [[ -f \"\$LAUNCH_META_DIR/image/ROLE\" ]]#" "$1" >"$work/entrypoint.sh"
+  LAUNCH_META_DIR=$meta exec bash "$work/entrypoint.sh" "${@:2}"
+fi
+exec "$@"

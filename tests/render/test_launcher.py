@@ -1,0 +1,154 @@
+"""Runs the rendered command of a Doris container under bash, with a stand-in for the image's entry script."""
+
+import os
+import subprocess
+
+import pytest
+
+from doris_admin_operator.api import conf, names
+from doris_admin_operator.render import mysql_client, volumes
+from tests.render import builders
+from tests.render.builders import decoupled, integrated
+from tests.render.test_wait_for_master import expanded
+
+SHOWS_CONF = '#!/bin/bash\ncd "${CONFIGMAP_PATH:-$CONFIGMAP_MOUNT_PATH}" && tail -n +1 -- *\n'
+FINDS_ROLE = '#!/bin/bash\nif [[ -f "$HOME/doris-meta/image/ROLE" ]]; then\n echo "resumes with $1"\nfi\n'
+
+
+class Pod:
+    """The container's absolute paths, moved below one directory."""
+
+    def __init__(self, root):
+        self.root = root
+        (root / "work").mkdir()
+        self.disk = root / "a disk"
+        self.disk.mkdir()
+
+    def write(self, name, text=""):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def run(self, kind, role, files, entry=SHOWS_CONF, **fields):
+        cluster, group, _ = builders.configured(kind, role, "", **fields)
+        container = builders.container((cluster, group, conf.read_conf(group, {"conf": {"data": files}})))
+        for name, text in files.items():
+            self.write(f"config-map/{name}", text)
+        variables = {"POD_NAME": "pod-1", "ENV_FE_ADDR": "the-fe", "PATH": os.environ["PATH"]}
+        moved = dict.fromkeys(volumes.LAUNCHER_PATHS, self.root / "work")
+        moved[names.CONFIG_MOUNT_PATH] = self.root / "config-map"
+        moved[container["command"][-1]] = self.write("entrypoint.sh", entry)
+        moved[container["command"][-1]].chmod(0o755)
+        words = [expanded(word, variables) for word in container["command"] + container.get("args", [])]
+        command = [str(moved.get(word, word)).replace(names.DORIS_ROOT, str(self.root)) for word in words]
+        return subprocess.run(command, env=variables, cwd=self.root, capture_output=True, timeout=30)
+
+    def claim(self):
+        return [{"name": "disk", "mountPath": str(self.disk), "persistentVolumeClaimSpec": builders.claim_spec()}]
+
+
+@pytest.fixture
+def pod(tmp_path):
+    return Pod(tmp_path)
+
+
+def lines(result):
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.endswith(b"\n")
+    return [line for line in result.stdout.decode().split("\n") if line]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a = 1\nbrpc_listen_port = 2\n",
+        "a = 1\nbrpc_listen_port = 2",
+        "a = 1\r\nbrpc_listen_port = 2\r\n",
+        "a = 1\nbrpc_listen_port = 2 # ours",
+        "brpc_listen_port=9\na = 1\n\tbrpc_listen_port = 2 \n",
+    ],
+)
+def test_a_file_as_people_save_it_reaches_the_script_like_a_clean_one(pod, text):
+    assert lines(pod.run(decoupled, "ms", {"doris_cloud.conf": text})) == ["a = 1", "brpc_listen_port = 2"]
+
+
+def test_the_other_files_come_along_and_a_restart_reads_the_config_map_again(pod):
+    pod.run(integrated, "be", {"be.conf": "a = 1", "gone.xml": ""})
+    (pod.root / "config-map/gone.xml").unlink()
+    result = pod.run(integrated, "be", {"be.conf": "a = 2", "a b.xml": "<x/>\n"})
+    assert lines(result) == ["==> a b.xml <==", "<x/>", "==> be.conf <==", "a = 2"]
+
+
+def test_the_custom_files_port_is_written_into_the_images_own_file(pod):
+    pod.write("be/conf/be.conf", "heartbeat_service_port = 9050\nheartbeat_service_port_2 = 1")
+    result = pod.run(integrated, "be", {"be_custom.conf": "heartbeat_service_port = 9051\n"})
+    assert lines(result)[:3] == ["==> be.conf <==", "heartbeat_service_port_2 = 1", "heartbeat_service_port = 9051"]
+
+
+def test_a_compute_node_is_always_told_its_mode(pod):
+    assert lines(pod.run(decoupled, "compute", {"be.conf": "a = 1"})) == ["a = 1", "deploy_mode = cloud"]
+
+
+def test_a_value_stays_text(pod):
+    value = "/a b;touch made & $HOME '\"*"
+    result = pod.run(integrated, "be", {"be.conf": f"tls_certificate_path = {value} \n"})
+    assert lines(result) == [f"tls_certificate_path = {value}"]
+    assert not (pod.root / "made").exists()
+
+
+def test_the_script_cannot_write_to_the_file_that_it_is_given():
+    container = builders.container(builders.configured(integrated, "fe", "enable_fqdn_mode = false"))
+    assert {"name": "launcher", "mountPath": container["command"][5], "readOnly": True} in container["volumeMounts"]
+
+
+def test_data_directories_are_created_beside_those_in_use(pod):
+    pod.write("a disk/a/cluster_id")
+    text = f"storage_root_path = {pod.disk}/a;{pod.disk}/${{POD_NAME}}/b.SSD,50\nspill_storage_root_path = {pod.root}/s"
+    assert pod.run(integrated, "be", {"be.conf": text}, persistentVolumes=pod.claim()).returncode == 0
+    assert (pod.disk / "pod-1/b.SSD").is_dir()
+    assert (pod.root / "s").is_dir()
+
+
+@pytest.mark.parametrize(
+    ("role", "key", "marker"),
+    [
+        ("be", "storage_root_path", "cluster_id"),
+        ("be", "storage_root_path", "x/y/cluster_id"),
+        ("fe", "meta_dir", "image/ROLE"),
+    ],
+)
+def test_no_empty_directory_takes_the_place_of_data_on_the_same_volume(pod, role, key, marker):
+    pod.write(f"a disk/{marker}")
+    result = pod.run(integrated, role, {f"{role}.conf": f"{key} = {pod.disk}/new"}, persistentVolumes=pod.claim())
+    assert result.returncode == 1
+    assert f"already has Doris's data in {pod.disk}".encode() in result.stderr
+    assert not (pod.disk / "new").exists()
+
+
+@pytest.mark.parametrize("has_role", [True, False])
+def test_an_older_script_looks_for_the_role_in_meta_dir(pod, has_role):
+    if has_role:
+        pod.write("a disk/image/ROLE")
+    result = pod.run(integrated, "fe", {"fe.conf": f"meta_dir = {pod.disk}"}, FINDS_ROLE, persistentVolumes=pod.claim())
+    assert (result.returncode, result.stdout) == (0, b"resumes with the-fe\n" * has_role)
+
+
+FORCED = "enable_ssl = true\nssl_force_client_auth = true"
+
+
+@pytest.mark.parametrize(
+    ("fe_conf", "tls", "option"),
+    [
+        pytest.param("enable_ssl = true", None, None, id="nothing where no certificate is demanded"),
+        pytest.param(FORCED, None, "ssl-mode=DISABLED", id="plain text, like the operator"),
+        pytest.param(FORCED, {"caSecret": "ca"}, None, id="but never under tls"),
+        pytest.param("", {"caSecret": "ca", "clientSecret": "me"}, "ssl-key=/etc/mysql-client/tls.key", id="its key"),
+    ],
+)
+def test_mysql_gets_the_operators_way_in(fe_conf, tls, option):
+    facts = {"fe_conf": builders.configured(integrated, "fe", fe_conf)[2]}
+    parts = builders.read(integrated(tls=tls), "be")
+    annotations = builders.stateful_set(parts, **facts)["spec"]["template"]["metadata"]["annotations"]
+    assert (option in annotations[mysql_client.ANNOTATION]) if option else (mysql_client.ANNOTATION not in annotations)
+    assert builders.env(parts, **facts).get("MYSQL_HOME") == (mysql_client.HOME if option else None)
