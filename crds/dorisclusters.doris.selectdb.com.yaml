@@ -389,8 +389,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
@@ -708,8 +708,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
@@ -1026,8 +1026,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
@@ -1379,8 +1379,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         name:
                           description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.

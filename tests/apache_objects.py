@@ -1,6 +1,6 @@
-"""The StatefulSets and Services that the Apache Doris operator leaves for a small cluster, for adoption tests.
+"""The Apache Doris operator's StatefulSets and Services for the shapes of cluster that `apache_recordings` lacks.
 
-They are written from that operator's behaviour and use nothing of ours, so a mistake in our renderer cannot hide here.
+They use nothing of ours, and `render/test_apache_compatibility.py` holds them to the recorded ones.
 
     cluster = create(doris_cluster("shop", "team"))     # the stored resource has the uid that owner references need
     for body in objects(cluster):
@@ -74,6 +74,10 @@ def objects(cluster):
     return json.loads(json.dumps([body for part in parts for body in part]))
 
 
+def cluster_id(namespace, name):
+    return str(10**9 + int(hashlib.sha256(f"{namespace}-{name}".encode()).hexdigest(), 16) % 10**9)
+
+
 def _integrated(cluster, component):
     name, spec = cluster["metadata"]["name"], cluster["spec"][f"{component}Spec"]
     statefulset = f"{name}-{component}"
@@ -142,7 +146,7 @@ def _decoupled_fe(cluster):
     labels, selector = _decoupled_labels(cluster, "fe")
     env = {
         "MS_ENDPOINT": f"{owner}-ms.{namespace}:5000",
-        "CLUSTER_ID": str(10**9 + int(hashlib.sha256(f"{namespace}-{owner}".encode()).hexdigest(), 16) % 10**9),
+        "CLUSTER_ID": cluster_id(namespace, owner),
         "STATEFULSET_NAME": name,
         "ENV_FE_ADDR": f"{name}.{namespace}",
         "ELECT_NUMBER": str(spec.get("electionNumber", 1)),

@@ -128,13 +128,13 @@ def _credentials(cluster: Cluster) -> Iterator[Problem]:
 
 def _replicas(group: groups.NodeGroup) -> Iterator[Problem]:
     path = (*group.path, "replicas")
-    if group.role in (Role.FE, Role.META_SERVICE) and group.replicas == 0:
-        yield problems.error(path, component.HIBERNATE_INSTEAD)
-    elif group.election_number and group.replicas < group.election_number:
-        yield problems.error(
-            path,
-            f"{group.replicas} is below electionNumber {group.election_number}: raise replicas or lower electionNumber",
-        )
+    written = group.spec.replicas if group.spec else None
+    if group.role in (Role.FE, Role.META_SERVICE) and written == 0:
+        yield problems.error(path, component.HIBERNATE_INSTEAD, tolerable=group.replicas > 0)
+    elif written is not None and group.election_number and written < group.election_number:
+        fault = f"{written} is below electionNumber {group.election_number}"
+        fix = f"raise replicas or lower electionNumber. A cluster that is stored like this runs {group.replicas} FE"
+        yield problems.error(path, f"{fault}: {fix}{'' if group.replicas == 1 else 's'}", tolerable=True)
 
 
 def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:

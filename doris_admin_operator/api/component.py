@@ -56,7 +56,9 @@ class Volume(Spec):
     )
     annotations: dict[str, str] = Field({}, description="Annotations for the claims.")
     provisioner: str = Field(
-        "", description="`Operator` marks the claims as the Apache operator does. Here claims grow whatever it says."
+        "",
+        description="`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache operator "
+        "does. Here claims grow whatever it says.",
     )
 
 

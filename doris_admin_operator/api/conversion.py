@@ -66,13 +66,16 @@ def _group(
     decoupled = isinstance(spec, disaggregated.Component)
     election_number = spec.election_number if isinstance(spec, component.Frontends) else None
     default_replicas = max(2 if decoupled and role is not Role.COMPUTE else 1, election_number or 0)
+    followers = (election_number or (1 if decoupled else 3)) if role is Role.FE else 0
+    # The Apache operator runs every follower of a disaggregated cluster, whatever `replicas` says.
+    fewest = followers if decoupled else 0
     restart_keys = (names.RESTART_PREFIX + identity.key, names.APACHE_RESTART.get(identity.key, ""))
     return dataclasses.replace(
         identity,
-        replicas=default_replicas if spec.replicas is None else spec.replicas,
+        replicas=default_replicas if spec.replicas is None else max(spec.replicas, fewest),
         image=spec.image,
         election_number=election_number,
-        followers=(election_number or (1 if decoupled else 3)) if role is Role.FE else 0,
+        followers=followers,
         allow_small_quorum=isinstance(spec, component.Frontends) and spec.allow_quorum_below_three,
         drains=drains,
         deletes_drained_volumes=isinstance(spec, component.Backends) and spec.delete_drained_volumes,

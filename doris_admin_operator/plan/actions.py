@@ -83,12 +83,17 @@ def patch(
 def delete_claim(
     draft: Draft, reason: steps.Reason, message: str, claim: pods.Claim, lane: str, overrides: tuple[str, ...] = ()
 ) -> None:
+    if not claim.terminating:
+        remove_apache_finalizer(draft, claim, lane)
+    delete(draft, reason, message, claim.body, lane, overrides)
+
+
+def remove_apache_finalizer(draft: Draft, claim: pods.Claim, lane: str) -> None:
     finalizers = claim.body["metadata"].get("finalizers") or []
     kept = [finalizer for finalizer in finalizers if finalizer not in names.APACHE_CLAIM_FINALIZERS]
     if kept != finalizers:
         released = f"Removing the Apache operator's finalizer from {claim.name}."
         patch(draft, steps.Reason.RECORD, released, claim.body, {"metadata": {"finalizers": kept}}, lane)
-    delete(draft, reason, message, claim.body, lane, overrides)
 
 
 def expect_back(draft: Draft, node: Node, *, emptied: bool = False, cost: str | None = None) -> None:

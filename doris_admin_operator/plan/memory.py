@@ -33,8 +33,18 @@ class Adoption(_Record):
     last_write: float = 0
     baselines: dict[str, dict[str, str]] = {}
     """By group, the fingerprint of the pods that carry none."""
+    rewritten: dict[str, float] = {}
+    """By group, when the other operator last wrote its pod template, if that is later than `last_write`."""
+    inherited: set[str] = set()
+    """The UIDs of pods that the other operator made, and whose fingerprint is a leftover in its template."""
+    unfinished: set[str] = set()
+    """The UIDs of pods that its last roll had not reached."""
     keeps_roles: bool = True
     election_number: int | None = None
+
+    @pydantic.field_serializer("inherited", "unfinished")
+    def _in_order(self, uids: set[str]) -> list[str]:
+        return sorted(uids)
 
 
 class Drain(_Record):

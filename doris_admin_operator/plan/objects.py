@@ -105,7 +105,7 @@ def take_over(
 ) -> bool:
     """Become the only manager of these fields of the spec: what another manager owns outlives our leaving it out.
 
-    Returns whether that takes a step, after which the object must be read again.
+    `also` is a merge patch to send along. Returns whether that takes a step, after which the object must be read again.
     """
     keys = {f"f:{field}" for field in fields}
     entries = []
@@ -121,7 +121,7 @@ def take_over(
         entries.append(entry | {"fieldsV1": {**owned, "f:spec": rest} if rest else _without(owned, "f:spec")})
     if not taken and not also:
         return False
-    changes: kinds.Object = {"spec": also} if also else {}
+    changes = dict(also or {})
     if taken:
         ours = next(filter(_is_our_apply, entries), None) or {
             "manager": names.FIELD_MANAGER,
@@ -133,7 +133,7 @@ def take_over(
         changes["metadata"] = {
             "managedFields": [*others, ours | {"fieldsV1": _merged(ours.get("fieldsV1", {}), taken)}],
             # An apply must follow, to remove what we now own and do not want.
-            "annotations": {DIGEST: None},
+            "annotations": changes.get("metadata", {}).get("annotations", {}) | {DIGEST: None},
         }
     message = f"Taking over {live['kind']} {live['metadata']['name']} in place."
     actions.patch(draft, steps.Reason.TAKE_OVER, message, live, changes, lane)

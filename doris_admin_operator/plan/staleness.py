@@ -22,12 +22,16 @@ def _difference(draft: Draft, node: Node) -> str | None:
         return None
     image = node.roster.group.image
     running = draft.seen.memo.call(node.name, fingerprint.from_annotations, pod.annotations)
+    if adoption and pod.uid in adoption.inherited:
+        running = None
     if running is None:
         baseline = adoption.baselines.get(node.lane) if adoption else None
         running = (baseline and fingerprint.from_annotations(baseline)) or wanted
         # An upgrade that was under way at adoption is finished. Admission may rewrite a registry, but not a version.
         if version.of_image(pod.image) != version.of_image(image):
             return f"its image is to be {image}"
+        if adoption and pod.uid in adoption.unfinished:
+            return "the operator before this one had begun to restart its group"
     if running.inputs != wanted.inputs:
         return f"its image is to be {image}" if pod.image != image else "its spec has changed"
     if not wanted.restarts <= running.restarts:

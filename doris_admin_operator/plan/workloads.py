@@ -4,17 +4,19 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api import conf, groups, kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, compute_identity, inputs, objects, steps, volumes, wording
+from doris_admin_operator.plan import actions, adoption, compute_identity, inputs, objects, steps, volumes, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
-from doris_admin_operator.render import statefulset
+from doris_admin_operator.render import statefulset, storage
 
 _TAKEN_OVER = ("template", "updateStrategy", "persistentVolumeClaimRetentionPolicy")
 _ON_DELETE = {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}
+_APACHE_ROLL = "doris.disaggregated.cluster/graceful-action"
 _TEMPLATES = "volumeClaimTemplates"
 
 
 def converge(draft: Draft) -> None:
+    adoption.release_deleted_claims(draft)
     for each in draft.rosters:
         if not _converge(draft, each):
             # A pod that went now would come back from the old template, or not at all.
@@ -46,13 +48,22 @@ def _converge(draft: Draft, each: Roster) -> bool:
     edited = each.live_replicas != replicas or objects.edited_by_others(live, _TAKEN_OVER)
     if not edited and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
         return bool((live.get("status") or {}).get("observedGeneration", 0) >= live["metadata"].get("generation", 0))
-    rolls_by_itself = live["spec"].get("updateStrategy", {}).get("type") != "OnDelete"
-    if not objects.take_over(draft, live, _TAKEN_OVER, lane, _ON_DELETE if rolls_by_itself else None):
+    if not objects.take_over(draft, live, _TAKEN_OVER, lane, _stop_other_rolls(live)):
         preconditions = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
-        # Claim templates are immutable, and the Apache operator's hold an annotation that cannot be reproduced.
+        # Claim templates are immutable, so they are sent as they are.
         body = _with_templates(wanted, each.claim_templates.values())
         _apply(draft, each, body | {"metadata": body["metadata"] | preconditions})
     return False
+
+
+def _stop_other_rolls(live: kinds.Object) -> kinds.Object:
+    """The patch that leaves restarts to us. The Apache operator would resume its own, however much later."""
+    changes: kinds.Object = {}
+    if live["spec"].get("updateStrategy", {}).get("type") != "OnDelete":
+        changes["spec"] = _ON_DELETE
+    if _APACHE_ROLL in (live["metadata"].get("annotations") or {}):
+        changes["metadata"] = {"annotations": {_APACHE_ROLL: None}}
+    return changes
 
 
 def _render(
@@ -90,16 +101,34 @@ def _replaces_claim_templates(draft: Draft, each: Roster, templates: dict[str, k
         return templates.keys() != live.keys()
     has_grown = volumes.grow(draft, each, templates)
     if templates.keys() == live.keys():
-        same = all(_essence(templates[name]) == _essence(live[name]) for name in live)
-        if same or not has_grown:
+        serve = all(_still_serves(draft, each, live[name], templates[name]) for name in live)
+        if serve or not has_grown:
             return False
     message = f"Replacing StatefulSet {each.group.statefulset} around its pods, for its new volume templates."
     actions.delete(draft, steps.Reason.UPDATE, message, each.live, each.group.key, orphan=True)
     return True
 
 
-def _essence(template: kinds.Object) -> tuple[object, object]:
-    return volumes.requested(template), template["spec"].get("storageClassName")
+def _still_serves(draft: Draft, each: Roster, live: kinds.Object, wanted: kinds.Object) -> bool:
+    """Whether a claim template can stay, with the way back to the Apache operator in mind.
+
+    That operator refuses a compute group whose templates are not the spec's. For any other group it leaves them at
+    their first size and hashes them, so new ones would make it restart every pod.
+    """
+    if live["spec"].get("storageClassName") != wanted["spec"].get("storageClassName"):
+        return False
+    has, needs = volumes.requested(live), volumes.requested(wanted)
+    if each.role == Role.COMPUTE:
+        return has == needs and storage.apache_marks(live) == storage.apache_marks(wanted)
+    return has == needs or (has < needs and adoption.has_apache_hash(each) and not _needs_new_claims(draft, each))
+
+
+def _needs_new_claims(draft: Draft, each: Roster) -> bool:
+    expected = len(each.claim_templates)
+    return any(
+        node.name in draft.memory.renewals or sum(not claim.terminating for claim in node.claims) < expected
+        for node in each.running
+    )
 
 
 def _without_template(draft: Draft, each: Roster, replicas: int) -> None:

@@ -1,6 +1,6 @@
 """The volumes that Doris writes to: a claim where the spec asks for one, and otherwise an emptyDir.
 
-A StatefulSet's claim templates can never change, so their names and order are exactly the Apache operator's.
+A StatefulSet's claim templates can never change, so they are exactly the Apache operator's.
 """
 
 import posixpath
@@ -8,13 +8,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import component, disaggregated, integrated
+from doris_admin_operator.api import component, disaggregated, integrated, names
 from doris_admin_operator.api.conf import Conf, storage_paths
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import inputs
+from doris_admin_operator.render import apache_hash, inputs
 
 _PREFIXES = {Role.FE: "fe", Role.META_SERVICE: "ms"}
+_MANAGER = "selectdb.doris.com/pvc-manager"
+_DECOUPLED_MANAGER = "apache.doris.org/pvc-manager"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,14 +37,17 @@ def claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> list[Claim]:
 
 
 def claim_template(cluster: Cluster, claim: Claim) -> Object:
-    annotations = dict(claim.volume.annotations)
-    if claim.volume.provisioner.lower() == "operator":
-        domain = "apache.doris.org" if cluster.decoupled else "selectdb.doris.com"
-        annotations.setdefault(f"{domain}/pvc-manager", "operator")
-    return {
-        "metadata": {"name": claim.name, "annotations": annotations},
-        "spec": claim.volume.persistent_volume_claim_spec,
-    }
+    spec = claim.volume.persistent_volume_claim_spec
+    # The Apache operator spells this provisioner differently for each kind, and ignores the other spelling.
+    provisioner, manager = ("operator", _DECOUPLED_MANAGER) if cluster.decoupled else ("Operator", _MANAGER)
+    is_marked = claim.volume.provisioner == provisioner
+    marks = {manager: "operator", names.APACHE_HASH: apache_hash.of_claim(spec)} if is_marked else {}
+    return {"metadata": {"name": claim.name, "annotations": marks | claim.volume.annotations}, "spec": spec}
+
+
+def apache_marks(template: Object) -> set[str]:
+    """The keys of the Apache operator's annotations that a claim template has."""
+    return {_MANAGER, _DECOUPLED_MANAGER, names.APACHE_HASH}.intersection(template["metadata"].get("annotations") or ())
 
 
 def shared_claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> dict[str, str]:

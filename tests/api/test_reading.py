@@ -93,8 +93,23 @@ def test_what_the_apache_operator_would_run_opens_with_warnings():
 
 
 def test_an_unusable_spec_is_refused_by_field():
-    with pytest.raises(reading.Invalid, match=r"^spec\.feSpec\.replicas: 1 is below electionNumber 3"):
-        reading.read_cluster(ddc(feSpec={"replicas": 1, "electionNumber": 3}))
+    with pytest.raises(reading.Invalid, match=r"^spec\.feSpec\.replicas: must be at least 1"):
+        reading.read_cluster(dcr(feSpec={"replicas": 0}))
+
+
+@pytest.mark.parametrize(
+    ("body", "runs", "words"),
+    [
+        (ddc(feSpec={"replicas": 1, "electionNumber": 3}), 3, "runs 3 FEs"),
+        (ddc(feSpec={"replicas": 0}), 1, "must be at least 1"),
+        (dcr(feSpec={"replicas": 1, "electionNumber": 3}), 1, "runs 1 FE"),
+    ],
+)
+def test_fewer_fes_than_followers_run_as_under_the_apache_operator_with_a_warning(body, runs, words):
+    cluster = reading.read_cluster(body)
+    assert next(each.replicas for each in cluster.groups if each.key == "fe") == runs
+    (warning,) = (problem for problem in cluster.warnings if problem.field == "spec.feSpec.replicas")
+    assert words in warning.message
 
 
 @pytest.mark.parametrize(("value", "paused"), [("true", True), ("yes", True), ("false", False), ("", False)])

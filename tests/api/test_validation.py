@@ -214,3 +214,13 @@ def test_any_value_anywhere_gives_problems_or_a_cluster(place, value):
     assert all(problem.field and problem.message for problem in validation.validate(body, original))
     if not errors(body):
         assert reading.read_cluster(body).groups
+
+
+@pytest.mark.parametrize("kind", [dcr, ddc])
+def test_an_edit_below_election_number_is_refused_and_a_stored_one_blocks_no_other_edit(kind):
+    def errors(new, old):
+        bodies = (kind(feSpec={"replicas": replicas, "electionNumber": 5}) for replicas in (new, old))
+        return [problem.field for problem in validation.validate(*bodies) if not problem.warning]
+
+    assert errors(3, old=5) == errors(1, old=3) == ["spec.feSpec.replicas"]
+    assert errors(3, old=3) == errors(5, old=3) == []

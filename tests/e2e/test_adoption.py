@@ -1,21 +1,48 @@
-"""Taking over clusters that the Apache operator left running. `apache_objects` stands in for what it wrote."""
+"""Taking over clusters that the Apache operator left running. Its own program runs in `test_going_back`."""
 
 import itertools
 
+import pytest
+
 from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.harm import Harm
-from tests import apache_objects
+from tests import apache_objects, apache_recordings
+from tests.merge_patch import merged
+
+NO_MANAGERS = {"metadata": {"managedFields": None}}
 
 
 def run_under_apache(env, manifest):
     cluster = env.deploy(manifest, wait=False)
     for body in apache_objects.objects(cluster.body()):
         env.api.request("POST", env.path(body["kind"]), body, fieldManager=apache_objects.FIELD_MANAGER)
+    wait_for_members(cluster)
+    write_as_apache(env, env.path(cluster.kind, cluster.name) + "/status", {"status": status_of_apache(cluster)})
+    return cluster
+
+
+def run_as_recorded(env, name):
+    recording = apache_recordings.load(name, env.namespace)
+
+    def create(body, manager):
+        return env.api.request("POST", env.path(body["kind"]), merged(body, NO_MANAGERS), fieldManager=manager)
+
+    for body in recording.named:
+        env.api.apply(body, env.namespace)
+    stored = create(recording.cluster, "kubectl-create")
+    for body in recording.objects(stored["metadata"]["uid"]):
+        create(body, apache_objects.FIELD_MANAGER)
+    cluster = env.cluster(stored["metadata"]["name"], stored["kind"])
+    wait_for_members(cluster)
+    write_as_apache(env, env.path(cluster.kind, cluster.name) + "/status", {"status": recording.status})
+    return cluster
+
+
+def wait_for_members(cluster):
+    env = cluster.env
     pods = sum(each["spec"]["replicas"] for each in env.list("StatefulSet"))
     env.wait_until(lambda: len(env.ready_pods()) == pods)
     env.wait_until(lambda: not dead(cluster.frontends() | cluster.backends()))
-    write_as_apache(env, env.path(cluster.kind, cluster.name) + "/status", {"status": status_of_apache(cluster)})
-    return cluster
 
 
 def status_of_apache(cluster):
@@ -66,6 +93,20 @@ def adopt(cluster):
 
 def restarted(env, before):
     return sorted(name for name, uid in env.pod_uids().items() if before[name] != uid)
+
+
+@pytest.mark.parametrize("name", apache_recordings.ALL)
+def test_what_the_apache_operator_left_is_adopted_and_keeps_its_hashes(own_env, name):
+    def annotations():
+        objects = (body for kind in ("StatefulSet", "Service") for body in own_env.list(kind))
+        return {
+            (body["metadata"]["uid"], *pair) for body in objects for pair in body["metadata"]["annotations"].items()
+        }
+
+    cluster = run_as_recorded(own_env, name)
+    before = annotations()
+    adopt(cluster)
+    assert before <= annotations()
 
 
 def test_an_integrated_cluster_is_adopted_in_place_then_scaled_in_and_rolled(own_env):

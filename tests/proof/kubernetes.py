@@ -249,7 +249,7 @@ class Kubernetes(View):
     def _admit(self, live, body):
         if body["kind"] == "StatefulSet":
             for key in ("selector", "serviceName", "volumeClaimTemplates"):
-                if live["spec"].get(key) != body["spec"].get(key):
+                if _without_status(live["spec"].get(key)) != _without_status(body["spec"].get(key)):
                     raise KubeError(422, f"spec.{key} is immutable")
         if body["kind"] == CLAIM and _size(body) != _size(live):
             if not self.all("StorageClass")[body["spec"]["storageClassName"]]["allowVolumeExpansion"]:
@@ -289,6 +289,11 @@ class Kubernetes(View):
         self.wakeups += 1
         if body["kind"] in ports.WATCHED:
             self._changes.append(ports.Change(body["kind"], body, deleted))
+
+
+def _without_status(value):
+    """The API server fills in a claim template's status before it compares."""
+    return [merged(each, {"status": None}) for each in value] if isinstance(value, list) else value
 
 
 def _size(claim):

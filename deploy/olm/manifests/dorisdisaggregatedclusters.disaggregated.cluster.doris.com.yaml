@@ -382,8 +382,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
@@ -411,8 +411,8 @@ spec:
                         additionalProperties:
                           type: string
                       provisioner:
-                        description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever it
-                          says.'
+                        description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                          operator does. Here claims grow whatever it says.'
                         type: string
                       mountPaths:
                         description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
@@ -706,8 +706,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
@@ -735,8 +735,8 @@ spec:
                         additionalProperties:
                           type: string
                       provisioner:
-                        description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever it
-                          says.'
+                        description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                          operator does. Here claims grow whatever it says.'
                         type: string
                       mountPaths:
                         description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
@@ -1017,8 +1017,8 @@ spec:
                             additionalProperties:
                               type: string
                           provisioner:
-                            description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                              it says.'
+                            description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                              operator does. Here claims grow whatever it says.'
                             type: string
                           mountPaths:
                             description: Paths that each get a volume like this one. Unset, the data and log paths in the
@@ -1046,8 +1046,8 @@ spec:
                           additionalProperties:
                             type: string
                         provisioner:
-                          description: '`Operator` marks the claims as the Apache operator does. Here claims grow whatever
-                            it says.'
+                          description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                            operator does. Here claims grow whatever it says.'
                           type: string
                         mountPaths:
                           description: Paths that each get a volume like this one. Unset, the data and log paths in the .conf
