@@ -1,4 +1,4 @@
-# A real Doris for the contract suite: three frontends, four backends, and S3 storage for backups.
+# A real Doris for the contract suite and its scale-in: three frontends, four backends, and S3 storage for backups.
 # See docs/doris-access.md. It keeps no data, and root has no password, so its ports open on loopback only.
 name: doris-contract
 

@@ -9,6 +9,8 @@ on:
       - .github/workflows/contract.yml
       - docker-compose.yml
       - doris_admin_operator/doris/**
+      - doris_admin_operator/plan/**
+      - doris_admin_operator/runtime/**
       - sql/**
       - tests/contract/**
 
@@ -30,9 +32,12 @@ jobs:
     env:
       DORIS_VERSION: ${{ matrix.doris }}
       DORIS_CONTRACT_ADDRESS: 127.0.0.1:9030
+      DORIS_CONTRACT_ROWS: "true"
       DORIS_CONTRACT_S3_ENDPOINT: http://172.28.80.30:8333
     steps:
       - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -43,7 +48,8 @@ jobs:
           sudo swapoff -a
           sudo rm -rf /usr/local/lib/android /usr/share/dotnet /opt/ghc
       - run: docker compose up --wait --wait-timeout 900
-      - run: pytest tests/contract -v
+      - name: Check every statement, and let the operator scale the backends in
+        run: pytest tests/contract -v
       - if: failure()
         run: docker compose logs --tail 200
       - if: always()

@@ -27,6 +27,9 @@ class Target:
     root: Credentials
     let_time_pass: Callable[[float], None]
     s3_endpoint: str | None
+    clock: Callable[[], float] = time.time
+    stores_rows: bool = False
+    """Its backends are real, so rows can be written and read."""
 
     def login(self, credentials=None, on_read=None):
         return metadata.Metadata(self.transport, self.endpoint, credentials or self.root, on_read)
@@ -56,6 +59,7 @@ def real():
         Credentials("root", os.environ.get("DORIS_CONTRACT_PASSWORD", "")),
         time.sleep,
         os.environ.get("DORIS_CONTRACT_S3_ENDPOINT"),
+        stores_rows=os.environ.get("DORIS_CONTRACT_ROWS") == "true",
     )
 
 
@@ -70,7 +74,9 @@ def simulated(version, over_sockets):
 
     transport = NetworkTransport(timeout=30) if over_sockets else SimulatedTransport(model)
     with served(model, lock) if over_sockets else contextlib.nullcontext():
-        yield Target(transport, Endpoint(first_ip), Credentials("root"), advance, "http://s3.invalid")
+        yield Target(
+            transport, Endpoint(first_ip), Credentials("root"), advance, "http://s3.invalid", lambda: model.now
+        )
 
 
 def simulated_cluster(version, prefix):
