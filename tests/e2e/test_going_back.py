@@ -30,6 +30,11 @@ ZONE = [{"name": "TZ", "value": "UTC"}]
 
 @contextlib.contextmanager
 def apache_operator(env):
+    # It waits for a Service to have an address, and never dials that. The sandbox runs no endpoints controller.
+    for name in env.names("Service"):
+        subset = {"addresses": [{"ip": "192.0.2.1"}], "ports": [{"port": 9}]}
+        body = {"apiVersion": "v1", "kind": "Endpoints", "metadata": {"name": name}, "subsets": [subset]}
+        env.api.request("POST", f"/api/v1/namespaces/{env.namespace}/endpoints", body)
     command = [
         PROGRAM,
         f"--kubeconfig={env.api.kubeconfig}",
@@ -40,7 +45,7 @@ def apache_operator(env):
     log = env.api.kubeconfig.parent / f"apache-{env.namespace}.log"
     operator = processes.Child(command, log, {"START_DISAGGREGATED_OPERATOR": "true"})
     try:
-        yield
+        yield log
         assert operator.running, operator.last_words()
     finally:
         operator.kill()
@@ -82,7 +87,7 @@ def wait_for_roll(env, name, before):
         pods = [f"{name}-{ordinal}" for ordinal in range(body["spec"]["replicas"])] if body else []
         return pods and all(now[pod] != before[pod] and pod in env.ready_pods() for pod in pods)
 
-    env.wait_until(is_over, timeout=240)
+    env.wait_until(is_over, timeout=150)
 
 
 @pytest.mark.parametrize("name", apache_recordings.ALL)
@@ -93,8 +98,10 @@ def test_going_back_restarts_nothing_and_nor_does_a_second_adoption_after_an_edi
         run_ours(cluster).kill()
         hand_back(cluster)
         edited = {apache_recordings.AUTOSCALED: "cn", apache_recordings.DISAGGREGATED: "ms"}.get(name, "be")
-        with apache_operator(env):
-            env.stays(lambda: env.pod_uids() == pods, seconds=200)
+        with apache_operator(env) as log:
+            compared = [f"the statefulset name {each} new hash value" for each in env.names("StatefulSet")]
+            env.wait_until(lambda: all(line in log.read_text() for line in compared))
+            env.stays(lambda: env.pod_uids() == pods, seconds=100)
             assert not env.events("CGStorageTemplateImmutable")
             cluster.edit(edited, envVars=ZONE)
             wait_for_roll(env, f"{cluster.name}-{edited}", pods)
