@@ -5,7 +5,7 @@ Kubernetes and Doris whether it was carried out.
 """
 
 import json
-from typing import Literal
+from typing import Annotated, Literal
 
 import pydantic
 
@@ -15,6 +15,7 @@ from doris_admin_operator.render import metadata
 
 PURPOSE = "memory"
 _KEY = "memory.json"
+_Uids = Annotated[set[str], pydantic.PlainSerializer(sorted)]
 
 
 class UnreadableMemory(Exception):
@@ -35,16 +36,12 @@ class Adoption(_Record):
     """By group, the fingerprint of the pods that carry none."""
     rewritten: dict[str, float] = {}
     """By group, when the other operator last wrote its pod template, if that is later than `last_write`."""
-    inherited: set[str] = set()
+    inherited: _Uids = set()
     """The UIDs of pods that the other operator made, and whose fingerprint is a leftover in its template."""
-    unfinished: set[str] = set()
+    unfinished: _Uids = set()
     """The UIDs of pods that its last roll had not reached."""
     keeps_roles: bool = True
     election_number: int | None = None
-
-    @pydantic.field_serializer("inherited", "unfinished")
-    def _in_order(self, uids: set[str]) -> list[str]:
-        return sorted(uids)
 
 
 class Drain(_Record):

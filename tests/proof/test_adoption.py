@@ -185,7 +185,7 @@ def test_a_roll_that_the_apache_operator_left_half_done_is_finished_and_its_note
     cluster.settle()
     assert sorted(cluster.restarts()) == sorted(names_of("cg1", [0, 1], cluster.key.name))
     assert note not in statefulset(cluster, "cg1")["metadata"]["annotations"]
-    assert not cluster.memory()["adoption"].get("unfinished")
+    assert "unfinished" not in cluster.memory()["adoption"]
 
 
 @pytest.mark.parametrize("memory", ["kept", "deleted"])
