@@ -332,9 +332,9 @@ spec:
                     afterJobId:
                       description: The database's latest job before this one.
                       type: integer
-                    earlierWithoutId:
-                      description: How many earlier jobs of its label were cancelled before Doris gave them a JobId.
-                      type: integer
+                    afterCreateTime:
+                      description: That latest job's CreateTime, if it has no JobId.
+                      type: string
                     jobId:
                       description: Its JobId in Doris.
                       type: integer

@@ -24,9 +24,7 @@ class JobStatus(Model):
     timestamp: str | None = Field(None, description="For a restore, the snapshot's timestamp.")
     phase: str = Field("Pending", description="Pending, Starting, Running, Succeeded, Failed or Skipped.")
     after_job_id: int | None = Field(None, description="The database's latest job before this one.")
-    earlier_without_id: int | None = Field(
-        None, description="How many earlier jobs of its label were cancelled before Doris gave them a JobId."
-    )
+    after_create_time: str | None = Field(None, description="That latest job's CreateTime, if it has no JobId.")
     job_id: int | None = Field(None, description="Its JobId in Doris.")
     start_time: str | None = Field(None, description="When it was started.")
     completion_time: str | None = Field(None, description="When it ended, by the time that Doris says it took.")

@@ -37,6 +37,8 @@ class Job:
     progress: tuple[int, int] | None = None
     error: str = ""
     timestamp: str | None = None
+    create_time: str | None = None
+    """In Doris's time zone, which it does not name."""
     seconds: float | None = None
     """How long it took, once it has ended."""
     timed_out_after: int | None = None
@@ -64,6 +66,7 @@ class Job:
             progress=(sum(int(done) for done, _ in tasks), sum(int(total) for _, total in tasks)) if tasks else None,
             error=masking.redact(_job_error(row)),
             timestamp=rows.optional(row, "Timestamp"),
+            create_time=rows.optional(row, "CreateTime"),
             seconds=_job_seconds(row),
             timed_out_after=rows.integer(row, "Timeout") if timed_out else None,
         )

@@ -18,12 +18,12 @@ def rig():
 
 def submit(rig, body):
     """Returns its job, which is still pending."""
-    before = len(rig.doris.jobs)
+    before = rig.doris.jobs[-1]
     rig.apply(body)
     for _ in range(60):
         rig.world.advance(1)
         rig.reconcile()
-        if len(rig.doris.jobs) > before:
+        if rig.doris.jobs[-1] is not before:
             break
     assert rig.doris.jobs[-1].state == "PENDING"
     return rig.doris.jobs[-1]
@@ -62,7 +62,14 @@ def test_an_earlier_restore_that_never_got_an_id_is_not_taken_for_ours(rig):
     cancel(rig, submit(rig, RESTORE))
     finish(rig, RESTORE, "JobFailed")
     finish(rig, restore("again", overwrite=True))
-    assert [state for *_, state in jobs(rig)] == ["FINISHED", "CANCELLED", "FINISHED"]
+    assert len(sent(rig, "RESTORE")) == 2
+
+
+def test_a_restore_that_takes_the_place_of_one_without_an_id_is_not_sent_again_when_it_is_cancelled_too(rig):
+    for body in RESTORE, restore("again", overwrite=True):
+        cancel(rig, submit(rig, body))
+        finish(rig, body, "JobFailed")
+    assert (len(sent(rig, "RESTORE")), jobs(rig)[1:]) == (2, [("restore", "sales", "CANCELLED")])
 
 
 @EITHER

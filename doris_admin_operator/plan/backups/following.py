@@ -34,22 +34,19 @@ def occupant(draft: Draft, database: str) -> jobs.Job | None:
 
 
 def _ours(run: Run, job: JobStatus, recent: Sequence[jobs.Job]) -> jobs.Job | None:
-    namesakes = _namesakes(run, job, recent)
+    namesakes = [each for each in recent if (each.kind, each.label) == (run.kind, job.label)]
     if job.job_id is not None:
         same = next((each for each in namesakes if each.id == job.job_id), None)
         if same or _may_be_forgotten(job, recent):
             return same
-    without_id = 0
-    for each in namesakes:
-        without_id += each.id is None
-        is_new = each.running or without_id > (job.earlier_without_id or 0)
-        if is_new if each.id is None else each.id > _last_known_id(job):
-            return each
-    return None
+    return next((each for each in namesakes if _is_after_the_intention(job, each)), None)
 
 
-def _namesakes(run: Run, job: JobStatus, recent: Sequence[jobs.Job]) -> list[jobs.Job]:
-    return [each for each in recent if (each.kind, each.label) == (run.kind, job.label)]
+def _is_after_the_intention(job: JobStatus, listed: jobs.Job) -> bool:
+    """Doris lists at most one job without an id, because the next submission takes its place."""
+    if listed.id is not None:
+        return listed.id > _last_known_id(job)
+    return listed.running or job.phase == Phase.RUNNING or listed.create_time != job.after_create_time
 
 
 def _last_known_id(job: JobStatus) -> int:
@@ -74,7 +71,7 @@ def follow(run: Run) -> None:
 def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     job = job.model_copy(update={"state": listed.state})
     if listed.id is not None:
-        job = job.model_copy(update={"job_id": listed.id, "after_job_id": None})
+        job = job.model_copy(update={"job_id": listed.id, "after_job_id": None, "after_create_time": None})
     if not listed.running:
         job = job.model_copy(update={"completion_time": _end(run.draft, job, listed)})
     if listed.succeeded:
@@ -101,7 +98,7 @@ def intend(run: Run, job: JobStatus) -> None:
     intention = {
         "phase": Phase.STARTING.value,
         "after_job_id": max((each.id or 0 for each in recent), default=0),
-        "earlier_without_id": sum(each.id is None for each in _namesakes(run, job, recent)) or None,
+        "after_create_time": next((each.create_time for each in recent if each.id is None), None),
         "start_time": clock.stamp(run.draft.now),
     }
     run.update(job.model_copy(update=intention))

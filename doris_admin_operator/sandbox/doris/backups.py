@@ -70,10 +70,13 @@ def running_job(cluster: Cluster, database: catalog.Database) -> Job | None:
 
 
 def submit(cluster: Cluster, master: processes.Process, job: Job) -> None:
-    cluster.jobs.append(job)
     history = [other for other in cluster.jobs if other.database is job.database]
-    for forgotten in history[: -max(1, master.number("max_backup_restore_job_num_per_db"))]:
-        cluster.jobs.remove(forgotten)
+    room = max(1, master.number("max_backup_restore_job_num_per_db")) - 1
+    for place, other in enumerate(reversed(history)):
+        # A job that never got an id is taken for an earlier record of the new one, which has none either.
+        if place >= room or other.id == NO_ID:
+            cluster.jobs.remove(other)
+    cluster.jobs.append(job)
     cluster.journal()
 
 

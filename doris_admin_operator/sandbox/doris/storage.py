@@ -31,6 +31,15 @@ class Repository:
     created_at: float
     properties: dict[str, str] = dataclasses.field(repr=False)
 
+    @property
+    def folder(self) -> str:
+        """It is named after the repository, so another cluster finds it only under the same name."""
+        return f"{self.location.rstrip('/')}/__palo_repository_{self.name}"
+
+    def lacks_info(self, label: str, timestamp: str) -> str:
+        """Return Doris's words for a snapshot that has no such timestamp."""
+        return f"Expected one file with path: {self.folder}/__ss_{label}/__info_{timestamp}. get: 0"
+
     def objection(self, switches: faults.Faults) -> str | None:
         """Why the repository cannot be used right now."""
         properties = self.properties
@@ -39,7 +48,7 @@ class Repository:
         if self.type == S3 and not properties.get("s3.endpoint"):
             return "Property s3.endpoint is required."
         if switches.storage_down:
-            return "Unable to execute HTTP request: Connection refused"
+            return "Errors while getting file status java.net.ConnectException: Connection refused"
         if self.type != S3 or not switches.storage_keys:
             return None
         secret_key = switches.storage_keys.get(properties.get("s3.access_key", ""))
@@ -55,5 +64,4 @@ class Storage:
     folders: dict[str, dict[str, Snapshot]] = dataclasses.field(default_factory=dict)
 
     def snapshots(self, repository: Repository) -> dict[str, Snapshot]:
-        """The folder is named after the repository, so another cluster finds it only under the same name."""
-        return self.folders.setdefault(f"{repository.location.rstrip('/')}/__palo_repository_{repository.name}", {})
+        return self.folders.setdefault(repository.folder, {})

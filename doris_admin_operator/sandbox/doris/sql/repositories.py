@@ -89,7 +89,8 @@ def _show_snapshots(call: Call) -> Result:
         raise errors.refusal(f"Failed to list snapshot in repo: {repository.name}, err: {objection}")
     snapshots = {} if objection else store.snapshots(repository)
     if "TIMESTAMP" in wanted:
-        row = _details(wanted["SNAPSHOT"], wanted["TIMESTAMP"], snapshots.get(wanted["SNAPSHOT"]), objection)
+        label, timestamp = wanted["SNAPSHOT"], wanted["TIMESTAMP"]
+        row = _details(label, timestamp, snapshots.get(label), objection or repository.lacks_info(label, timestamp))
         return Result(("Snapshot", "Timestamp", "Database", "Details", "Status"), [row])
     rows: list[Row] = []
     for label in wanted.values() or sorted(snapshots):
@@ -99,9 +100,9 @@ def _show_snapshots(call: Call) -> Result:
     return Result(("Snapshot", "Timestamp", "Status"), rows)
 
 
-def _details(label: str, timestamp: str, snapshot: storage.Snapshot | None, objection: str | None) -> Row:
+def _details(label: str, timestamp: str, snapshot: storage.Snapshot | None, failure: str) -> Row:
     if snapshot is None or snapshot.timestamp != timestamp:
-        return label, timestamp, None, None, f"Failed to get info: {objection or 'the info file does not exist'}"
+        return label, timestamp, None, None, f"Failed to get info: {failure}"
     brief = {
         "name": label,
         "database": snapshot.database,

@@ -185,9 +185,9 @@ def _find_snapshot(call: Call, request: _Request) -> storage.Snapshot:
     objection = request.repository.objection(call.cluster.faults)
     snapshot = None if objection else store.snapshots(request.repository).get(request.label)
     if snapshot is None or snapshot.timestamp != request.properties["backup_timestamp"]:
+        cause = objection or request.repository.lacks_info(request.label, request.properties["backup_timestamp"])
         raise errors.refusal(
-            f"Failed to get info of snapshot '{request.label}' because: {objection or 'the info file does not exist'}. "
-            "Maybe specified wrong backup timestamp"
+            f"Failed to get info of snapshot '{request.label}' because: {cause}. Maybe specified wrong backup timestamp"
         )
     return snapshot
 
