@@ -2,6 +2,7 @@ import pytest
 
 from doris_admin_operator.sandbox.doris.deployment import Deployment
 from doris_admin_operator.sandbox.doris.world import World
+from tests.simulator.reading import with_audit_log_raised
 
 
 @pytest.fixture
@@ -11,7 +12,7 @@ def world():
 
 @pytest.fixture
 def doris(world):
-    """Three FEs and five BEs, with one table of three replicas."""
-    deployment = Deployment(world, backends=5)
+    """Three FEs and five BEs, with one table. Every tablet has three replicas."""
+    deployment = with_audit_log_raised(Deployment(world, backends=5))
     deployment.cluster.create_table("sales", "orders", buckets=10)
     return deployment

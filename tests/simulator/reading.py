@@ -33,3 +33,10 @@ def decommission(doris, *nodes):
 
 def refused(message):
     return pytest.raises(errors.SqlError, match=message)
+
+
+def with_audit_log_raised(doris):
+    doris.sql('ALTER TABLE __internal_schema.audit_log MODIFY PARTITION (*) SET ("replication_num" = "3")')
+    doris.wait(lambda: not unhealthy(doris))
+    doris.world.advance(60)
+    return doris

@@ -3,7 +3,7 @@ import pytest
 from doris_admin_operator.sandbox.doris.deployment import Deployment
 from doris_admin_operator.sandbox.doris.harm import Harm
 from doris_admin_operator.sandbox.doris.volumes import GIB
-from tests.simulator.reading import decommission, on_nodes, refused, row, status, unhealthy
+from tests.simulator.reading import decommission, on_nodes, refused, row, status, unhealthy, with_audit_log_raised
 
 
 def disable(doris, what, value="true"):
@@ -109,6 +109,36 @@ def test_tablets_in_the_recycle_bin_stay_and_do_not_hold_the_drop(doris, world):
     assert not doris.cluster.catalog.recycle_bin
 
 
+def test_a_drain_takes_the_recycle_bins_sole_replicas_with_it(doris, world):
+    doris.cluster.create_table("sales", "staging", buckets=10, replicas=1)
+    doris.sql("DROP TABLE sales.staging")
+    assert [(each["Type"], each["Name"]) for each in doris.sql("SHOW CATALOG RECYCLE BIN")] == [("Table", "staging")]
+    decommission(doris, "be-4")
+    doris.wait(lambda: row(doris, "be-4") is None)
+    assert (unhealthy(doris), world.harm().recycled_tablets_lost) == (set(), 2)
+    doris.sql("RECOVER TABLE sales.staging")
+    assert (unhealthy(doris), world.harm().tablets_lost) == ({"Unrecoverable"}, 2)
+
+
+def test_the_first_partitions_of_the_audit_log_keep_one_replica(world):
+    doris = Deployment(world)
+    rows = doris.sql("SELECT DISTINCT TABLE_NAME, REPLICA_ALLOCATION FROM information_schema.partitions")
+    assert {each["TABLE_NAME"]: each["REPLICA_ALLOCATION"][-1] for each in rows} == {
+        "column_statistics": "3",
+        "partition_statistics": "3",
+        "audit_log": "1",
+    }
+    with refused("This is a partitioned table"):
+        doris.sql('ALTER TABLE __internal_schema.audit_log SET ("replication_num" = "3")')
+
+
+def test_tablet_health_leaves_out_materialized_views(doris):
+    before = doris.sql("SHOW PROC '/cluster_health/tablet_health'")[-1]
+    doris.sql("CREATE MATERIALIZED VIEW sales.daily DISTRIBUTED BY RANDOM BUCKETS 8 AS SELECT k FROM sales.orders")
+    assert doris.sql("SHOW PROC '/cluster_health/tablet_health'")[-1] == before
+    assert int(doris.sql("SHOW PROC '/statistic'")[-1]["TabletNum"]) == int(before["TabletNum"]) + 8
+
+
 def test_no_tablets_does_not_mean_an_empty_wal(doris, world):
     world.faults.wal_flush_seconds = 600
     doris.cluster.writing = True
@@ -123,7 +153,8 @@ def test_a_dead_backend_is_dropped_with_its_loads_still_on_its_volume(doris, wor
     world.advance(10)
     doris.kill("be-4")
     decommission(doris, "be-4")
-    assert doris.wait(lambda: row(doris, "be-4") is None) >= 180
+    # The recorded FE took 377 s.
+    assert 360 <= doris.wait(lambda: row(doris, "be-4") is None) <= 400
     assert world.harm() == Harm(loads_stranded=3)
     world.destroy_volume(doris.nodes["be-4"].volumes[0])
     assert world.harm().loads_lost == 3
@@ -152,7 +183,7 @@ def test_stopping_backends_costs_availability_and_destroying_their_volumes_costs
     doris.kill(*leaving)
     world.advance(50)
     harm = world.harm()
-    assert (harm.tablets_unavailable, harm.unavailable_seconds, harm.tablets_lost) == (74, 50, 0)
+    assert (harm.tablets_unavailable, harm.unavailable_seconds, harm.tablets_lost) == (92, 50, 0)
     for node in leaving:
         world.destroy_volume(doris.nodes[node].volumes[0])
     assert world.harm().tablets_lost == harm.tablets_unreadable > 0
@@ -196,7 +227,7 @@ def test_an_idle_colocate_tablet_reads_healthy_with_a_backend_dead(world):
     doris.cluster.create_table("sales", "joined", colocate_group="g")
     doris.kill("be-0")
     world.advance(60)
-    sales = doris.sql("SHOW PROC '/cluster_health/tablet_health'")[1]
+    sales = doris.sql("SHOW PROC '/cluster_health/tablet_health'")[2]
     assert (sales["DbName"], sales["HealthyNum"]) == ("sales", "8")
 
 
@@ -210,7 +241,7 @@ def test_a_dead_backend_is_repaired_around_after_two_minutes(doris, world):
 
 
 def test_a_replica_that_missed_writes_stays_incomplete_until_the_scheduler_is_back(world):
-    doris = Deployment(world)
+    doris = with_audit_log_raised(Deployment(world))
     doris.cluster.writing = True
     disable(doris, "tablet_scheduler")
     doris.restart("be-0")
@@ -232,7 +263,7 @@ def test_a_drain_catches_up_a_stale_replica_before_it_looks_for_a_new_place(dori
 
 
 def test_restarting_the_next_backend_before_the_last_caught_up_takes_the_majority(world):
-    doris = Deployment(world)
+    doris = with_audit_log_raised(Deployment(world))
     doris.cluster.writing = True
     disable(doris, "tablet_scheduler")
     doris.restart("be-0")
@@ -242,7 +273,7 @@ def test_restarting_the_next_backend_before_the_last_caught_up_takes_the_majorit
 
 
 def test_an_empty_backend_reads_healthy_until_its_report(world):
-    doris = Deployment(world)
+    doris = with_audit_log_raised(Deployment(world))
     before = row(doris, "be-0")
     doris.restart("be-0", empty=True)
     world.advance(40)

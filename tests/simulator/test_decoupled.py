@@ -162,3 +162,20 @@ def test_a_follower_is_protected_for_five_minutes_and_then_dropped_unchecked(wor
     on_nodes(doris, "ALTER SYSTEM DROP FOLLOWER", "fe-1")
     world.advance(60)
     assert world.harm().seconds_without_quorum > 0
+
+
+def test_an_emptied_first_follower_founds_a_second_cluster_beside_a_live_master(world):
+    doris = Deployment(world, decoupled=True, backends=0)
+    doris.restart("fe-0")
+    world.advance(60)
+    later = doris.restart("fe-1", empty=True)
+    doris.wait(lambda: later.ready)
+    assert world.harm().second_clusters == 0
+    first = doris.restart("fe-0", empty=True)
+    doris.wait(lambda: first.ready)
+    assert (world.harm().second_clusters, world.cluster_of(first).id) == (1, doris.cluster.id)
+
+
+def test_tablet_health_calls_every_tablet_unrecoverable(world):
+    total = Deployment(world, decoupled=True).sql("SHOW PROC '/cluster_health/tablet_health'")[-1]
+    assert total["UnrecoverableNum"] == total["TabletNum"] != "0"

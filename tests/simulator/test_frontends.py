@@ -31,9 +31,27 @@ def test_a_follower_that_never_starts_has_no_vote(world):
     assert world.harm() == Harm()
 
 
-def test_the_seed_decides_who_follows_a_master_that_stops():
+def test_of_equal_followers_the_last_address_wins_so_the_first_never_does(doris, world):
+    """As three real FEs did in six elections out of six."""
+    masters = []
+    for _ in range(4):
+        doris.restart(doris.master)
+        world.advance(60)
+        masters.append(doris.master)
+    assert masters == ["fe-2", "fe-1", "fe-2", "fe-1"]
+
+
+def test_the_master_of_two_followers_wins_again(world):
+    doris = Deployment(world, frontends=2)
+    doris.restart("fe-0")
+    world.advance(60)
+    assert doris.master == "fe-0"
+
+
+def test_the_seed_decides_between_followers_that_differ():
     def successor(seed):
         doris = Deployment(World(seed), backends=0)
+        doris.world.faults.followers_differ = True
         doris.kill("fe-0")
         doris.wait(lambda: doris.cluster.master)
         assert doris.world.harm() == Harm(master_changes=1)
@@ -41,6 +59,27 @@ def test_the_seed_decides_who_follows_a_master_that_stops():
 
     assert {successor(seed) for seed in range(8)} == {"fe-1", "fe-2"}
     assert successor(3) == successor(3)
+
+
+def test_a_transfer_names_the_next_master_and_the_old_one_exits(doris, world):
+    old, name = doris.nodes["fe-0"], row(doris, "fe-1")["Name"]
+    with pytest.raises(errors.JournalError, match="only be performed at master"):
+        world.transfer_master(doris.nodes["fe-2"].launch.ip, 9010, [name])
+    assert (world.transfer_master(old.launch.ip, 9010, [name]), doris.master) == (name, "fe-1")
+    world.advance(5)
+    assert (old.running, world.harm()) == (False, Harm(master_changes=1))
+
+
+@pytest.mark.parametrize(("frozen", "answers_for"), [(False, 50), (True, 3600)], ids=["killed", "frozen"])
+def test_a_master_goes_on_answering_without_its_followers_while_writes_hang(doris, world, frozen, answers_for):
+    stuck_at = journal_id(doris, "fe-0")
+    for node in ("fe-1", "fe-2"):
+        world.hang(doris.nodes[node]) if frozen else doris.kill(node)
+    world.advance(answers_for)
+    listed = [(fe["IsMaster"], fe["Alive"]) for fe in doris.sql("SHOW FRONTENDS")]
+    assert (listed, journal_id(doris, "fe-0")) == ([("true", "true"), *[("false", "false")] * 2], stuck_at)
+    with pytest.raises(errors.Hung):
+        doris.sql("CREATE DATABASE late")
 
 
 def test_without_a_quorum_only_unforwarded_statements_answer(doris, world):
@@ -65,7 +104,7 @@ def test_observers_do_not_count_towards_the_quorum(doris, world):
 
 def test_a_master_without_a_quorum_exits_and_the_cluster_recovers_from_a_cold_start(doris, world):
     doris.kill("fe-1", "fe-2")
-    world.advance(60)
+    world.advance(65)
     assert not doris.nodes["fe-0"].running
     lone = doris.restart("fe-1")
     world.advance(300)
@@ -133,7 +172,7 @@ def test_a_dropped_frontend_exits_and_returns_only_with_an_empty_volume(doris, w
     on_nodes(doris, "ALTER SYSTEM ADD FOLLOWER", "fe-2")
     with_old_metadata = doris.restart("fe-2")
     world.advance(30)
-    assert "refused" in with_old_metadata.exit_reason
+    assert (with_old_metadata.running, with_old_metadata.listens(9030)) == (True, False)
     doris.restart("fe-2", empty=True)
     doris.wait(lambda: row(doris, "fe-2")["Alive"] == "true")
 

@@ -155,7 +155,7 @@ def test_a_dba_can_make_change_and_drop_a_table(doris, world):
 
 def test_a_table_that_does_not_fit_leaves_nothing_behind(doris):
     before = doris.sql("SHOW BACKENDS")
-    with refused("enough backend"):
+    with refused("available backend num is 5"):
         doris.sql('CREATE TABLE sales.t (k INT) PROPERTIES ("replication_num" = "6")')
     assert doris.sql("SHOW BACKENDS") == before
 

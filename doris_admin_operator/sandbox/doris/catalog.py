@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,8 @@ class Tablet:
     most_replicas: int = 0
     unhealthy_since: float | None = None
     balance_source: int | None = None
-    recycled_until: float | None = None
+    # Its table's `min_load_replica_num`, if it has one.
+    min_load_replicas: int | None = None
 
     @property
     def wanted(self) -> int:
@@ -71,20 +73,54 @@ class Partition:
             tablet.allocation = allocation
 
 
+class TableKind(enum.StrEnum):
+    """The values are the Type that Doris shows."""
+
+    OLAP = "OLAP"
+    MATERIALIZED_VIEW = "MATERIALIZED_VIEW"
+    VIEW = "VIEW"
+    EXTERNAL = "JDBC"
+
+    @property
+    def has_tablets(self) -> bool:
+        return self in (TableKind.OLAP, TableKind.MATERIALIZED_VIEW)
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Defaults:
+    """What a table's later partitions and its loads get."""
+
+    allocation: Allocation
+    buckets: int
+    # Set while dynamic partitions are on.
+    dynamic_allocation: Allocation | None = None
+    min_load_replicas: int | None = None
+
+
 @dataclasses.dataclass(eq=False, slots=True)
 class Table:
     id: int
     name: str
+    defaults: Defaults
     schema: str = ""
     partitions: list[Partition] = dataclasses.field(default_factory=list)
     colocate_group: str | None = None
-    external: bool = False
-    # They hold no tablets here.
+    kind: TableKind = TableKind.OLAP
+    partitioned: bool = False
     temporary_partitions: list[Partition] = dataclasses.field(default_factory=list)
 
     @property
+    def all_partitions(self) -> list[Partition]:
+        return [*self.partitions, *self.temporary_partitions]
+
+    @property
     def tablets(self) -> list[Tablet]:
-        return [tablet for partition in self.partitions for tablet in partition.tablets]
+        return [tablet for partition in self.all_partitions for tablet in partition.tablets]
+
+    @property
+    def index_id(self) -> int:
+        """Each table has only its base index here, which takes the id after the table's."""
+        return self.id + 1
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -99,17 +135,33 @@ class Database:
 
 
 @dataclasses.dataclass(eq=False, slots=True)
+class Recycled:
+    """What was dropped without FORCE: a partition, or else a table, or else the database."""
+
+    dropped_at: float
+    database: Database
+    table: Table | None = None
+    partition: Partition | None = None
+
+    @property
+    def tablets(self) -> list[Tablet]:
+        owner = self.partition or self.table
+        return owner.tablets if owner else []
+
+
+@dataclasses.dataclass(eq=False, slots=True)
 class Catalog:
     databases: dict[str, Database] = dataclasses.field(default_factory=dict)
     tablets: dict[int, Tablet] = dataclasses.field(default_factory=dict)
-    recycle_bin: dict[int, Tablet] = dataclasses.field(default_factory=dict)
+    recycle_bin: list[Recycled] = dataclasses.field(default_factory=list)
+    recycled_tablets: dict[int, Tablet] = dataclasses.field(default_factory=dict)
     colocate_buckets: dict[tuple[str, str], list[list[int]]] = dataclasses.field(default_factory=dict)
 
     def tablet(self, tablet_id: int) -> Tablet:
-        return self.tablets.get(tablet_id) or self.recycle_bin[tablet_id]
+        return self.tablets.get(tablet_id) or self.recycled_tablets[tablet_id]
 
     def partitions(self) -> Iterator[tuple[Database, Table, Partition]]:
         for database in self.databases.values():
             for table in database.tables.values():
-                for partition in table.partitions:
+                for partition in table.all_partitions:
                     yield database, table, partition

@@ -62,14 +62,18 @@ class Attachment:
     outdated_since: float | None = None
 
 
-def lets_start(world: World, process: processes.Process, address: members.Address) -> bool:
-    """An FE waits until the MetaService lists it. Only the first FE of an instance can list itself."""
+def first_follower(world: World, process: processes.Process, address: members.Address) -> members.Address | None:
+    """The FE that one which starts takes for its helper, even if that is itself. None while it must wait.
+
+    It waits until the MetaService lists it. Only the first FE of an instance can list itself.
+    """
     instance = _instance(world, process)
     if instance is None:
-        return False
+        return None
     if not instance.sql_nodes and not process.volumes[0].has_role:
         instance.sql_nodes[address] = SqlNode(members.FOLLOWER, world.now)
-    return address in instance.sql_nodes
+    followers = (listed for listed, node in instance.sql_nodes.items() if node.role == members.FOLLOWER)
+    return next(followers, None) if address in instance.sql_nodes else None
 
 
 def attach(cluster: Cluster, founder: processes.Process) -> None:

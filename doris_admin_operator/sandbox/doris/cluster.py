@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from doris_admin_operator.sandbox.doris import catalog, harm, members, processes, tables, users, volumes
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import backups, cloud, faults, scheduler, storage, world
+    from doris_admin_operator.sandbox.doris import backups, cloud, faults, membership, scheduler, storage, world
 
 HEARTBEAT_SECONDS = 10
 # Long enough for each of the master's daemons to run once more.
@@ -53,7 +53,12 @@ class Cluster:
         self.master: processes.Process | None = None
         self.has_quorum = True
         self.masterless_since: float | None = home.now
+        # Where the journal stands still while there is no master.
+        self.last_committed = 0
 
+        # The last master that raised the replicas of Doris's own tables.
+        self.raised_internal_schema: processes.Process | None = None
+        self.drain_round: membership.DrainRound | None = None
         self.clones: dict[int, scheduler.Clone] = {}
         self.cloud: cloud.Attachment | None = None
         self.repositories: dict[str, storage.Repository] = {}
@@ -71,6 +76,12 @@ class Cluster:
     def harm(self) -> harm.Harm:
         harm.assess(self)
         return self.ledger.totals.copy()
+
+    @property
+    def acting_master(self) -> processes.Process | None:
+        """The FE that answers as master, which it goes on doing without a quorum."""
+        leader = self.leader
+        return leader if leader and leader.responsive and not leader.deposed else None
 
     @property
     def faults(self) -> faults.Faults:
@@ -121,7 +132,7 @@ class Cluster:
         return self._last_id
 
     def accounts_on(self, frontend: processes.Process) -> dict[str, users.User]:
-        stale = frontend.stale_view if frontend is not self.master else None
+        stale = frontend.stale_view if frontend is not self.acting_master else None
         return stale.accounts if stale else self.users
 
     def frontend_at(self, address: members.Address) -> members.Frontend | None:
@@ -150,9 +161,15 @@ class Cluster:
         partitions: Sequence[str] = (),
         colocate_group: str | None = None,
         schema: str = "",
+        kind: catalog.TableKind = catalog.TableKind.OLAP,
+        min_load_replicas: int | None = None,
     ) -> catalog.Table:
         """Create a table that holds data, and its database if need be. `replicas` may be given per location."""
         allocation = {members.DEFAULT_LOCATION: replicas} if isinstance(replicas, int) else dict(replicas)
         shapes = tuple(tables.PartitionShape(part, allocation, buckets, tablet_bytes) for part in partitions or [name])
         parent = self.catalog.databases.get(database) or tables.create_database(self, database)
-        return tables.create_table(self, parent, tables.Shape(name, schema, shapes, colocate_group))
+        kind, defaults = catalog.TableKind(kind), catalog.Defaults(allocation, buckets, None, min_load_replicas)
+        shape = tables.Shape(
+            name, schema, shapes if kind.has_tablets else (), colocate_group, kind, bool(partitions), defaults
+        )
+        return tables.create_table(self, parent, shape)

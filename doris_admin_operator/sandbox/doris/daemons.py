@@ -5,10 +5,11 @@ from doris_admin_operator.sandbox.doris import (
     cloud,
     elections,
     heartbeats,
+    internal_schema,
     loads,
     membership,
+    recycling,
     scheduler,
-    tables,
 )
 from doris_admin_operator.sandbox.doris.cluster import HEARTBEAT_SECONDS, Cluster
 
@@ -20,6 +21,10 @@ def run(cluster: Cluster, elapsed: float) -> None:
     master = cluster.master
     loads.step(cluster, can_commit=cloud.is_reachable(cluster) if cluster.cloud else master is not None)
     if master is None:
+        # A master without a quorum gets through one round of heartbeats, and hangs as it journals the result.
+        is_first_round = cluster.world.now - (cluster.masterless_since or 0) <= HEARTBEAT_SECONDS
+        if cluster.acting_master and is_first_round and elapsed % HEARTBEAT_SECONDS == 0:
+            heartbeats.beat(cluster)
         return
     if elapsed % HEARTBEAT_SECONDS == 0:
         if cluster.cloud:
@@ -27,7 +32,8 @@ def run(cluster: Cluster, elapsed: float) -> None:
         else:
             membership.drop_drained(cluster, master)
         heartbeats.beat(cluster)
-        tables.step(cluster)
+        recycling.expire(cluster, master)
+        internal_schema.keep(cluster)
     scheduler.copy_data(cluster, master, TICK_SECONDS)
     if elapsed % scheduler.CHECK_SECONDS == 0 and not cluster.cloud:
         scheduler.check_tablets(cluster, master)

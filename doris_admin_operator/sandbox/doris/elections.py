@@ -1,15 +1,20 @@
 """The quorum and the master.
 
 The electable group is the followers that have joined, so adding one that never starts costs no quorum. A master that
-stops is replaced within seconds, and one that hangs after a timeout. A master that has lost its quorum or its place
-exits, since Doris cannot turn a master back into a follower.
+stops is replaced within seconds, and one that hangs after a timeout. A master that has lost its place exits, since
+Doris cannot turn a master back into a follower. One that has lost its quorum goes on answering reads as master: for
+about a minute if its followers are gone, and for ever if they only hang.
+
+The follower with the most journal wins an election, and of equals the one whose address sorts last. So at rest the
+first of three followers never wins. Only the journal's own transfer names a successor.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris import heartbeats, members, scheduler
+from doris_admin_operator.sandbox.doris import errors, heartbeats, members, scheduler
 
 if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris import processes
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
 
 _ELECTION_SECONDS = 5
 _MASTER_TIMEOUT_SECONDS = 30
+_WITHOUT_QUORUM_SECONDS = 55
 _CATCH_UP_SECONDS = 15
 FATAL = 255
 
@@ -34,6 +40,7 @@ def count_votes(cluster: Cluster) -> list[processes.Process]:
     if master is not cluster.master:
         cluster.master = master
         cluster.masterless_since = None if master else cluster.world.now
+        cluster.last_committed = cluster.journal_id
         cluster.touch()
     return voters
 
@@ -50,8 +57,8 @@ def step(cluster: Cluster) -> None:
 
 
 def reason_to_exit(cluster: Cluster, process: processes.Process) -> str | None:
-    if process.volumes[0].frontend_name not in cluster.frontends:
-        return "this frontend was dropped from the cluster, and its name is refused"
+    if process.serving and process.volumes[0].frontend_name not in cluster.frontends:
+        return "this frontend was dropped from the cluster"
     if process.release.line < cluster.metadata_line:
         return "the metadata was written by a newer release and cannot be downgraded"
     if process.deposed:
@@ -59,22 +66,63 @@ def reason_to_exit(cluster: Cluster, process: processes.Process) -> str | None:
     return None
 
 
+def transfer(cluster: Cluster, asked: processes.Process, names: Sequence[str]) -> str:
+    """Make the first of these followers that has caught up the master, and return its name. The old master exits."""
+    if asked is not cluster.leader or asked.deposed:
+        raise errors.JournalError("GroupService operation can only be performed at master", "IS_REPLICA")
+    for name in names:
+        if name not in cluster.frontends or cluster.frontends[name].role != members.FOLLOWER:
+            raise errors.JournalError(f"Node '{name}' is not currently an active member of the group", "DEFAULT")
+    if asked.volumes[0].frontend_name in names:
+        return str(asked.volumes[0].frontend_name)
+    current = {voter.volumes[0].frontend_name: voter for voter in _current(cluster, count_votes(cluster))}
+    winner = next((name for name in names if name in current), None)
+    if winner is None or cluster.master is None:
+        raise errors.JournalError("Timed out", "TRANSFER_FAIL")
+    _enthrone(cluster, current[winner])
+    asked.deposed = True
+    count_votes(cluster)
+    return winner
+
+
 def _replace_master(cluster: Cluster, voters: list[processes.Process], since: float) -> None:
     leader = cluster.leader
     if leader and leader.running and not leader.deposed:
-        if not cluster.reached(since + _MASTER_TIMEOUT_SECONDS) or not (cluster.has_quorum or leader in voters):
+        if not _gives_up(cluster, leader in voters, since):
             return
         leader.deposed = True
         cluster.touch()
     if cluster.has_quorum and cluster.reached(since + _ELECTION_SECONDS):
-        _elect(cluster, voters)
+        _enthrone(cluster, _winner(cluster, voters))
 
 
-def _elect(cluster: Cluster, voters: list[processes.Process]) -> None:
+def _gives_up(cluster: Cluster, responsive: bool, since: float) -> bool:
+    """Whether a master that still runs has lost its place."""
+    if not responsive:
+        return cluster.has_quorum and cluster.reached(since + _MASTER_TIMEOUT_SECONDS)
+    waits_for_ever = any(process.hung for process in cluster.frontend_processes)
+    return not waits_for_ever and cluster.reached(since + _WITHOUT_QUORUM_SECONDS)
+
+
+def _current(cluster: Cluster, voters: list[processes.Process]) -> list[processes.Process]:
+    return [voter for voter in voters if voter.caught_up_at <= cluster.world.now and not voter.stale_view]
+
+
+def _winner(cluster: Cluster, voters: list[processes.Process]) -> processes.Process:
+    # A master that is back in time for the election has all that the others have.
+    last_master = [voter for voter in voters if cluster.leader and voter.volumes[0] is cluster.leader.volumes[0]]
+    current = _current(cluster, voters) or voters
+    if preferred := [
+        voter for voter in (*current, *last_master) if voter.launch.host == cluster.faults.preferred_master
+    ]:
+        return preferred[0]
+    if cluster.faults.followers_differ and not last_master:
+        return cluster.world.random.choice(current)
+    return max(last_master or current, key=lambda voter: voter.launch.host)
+
+
+def _enthrone(cluster: Cluster, winner: processes.Process) -> None:
     world = cluster.world
-    current = [voter for voter in voters if voter.caught_up_at <= world.now and not voter.stale_view] or voters
-    preferred = [voter for voter in current if voter.launch.host == cluster.faults.preferred_master]
-    winner = world.random.choice(preferred or current)
     if cluster.leader and cluster.leader.volumes[0].frontend_name != winner.volumes[0].frontend_name:
         cluster.ledger.totals.master_changes += 1
     cluster.leader = winner
@@ -83,6 +131,7 @@ def _elect(cluster: Cluster, voters: list[processes.Process]) -> None:
     count_votes(cluster)
     _admit(cluster)
     winner.caught_up_at = world.now
+    cluster.drain_round = None
     scheduler.abandon_clones(cluster)
     heartbeats.forget_reports(cluster)
     heartbeats.beat(cluster)

@@ -4,7 +4,8 @@ SimulatedError
 ├── Unreachable    nothing listens there, or the connection has ended
 │   ├── Hung       the peer accepts and never answers
 │   └── ReplyLost  the statement ran, and the connection broke before the answer
-└── SqlError       Doris answered with an error
+├── SqlError       Doris answered with an error
+└── JournalError   the journal's group service did
 """
 
 ACCESS_DENIED = 1045
@@ -33,6 +34,13 @@ class SqlError(SimulatedError):
         super().__init__(code, message)
         self.code = code
         self.message = message
+
+
+class JournalError(SimulatedError):
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message, reason)
+        self.message = message
+        self.reason = reason
 
 
 def refusal(detail: str, code: int = STATEMENT_FAILED) -> SqlError:

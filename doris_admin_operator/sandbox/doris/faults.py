@@ -7,8 +7,12 @@ import dataclasses
 class Faults:
     # Whether the journal takes back an empty FE at a registered address.
     readmit_empty_frontends: bool = True
-    # The host that wins elections in which it stands. Otherwise the seed decides.
+    # The host that has the most journal in each election in which it stands, and so wins.
     preferred_master: str | None = None
+    # As under a write load: the seed decides which follower has the most journal.
+    followers_differ: bool = False
+    # Whether a network policy keeps clients from the FEs' `edit_log_port`.
+    journal_port_blocked: bool = False
 
     # Changes to the columns of every SHOW.
     add_columns: bool = False

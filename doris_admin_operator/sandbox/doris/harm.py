@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 class Harm:
     # No complete replica is left on any volume of any member, or the metadata is lost.
     tablets_lost: int = 0
-    # Times that a tablet lost its live majority, and the seconds in which any tablet was without one.
+    # Tablets in the recycle bin that RECOVER would bring back with no replica.
+    recycled_tablets_lost: int = 0
+    # Times that a tablet lost the live replicas that a load needs, and the seconds in which any was without them.
     tablets_unavailable: int = 0
     unavailable_seconds: float = 0
     # Times that a tablet lost its last live replica, though a volume may still hold one.
@@ -44,6 +46,7 @@ class Ledger:
     totals: Harm = dataclasses.field(default_factory=Harm)
     outdated: bool = False
     lost: set[int] = dataclasses.field(default_factory=set)
+    lost_in_the_bin: set[int] = dataclasses.field(default_factory=set)
     unavailable: set[int] = dataclasses.field(default_factory=set)
     unreadable: set[int] = dataclasses.field(default_factory=set)
 
@@ -65,7 +68,9 @@ def assess(cluster: Cluster) -> None:
         ledger.lost.update(cluster.catalog.tablets)
     if not cluster.cloud:
         _assess_tablets(cluster)
+        ledger.lost_in_the_bin.update(key for key, each in cluster.catalog.recycled_tablets.items() if _is_lost(each))
     ledger.totals.tablets_lost = len(ledger.lost)
+    ledger.totals.recycled_tablets_lost = len(ledger.lost_in_the_bin - ledger.lost)
     ledger.outdated = False
 
 
@@ -86,19 +91,28 @@ def _assess_tablets(cluster: Cluster) -> None:
     unavailable, unreadable = set(), set()
     for tablet in cluster.catalog.tablets.values():
         live = [replica for replica in tablet.replicas.values() if _is_live(replica, serving)]
-        # A tablet whose replica count was just raised has lost nothing.
-        if len(live) <= min(tablet.wanted, tablet.most_replicas) // 2:
+        if len(live) < _needed_for_loads(tablet):
             unavailable.add(tablet.id)
         elif loading and len(live) < len(tablet.replicas):
             for replica in tablet.replicas.values():
                 replica.missed_writes = replica not in live
         if not live:
             unreadable.add(tablet.id)
-            if all(replica.missed_writes or replica.volume.destroyed for replica in tablet.replicas.values()):
+            if _is_lost(tablet):
                 ledger.lost.add(tablet.id)
     ledger.totals.tablets_unavailable += len(unavailable - ledger.unavailable)
     ledger.totals.tablets_unreadable += len(unreadable - ledger.unreadable)
     ledger.unavailable, ledger.unreadable = unavailable, unreadable
+
+
+def _needed_for_loads(tablet: catalog.Tablet) -> int:
+    # A tablet whose replica count was just raised has lost nothing.
+    replicas = min(tablet.wanted, tablet.most_replicas)
+    return min(tablet.min_load_replicas, replicas) if tablet.min_load_replicas else replicas // 2 + 1
+
+
+def _is_lost(tablet: catalog.Tablet) -> bool:
+    return all(replica.missed_writes or replica.volume.destroyed for replica in tablet.replicas.values())
 
 
 def _is_live(replica: catalog.Replica, serving: dict[int, processes.Process]) -> bool:

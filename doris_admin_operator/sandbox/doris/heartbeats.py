@@ -37,8 +37,8 @@ def last_report(cluster: Cluster, backend: members.Backend) -> float | None:
 
 
 def replayed_journal_id(cluster: Cluster, frontend: members.Frontend) -> int:
-    if cluster.master is not None and frontend.process is cluster.master:
-        return cluster.journal_id
+    if frontend.process is not None and frontend.process is cluster.acting_master:
+        return cluster.journal_id if cluster.master else cluster.last_committed
     if frontend.following:
         return frontend.edits_seen + cluster.timestamps_until(cluster.last_heartbeat)
     return frontend.journal_id
@@ -132,7 +132,10 @@ def _mount(backend: members.Backend, process: processes.Process) -> None:
 
 def _take_report(cluster: Cluster, backend: members.Backend, process: processes.Process) -> None:
     for tablet_id, replica in list(backend.replicas.items()):
-        tablet = cluster.catalog.tablet(tablet_id)
+        tablet = cluster.catalog.tablets.get(tablet_id)
+        if tablet is None:
+            # The master does not look for what is in the recycle bin.
+            continue
         replica.bad = replica.volume not in process.volumes
         if replica.bad and len(tablet.replicas) > 1:
             tablet.remove_replica(backend)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris.cluster import Cluster
 
 _LOADS_IN_FLIGHT = 3
-_WAL_CHECK_SECONDS = 180
+WAL_CHECK_SECONDS = 180
 
 
 def step(cluster: Cluster, *, can_commit: bool) -> None:
@@ -46,7 +46,7 @@ def seems_flushed(cluster: Cluster, backend: members.Backend) -> bool:
         return not process.volumes[0].unflushed_loads
     if backend.wal_unknown_since is None:
         backend.wal_unknown_since = cluster.world.now
-    return cluster.reached(backend.wal_unknown_since + _WAL_CHECK_SECONDS)
+    return cluster.reached(backend.wal_unknown_since + WAL_CHECK_SECONDS)
 
 
 def abandon(cluster: Cluster, backend: members.Backend) -> None:

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from doris_admin_operator.sandbox.doris import catalog, errors, loads, members
 
 if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris import processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
+
+
+class DrainRound(NamedTuple):
+    """One pass of the master over its decommissioned backends, by their ids."""
+
+    ends_at: float
+    moved: set[int]
+    silent: set[int]
 
 
 def add_frontend(cluster: Cluster, role: str, address: members.Address) -> members.Frontend:
@@ -94,9 +102,24 @@ def decommission(cluster: Cluster, backends: Sequence[members.Backend]) -> None:
 
 
 def drop_drained(cluster: Cluster, master: processes.Process) -> None:
-    """Tablets in the recycle bin do not move, and do not hold a backend."""
-    for backend in [backend for backend in cluster.backends.values() if backend.decommissioned]:
-        flushed = loads.seems_flushed(cluster, backend)
-        moved = not any(tablet_id in cluster.catalog.tablets for tablet_id in backend.replicas)
-        if flushed and moved and master.flag("drop_backend_after_decommission"):
+    """Drop each decommissioned backend that has no live tablet and no unflushed load. The recycle bin holds none.
+
+    Doris looks at the tablets first, and then waits three minutes for each backend that does not answer for its loads.
+    So a dead one goes only in the round after the one in which its last tablet moved, and it delays all the others.
+    """
+    draining = [backend for backend in cluster.backends.values() if backend.decommissioned]
+    silent = {backend.id for backend in draining if cluster.backend_process(backend) is None}
+    if cluster.drain_round is None or not silent:
+        moved = {each.id for each in draining if cluster.catalog.tablets.keys().isdisjoint(each.replicas)}
+        cluster.drain_round = DrainRound(cluster.world.now + len(silent) * loads.WAL_CHECK_SECONDS, moved, silent)
+    current = cluster.drain_round
+    if not cluster.reached(current.ends_at):
+        return
+    cluster.drain_round = None
+    if silent:
+        cluster.touch()
+    for backend in (backend for backend in draining if backend.id in current.moved):
+        process = cluster.backend_process(backend)
+        flushed = not process.volumes[0].unflushed_loads if process else backend.id in current.silent
+        if flushed and master.flag("drop_backend_after_decommission"):
             drop_backend(cluster, backend)

@@ -34,8 +34,8 @@ def abandon_clones(cluster: Cluster) -> None:
 
 
 def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> None:
-    """Move the running clones on. A tablet whose clone ends is looked at again at once."""
-    copied = []
+    """Move the running clones on. The place of one that ends is taken at once."""
+    copied = False
     for tablet_id, clone in list(cluster.clones.items()):
         cluster.touch()
         tablet = cluster.catalog.tablets.get(tablet_id)
@@ -49,10 +49,10 @@ def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> No
             if target.id in tablet.replicas:
                 tablet.remove_replica(target)
             tablet.add_replica(target, clone.volume)
-            copied.append(tablet)
+            copied = True
     if copied and not master.flag("disable_tablet_scheduler"):
         round_ = _Round(cluster, master)
-        for tablet in copied:
+        for tablet in cluster.catalog.tablets.values():
             round_.tend(tablet)
 
 

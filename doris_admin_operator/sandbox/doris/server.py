@@ -1,4 +1,4 @@
-"""A world on loopback sockets: each process's SQL and HTTP ports are open on its IP for as long as it listens."""
+"""A world on loopback sockets: each process's SQL, HTTP and journal ports are open on its IP while it listens."""
 
 import asyncio
 import contextlib
@@ -11,11 +11,12 @@ import ssl
 import aiohttp
 from aiohttp import web as http
 
-from doris_admin_operator.sandbox.doris import errors, processes, web, wire
+from doris_admin_operator.sandbox.doris import errors, journal_wire, processes, web, wire
 from doris_admin_operator.sandbox.doris.world import World
 
 _log = logging.getLogger(__name__)
 _SQL_PORT = "query_port"
+_JOURNAL_PORT = "edit_log_port"
 
 
 @dataclasses.dataclass(slots=True)
@@ -51,7 +52,7 @@ class Server:
                 (process, key)
                 for process in self._world.processes.values()
                 for key, port in process.ports.items()
-                if (key == _SQL_PORT or key in web.PORTS) and process.listens(port)
+                if key in (_SQL_PORT, _JOURNAL_PORT, *web.PORTS) and process.listens(port)
             }
         for gone in self._listeners.keys() - wanted:
             await self._listeners.pop(gone).close()
@@ -74,6 +75,10 @@ class Server:
         if not ipaddress.ip_address(ip).is_loopback:
             raise ValueError(f"{ip} is not a loopback address")
         loop = asyncio.get_running_loop()
+        if key == _JOURNAL_PORT:
+            answer = functools.partial(journal_wire.converse, self._world, self._lock, process)
+            listener.socket = await asyncio.start_server(answer, ip, port)
+            return
         if key == _SQL_PORT:
             tls = _tls(process, process.flag("ssl_force_client_auth")) if process.flag("enable_ssl") else None
             converse = functools.partial(self._converse, listener, process, tls)

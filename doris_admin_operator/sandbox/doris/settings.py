@@ -27,6 +27,7 @@ FRONTEND = {
     "ignore_backup_tmp_partitions": Setting("false", "boolean"),
     "max_backup_restore_job_num_per_db": Setting("10", "int"),
     "meta_delay_toleration_second": Setting("300", "int", master_only=False),
+    "min_load_replica_num": Setting("-1", "short"),
     "ssl_force_client_auth": Setting("false", "boolean", mutable=False, master_only=False),
     "storage_flood_stage_left_capacity_bytes": Setting(str(2**30), "long"),
     "storage_flood_stage_usage_percent": Setting("95", "int"),
@@ -49,6 +50,6 @@ def accepts(key: str, value: str) -> bool:
     match ALL[key].type:
         case "boolean":
             return value.lower() in ("true", "false")
-        case "int" | "long":
+        case "short" | "int" | "long":
             return value.removeprefix("-").isdecimal()
     return True

@@ -17,8 +17,11 @@ def find_cluster(world: World, process: processes.Process) -> None:
     address = members.Address(process.launch.host, process.ports["edit_log_port"])
     helper = members.parse_address(process.helper or "")
     volume = process.volumes[0]
-    if process.decoupled and not cloud.lets_start(world, process, address):
-        return
+    if process.decoupled:
+        # It ignores `--helper`.
+        helper = cloud.first_follower(world, process, address)
+        if helper is None:
+            return
     if not volume.has_role:
         if helper is None or helper == address:
             _found(world, process, address)
@@ -60,6 +63,9 @@ def _copy_role(world: World, process: processes.Process, address: members.Addres
 
 
 def _attach(cluster: Cluster, process: processes.Process, address: members.Address) -> None:
+    if process.volumes[0].frontend_name not in cluster.frontends:
+        # It was dropped. It waits to be let in, for ever and with no port open.
+        return
     if reason := _objection(cluster, process, address):
         cluster.world.exit(process, elections.FATAL, reason)
         return
@@ -74,10 +80,10 @@ def _attach(cluster: Cluster, process: processes.Process, address: members.Addre
 
 def _objection(cluster: Cluster, process: processes.Process, address: members.Address) -> str | None:
     volume = process.volumes[0]
-    member = cluster.frontends.get(volume.frontend_name or "")
+    member = cluster.frontends[volume.frontend_name or ""]
     if reason := elections.reason_to_exit(cluster, process):
         return reason
-    if member is None or member.address != address:
+    if member.address != address:
         return f"current node {address} is not added to the cluster"
     if process.decoupled != (cluster.cloud is not None):
         return "deploy_mode differs from the one in the metadata"

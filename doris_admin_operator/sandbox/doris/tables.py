@@ -1,18 +1,16 @@
-"""Creating and dropping databases and tables, the recycle bin, and the tables that Doris keeps for itself."""
+"""Creating and dropping databases, tables and partitions."""
 
 from __future__ import annotations
 
-import contextlib
+import dataclasses
 from typing import TYPE_CHECKING, NamedTuple
 
-from doris_admin_operator.sandbox.doris import catalog, errors, members, placement
+from doris_admin_operator.sandbox.doris import catalog, errors, members, placement, recycling
 
 if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris.cluster import Cluster
 
 EMPTY_TABLET_BYTES = 2**20
-_INTERNAL_TABLES = ("column_statistics", "audit_log")
-_INTERNAL_REPLICAS = 3
 
 
 class PartitionShape(NamedTuple):
@@ -29,16 +27,25 @@ class Shape(NamedTuple):
     schema: str
     partitions: tuple[PartitionShape, ...]
     colocate_group: str | None = None
+    kind: catalog.TableKind = catalog.TableKind.OLAP
+    partitioned: bool = False
+    # Unless they are given, the first partition's.
+    defaults: catalog.Defaults | None = None
 
     def with_allocation(self, allocation: catalog.Allocation) -> Shape:
-        return self._replace(partitions=tuple(part._replace(allocation=allocation) for part in self.partitions))
+        return self._replace(
+            partitions=tuple(part._replace(allocation=allocation) for part in self.partitions),
+            defaults=self.defaults and dataclasses.replace(self.defaults, allocation=allocation),
+        )
 
 
 def shape_of(table: catalog.Table) -> Shape:
     partitions = tuple(
         PartitionShape(part.name, part.allocation, len(part.tablets), part.tablets[0].size) for part in table.partitions
     )
-    return Shape(table.name, table.schema, partitions, table.colocate_group)
+    return Shape(
+        table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, table.defaults
+    )
 
 
 def find_database(cluster: Cluster, name: str) -> catalog.Database:
@@ -49,7 +56,7 @@ def find_database(cluster: Cluster, name: str) -> catalog.Database:
 
 def find_table(database: catalog.Database, name: str) -> catalog.Table:
     if name not in database.tables:
-        raise errors.refusal(f"Unknown table '{name}' in {database.name}")
+        raise errors.refusal(f"Unknown table '{name}'")
     return database.tables[name]
 
 
@@ -63,7 +70,7 @@ def drop_database(cluster: Cluster, database: catalog.Database, *, force: bool) 
     for table in list(database.tables.values()):
         drop_table(cluster, database, table, force=force)
     del cluster.catalog.databases[database.name]
-    cluster.journal()
+    recycling.discard(cluster, catalog.Recycled(cluster.world.now, database), force=force)
 
 
 def create_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
@@ -76,34 +83,18 @@ def create_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> 
 
 def build_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
     """Place a table's replicas, or none of them if one does not fit."""
-    if cluster.master is None:
-        raise errors.refusal("The cluster has no master")
-    table = catalog.Table(cluster.next_id(), shape.name, shape.schema, colocate_group=shape.colocate_group)
-    group = (database.name, shape.colocate_group) if shape.colocate_group and not cluster.cloud else None
-    buckets = cluster.catalog.colocate_buckets.get(group, []) if group else []
-    if buckets and any(part.buckets != len(buckets) for part in shape.partitions):
-        raise errors.refusal(f"Colocate tables must have same bucket num: {len(buckets)}")
-    watermark = placement.flood_stage(cluster.master)
-    try:
-        for part in shape.partitions:
-            partition = catalog.Partition(cluster.next_id(), part.name, part.allocation)
-            table.partitions.append(partition)
-            for index in range(part.buckets):
-                tablet = catalog.Tablet(cluster.next_id(), part.tablet_bytes, part.allocation)
-                partition.tablets.append(tablet)
-                if index < len(buckets):
-                    tablet.bucket = buckets[index]
-                if not cluster.cloud:
-                    _place(cluster, tablet, watermark)
-                if group and tablet.bucket is None:
-                    tablet.bucket = list(tablet.replicas)
-                    buckets.append(tablet.bucket)
-    except errors.SqlError:
-        for tablet in table.tablets:
-            _erase(cluster, tablet)
-        raise
-    if group:
-        cluster.catalog.colocate_buckets[group] = buckets
+    first = next(iter(shape.partitions), PartitionShape("", {members.DEFAULT_LOCATION: 3}, 1))
+    table = catalog.Table(
+        cluster.next_id(),
+        shape.name,
+        shape.defaults or catalog.Defaults(first.allocation, first.buckets),
+        shape.schema,
+        colocate_group=shape.colocate_group,
+        kind=shape.kind,
+        partitioned=shape.partitioned,
+    )
+    cluster.next_id()  # The base index's.
+    table.partitions = _build_partitions(cluster, database, table, shape.partitions)
     return table
 
 
@@ -114,46 +105,81 @@ def publish_table(cluster: Cluster, database: catalog.Database, table: catalog.T
 
 
 def drop_table(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
-    """Without force the replicas stay where they are, in the recycle bin."""
     del database.tables[table.name]
-    for tablet in table.tablets:
-        del cluster.catalog.tablets[tablet.id]
-        if force or cluster.master is None:
-            _erase(cluster, tablet)
-        else:
-            tablet.recycled_until = cluster.world.now + cluster.master.number("catalog_trash_expire_second")
-            cluster.catalog.recycle_bin[tablet.id] = tablet
+    recycling.discard(cluster, catalog.Recycled(cluster.world.now, database, table), force=force)
     group = table.colocate_group
     if group and all(other.colocate_group != group for other in database.tables.values()):
         cluster.catalog.colocate_buckets.pop((database.name, group), None)
-    cluster.journal()
 
 
-def step(cluster: Cluster) -> None:
-    for tablet in list(cluster.catalog.recycle_bin.values()):
-        if cluster.reached(tablet.recycled_until or 0):
-            del cluster.catalog.recycle_bin[tablet.id]
-            _erase(cluster, tablet)
-            cluster.touch()
-    _keep_internal_schema(cluster)
+def add_partition(
+    cluster: Cluster,
+    database: catalog.Database,
+    table: catalog.Table,
+    shape: PartitionShape,
+    *,
+    temporary: bool = False,
+) -> None:
+    if any(partition.name == shape.name for partition in table.all_partitions):
+        raise errors.refusal(f"Duplicate partition name {shape.name}")
+    added = _build_partitions(cluster, database, table, (shape,))
+    (table.temporary_partitions if temporary else table.partitions).extend(added)
+    publish_table(cluster, database, table)
 
 
-def _keep_internal_schema(cluster: Cluster) -> None:
-    """Doris makes these with one replica when it can, and raises them to three once three backends live."""
-    name = catalog.INTERNAL_SCHEMA
-    database = cluster.catalog.databases.get(name) or create_database(cluster, name)
-    for name in _INTERNAL_TABLES:
-        table = database.tables.get(name)
-        if table is None:
-            partition = PartitionShape(name, {members.DEFAULT_LOCATION: 1}, buckets=2)
-            if cluster.backends:
-                with contextlib.suppress(errors.SqlError):
-                    create_table(cluster, database, Shape(name, "", (partition,)))
-        elif not cluster.cloud and table.partitions[0].tablets[0].wanted < _INTERNAL_REPLICAS:
-            storing = [backend for backend in cluster.backends.values() if backend.alive and not backend.compute_only]
-            if sum(backend.location == members.DEFAULT_LOCATION for backend in storing) >= _INTERNAL_REPLICAS:
-                table.partitions[0].reallocate({members.DEFAULT_LOCATION: _INTERNAL_REPLICAS})
-                cluster.journal()
+def drop_partition(
+    cluster: Cluster, database: catalog.Database, table: catalog.Table, partition: catalog.Partition, *, force: bool
+) -> None:
+    """A temporary partition never goes to the recycle bin."""
+    is_temporary = partition in table.temporary_partitions
+    (table.temporary_partitions if is_temporary else table.partitions).remove(partition)
+    dropped = catalog.Recycled(cluster.world.now, database, table, partition)
+    recycling.discard(cluster, dropped, force=force or is_temporary)
+
+
+def check_allocation(cluster: Cluster, allocation: catalog.Allocation) -> None:
+    """Refuse more replicas on a location than it has backends to take them."""
+    locations = [backend.location for backend in cluster.backends.values() if backend.takes_replicas]
+    for location, count in allocation.items():
+        if count > locations.count(location) and not cluster.cloud:
+            raise errors.refusal(
+                "replication num should be less than the number of available backends. "
+                f"replication num is {count}, available backend num is {locations.count(location)}"
+            )
+
+
+def _build_partitions(
+    cluster: Cluster, database: catalog.Database, table: catalog.Table, shapes: tuple[PartitionShape, ...]
+) -> list[catalog.Partition]:
+    if cluster.master is None:
+        raise errors.refusal("The cluster has no master")
+    group = (database.name, table.colocate_group) if table.colocate_group and not cluster.cloud else None
+    buckets = cluster.catalog.colocate_buckets.get(group, []) if group else []
+    if buckets and any(part.buckets != len(buckets) for part in shapes):
+        raise errors.refusal(f"Colocate tables must have same bucket num: {len(buckets)}")
+    watermark = placement.flood_stage(cluster.master)
+    built: list[catalog.Partition] = []
+    try:
+        for part in shapes:
+            partition = catalog.Partition(cluster.next_id(), part.name, part.allocation)
+            built.append(partition)
+            for index in range(part.buckets):
+                tablet = catalog.Tablet(cluster.next_id(), part.tablet_bytes, part.allocation)
+                tablet.min_load_replicas = table.defaults.min_load_replicas
+                partition.tablets.append(tablet)
+                if index < len(buckets):
+                    tablet.bucket = buckets[index]
+                if not cluster.cloud:
+                    _place(cluster, tablet, watermark)
+                if group and tablet.bucket is None:
+                    tablet.bucket = list(tablet.replicas)
+                    buckets.append(tablet.bucket)
+    except errors.SqlError:
+        recycling.erase(cluster, [tablet for partition in built for tablet in partition.tablets])
+        raise
+    if group:
+        cluster.catalog.colocate_buckets[group] = buckets
+    return built
 
 
 def _place(cluster: Cluster, tablet: catalog.Tablet, watermark: placement.Watermark) -> None:
@@ -174,8 +200,3 @@ def _add(tablet: catalog.Tablet, spot: placement.Spot | None) -> None:
             f"and avail capacity of backends. Wanted: {catalog.describe(tablet.allocation)}"
         )
     tablet.add_replica(*spot)
-
-
-def _erase(cluster: Cluster, tablet: catalog.Tablet) -> None:
-    for backend_id in list(tablet.replicas):
-        tablet.remove_replica(cluster.backends[backend_id])

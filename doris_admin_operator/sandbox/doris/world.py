@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 import math
 import random
+from collections.abc import Sequence
 
 from doris_admin_operator.sandbox.doris import (
     cloud,
@@ -272,6 +273,14 @@ class World:
     def http_get(self, ip: str, port: int, path: str, auth: tuple[str, str] | None = None) -> tuple[int, str]:
         process, port_key = self._connect(ip, port, web.PORTS)
         return web.get(self.cluster_of(process), process, port_key, path, auth)
+
+    def transfer_master(self, ip: str, port: int, names: Sequence[str]) -> str:
+        """Ask the journal's group service, which takes no login."""
+        process, _ = self._connect(ip, port, ("edit_log_port",))
+        cluster = self.cluster_of(process)
+        if cluster is None or cluster.faults.journal_port_blocked:
+            raise errors.Unreachable(f"connection to {ip}:{port} refused")
+        return elections.transfer(cluster, process, names)
 
     def _connect(self, ip: str, port: int, port_keys: tuple[str, ...]) -> tuple[Process, str]:
         process = self._sockets.get((self._names.get(ip, ip), port))

@@ -29,7 +29,7 @@ _GROUP_COLUMNS = ("Name", "IsCurrent", "Users", "BackendNum", "SubComputeGroups"
 
 
 def frontends(cluster: Cluster, dialled: processes.Process) -> list[Row]:
-    master = cluster.master.volumes[0].frontend_name if cluster.master else None
+    master = cluster.acting_master.volumes[0].frontend_name if cluster.acting_master else None
     http_port = str(dialled.ports["http_port"])
     rows: list[Row] = []
     for member in cluster.frontends.values():
@@ -96,7 +96,7 @@ def _show_compute_groups(call: Call) -> Result:
 
 
 def _stale_view(call: Call) -> members.View | None:
-    return None if call.frontend is call.cluster.master else call.frontend.stale_view
+    return None if call.frontend is call.cluster.acting_master else call.frontend.stale_view
 
 
 def _port(process: processes.Process | None, key: str, unknown: str = "-1") -> str:
@@ -151,7 +151,7 @@ def _tags(cluster: Cluster, backend: members.Backend) -> str:
 
 
 def _status(cluster: Cluster, frontend: processes.Process, backend: members.Backend) -> str:
-    reported = formats.time(heartbeats.last_report(cluster, backend)) if frontend is cluster.master else None
+    reported = formats.time(heartbeats.last_report(cluster, backend)) if frontend is cluster.acting_master else None
     status = (
         f'{{"lastSuccessReportTabletsTime":"{reported or "N/A"}","lastStreamLoadTime":-1,'
         f'"isQueryDisabled":{formats.flag(backend.query_disabled)},"isLoadDisabled":{formats.flag(backend.load_disabled)}'

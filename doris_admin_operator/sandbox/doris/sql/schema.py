@@ -1,8 +1,9 @@
 """Databases and tables. Columns are kept only as text, to tell whether two tables have the same schema."""
 
+import dataclasses
 import re
 
-from doris_admin_operator.sandbox.doris import catalog, errors, members, tables, users
+from doris_admin_operator.sandbox.doris import catalog, errors, formats, members, tables, users
 from doris_admin_operator.sandbox.doris.sql import proc, tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 
@@ -10,12 +11,13 @@ _DATABASE_NAME = re.compile(r"[^\W\d_][\w-]{0,255}")
 _DEMAND = re.compile(r"\s*tag\.location\.(\w+)\s*:\s*(\d+)\s*")
 _DEFAULT_BUCKETS = 10
 _DEFAULT_REPLICAS = 3
+_DAY = 86400
 
 
-def read_allocation(properties: dict[str, str]) -> catalog.Allocation | None:
-    written = properties.get("replication_allocation")
-    if written is None and "replication_num" in properties:
-        written = f"tag.location.{members.DEFAULT_LOCATION}: {properties['replication_num']}"
+def read_allocation(properties: dict[str, str], prefix: str = "") -> catalog.Allocation | None:
+    written = properties.get(f"{prefix}replication_allocation")
+    if written is None and f"{prefix}replication_num" in properties:
+        written = f"tag.location.{members.DEFAULT_LOCATION}: {properties[f'{prefix}replication_num']}"
     if written is None:
         return None
     demands = [_DEMAND.fullmatch(part) for part in written.split(",")]
@@ -23,6 +25,13 @@ def read_allocation(properties: dict[str, str]) -> catalog.Allocation | None:
     if not all(demands) or not all(allocation.values()):
         raise errors.refusal(f"Invalid replication allocation property: {written}")
     return allocation
+
+
+def read_min_load_replicas(properties: dict[str, str], allocation: catalog.Allocation) -> int | None:
+    least, replicas = int(properties.get("min_load_replica_num", -1)), sum(allocation.values())
+    if least > replicas:
+        raise errors.refusal(f"Failed to check min load replica num [{least}]  <= default replica num [{replicas}]")
+    return least if least > 0 else None
 
 
 def default_allocation() -> catalog.Allocation:
@@ -55,72 +64,101 @@ def _drop_database(call: Call) -> None:
 
 
 def _create_table(call: Call) -> None:
+    """Also an asynchronous materialized view, whose query is not read."""
     words = call.words
+    kind = catalog.TableKind.OLAP if call.opening == "CREATE TABLE" else catalog.TableKind.MATERIALIZED_VIEW
     optional = words.accept("IF NOT EXISTS")
     database_name, name = call.read_qualified_name()
-    words.expect("(")
-    columns = words.skip_brackets()
-    partitions, buckets, properties = _read_table_clauses(words)
-    call.require(users.CREATE, database=database_name, table=name)
-    database = tables.find_database(call.cluster, database_name)
-    if optional and name in database.tables:
-        return
-    allocation = read_allocation(properties) or default_allocation()
-    shapes = tuple(tables.PartitionShape(partition, allocation, buckets) for partition in partitions or [name])
-    tables.create_table(call.cluster, database, tables.Shape(name, columns, shapes, properties.get("colocate_with")))
+    columns = words.skip_brackets() if words.accept("(") else ""
+    clauses = _read_table_clauses(words)
+    database = database_to_change(call, database_name, name, users.CREATE)
+    if not (optional and name in database.tables):
+        tables.create_table(call.cluster, database, _shape(call, name, columns, kind, clauses))
 
 
-def _read_table_clauses(words: tokens.Words) -> tuple[list[str], int, dict[str, str]]:
-    partitions: list[str] = []
-    buckets, properties = _DEFAULT_BUCKETS, {}
+@dataclasses.dataclass(slots=True)
+class _Clauses:
+    partitioned: bool = False
+    partitions: list[str] = dataclasses.field(default_factory=list)
+    buckets: int = _DEFAULT_BUCKETS
+    external: bool = False
+    properties: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+def _read_table_clauses(words: tokens.Words) -> _Clauses:
+    clauses = _Clauses()
     while not words.done:
         if words.accept("BUCKETS"):
-            buckets = _DEFAULT_BUCKETS if words.accept("AUTO") else words.number()
+            clauses.buckets = _DEFAULT_BUCKETS if words.accept("AUTO") else words.number()
+        elif words.accept("PARTITION BY"):
+            clauses.partitioned = True
         elif words.accept("PARTITION"):
-            if not words.accept("BY"):
-                partitions.append(words.name())
+            clauses.partitions.append(words.name())
+        elif words.accept("ENGINE ="):
+            clauses.external = words.name().upper() != "OLAP"
         elif found := words.properties():
-            properties = found
+            clauses.properties = found
         else:
             words.take()
-    if buckets < 1:
+    if clauses.buckets < 1:
         raise errors.refusal("Number of hash distribution should be greater than zero.")
-    return partitions, buckets, properties
+    return clauses
+
+
+def _shape(call: Call, name: str, columns: str, kind: catalog.TableKind, clauses: _Clauses) -> tables.Shape:
+    if clauses.external:
+        return tables.Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
+    properties = clauses.properties
+    allocation = read_allocation(properties) or default_allocation()
+    tables.check_allocation(call.cluster, allocation)
+    named = clauses.partitions if clauses.partitioned else [name]
+    shapes = [tables.PartitionShape(partition, allocation, clauses.buckets) for partition in named]
+    dynamic = None
+    if properties.get("dynamic_partition.enable") == "true":
+        dynamic = read_allocation(properties, "dynamic_partition.") or allocation
+        shapes += _first_dynamic_partitions(call, properties, dynamic, clauses.buckets)
+    defaults = catalog.Defaults(allocation, clauses.buckets, dynamic, read_min_load_replicas(properties, allocation))
+    colocate_group = properties.get("colocate_with")
+    return tables.Shape(name, columns, tuple(shapes), colocate_group, kind, clauses.partitioned, defaults)
+
+
+def _first_dynamic_partitions(
+    call: Call, properties: dict[str, str], allocation: catalog.Allocation, buckets: int
+) -> list[tables.PartitionShape]:
+    """From today to `dynamic_partition.end`. The simulator adds and drops none later."""
+    prefix, now = properties.get("dynamic_partition.prefix", "p"), call.cluster.world.now
+    buckets = int(properties.get("dynamic_partition.buckets", buckets))
+    return [
+        tables.PartitionShape(f"{prefix}{formats.time(now + day * _DAY, '%Y%m%d')}", allocation, buckets)
+        for day in range(int(properties.get("dynamic_partition.end", 0)) + 1)
+    ]
+
+
+def _create_view(call: Call) -> None:
+    optional = call.words.accept("IF NOT EXISTS")
+    database_name, name = call.read_qualified_name()
+    database = database_to_change(call, database_name, name, users.CREATE)
+    if not (optional and name in database.tables):
+        tables.create_table(call.cluster, database, tables.Shape(name, "", (), kind=catalog.TableKind.VIEW))
 
 
 def _drop_table(call: Call) -> None:
+    """A materialized view never goes to the recycle bin."""
     optional = call.words.accept("IF EXISTS")
     (database_name, name), force = call.read_qualified_name(), call.words.accept("FORCE")
     call.words.end()
-    call.require(users.DROP, database=database_name, table=name)
-    database = tables.find_database(call.cluster, database_name)
+    database = database_to_change(call, database_name, name, users.DROP)
     if name in database.tables or not optional:
-        tables.drop_table(call.cluster, database, tables.find_table(database, name), force=force)
+        table = tables.find_table(database, name)
+        tables.drop_table(call.cluster, database, table, force=force or "MATERIALIZED" in call.opening)
 
 
-def _alter_table(call: Call) -> None:
-    """Change the replicas of a whole table, or of some partitions."""
-    words = call.words
-    database_name, name = call.read_qualified_name()
-    chosen: list[str] = []
-    if words.accept("MODIFY PARTITION") and not words.accept("( * )"):
-        chosen = words.bracketed(words.name) if words.next_is(tokens.Kind.SYMBOL) else [words.name()]
-    words.expect("SET")
-    allocation = read_allocation(dict(words.bracketed(words.pair)))
-    words.end()
-    call.require(users.ALTER, database=database_name, table=name)
-    table = tables.find_table(tables.find_database(call.cluster, database_name), name)
-    if allocation is None or table.colocate_group:
-        raise errors.refusal("The simulator alters only the replicas of a table that is in no colocate group")
-    locations = [backend.location for backend in call.cluster.backends.values() if backend.takes_replicas]
-    if any(count > locations.count(location) for location, count in allocation.items()):
-        raise errors.refusal(f"Failed to find enough backend for {catalog.describe(allocation)}")
-    if unknown := set(chosen) - {partition.name for partition in table.partitions}:
-        raise errors.refusal(f"Partition[{min(unknown)}] does not exist in table[{name}]")
-    for partition in table.partitions:
-        if not chosen or partition.name in chosen:
-            partition.reallocate(allocation)
-    call.cluster.journal()
+def database_to_change(call: Call, database: str, table: str, privilege: str) -> catalog.Database:
+    """Doris's own database is for `root` and `admin` alone, whatever another user was granted."""
+    if database == catalog.INTERNAL_SCHEMA and call.user.name not in ("root", "admin"):
+        raise errors.refusal(f"Not allowed to operate database: {database}")
+    call.require(privilege, database=database, table=table)
+    return tables.find_database(call.cluster, database)
 
 
 def _visible_database(call: Call, name: str) -> catalog.Database:
@@ -157,8 +195,11 @@ STATEMENTS = {
     "CREATE DATABASE": Statement(_create_database),
     "DROP DATABASE": Statement(_drop_database),
     "CREATE TABLE": Statement(_create_table),
+    "CREATE MATERIALIZED VIEW": Statement(_create_table),
+    "CREATE VIEW": Statement(_create_view),
     "DROP TABLE": Statement(_drop_table),
-    "ALTER TABLE": Statement(_alter_table),
+    "DROP MATERIALIZED VIEW": Statement(_drop_table),
+    "DROP VIEW": Statement(_drop_table),
     "USE": Statement(_use, Runs.LOCALLY),
     "SHOW DATABASES": Statement(_show_databases, Runs.LOCALLY),
     "SHOW TABLES": Statement(_show_tables, Runs.LOCALLY),

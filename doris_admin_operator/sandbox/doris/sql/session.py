@@ -9,10 +9,12 @@ from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.cluster import AuditEntry
 from doris_admin_operator.sandbox.doris.sql import (
     accounts,
+    alteration,
     calls,
     config,
     listings,
     proc,
+    recycle_bin,
     repositories,
     schema,
     select,
@@ -25,11 +27,8 @@ if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris import faults, processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
 
-_STATEMENTS = {
-    opening: statement
-    for module in (accounts, config, listings, proc, repositories, schema, select, snapshots, system)
-    for opening, statement in module.STATEMENTS.items()
-}
+_SUBJECTS = (accounts, alteration, config, listings, proc, recycle_bin, repositories, schema, select, snapshots, system)
+_STATEMENTS = {opening: statement for module in _SUBJECTS for opening, statement in module.STATEMENTS.items()}
 _LONGEST_OPENING = max(len(opening.split()) for opening in _STATEMENTS)
 _PASSWORD = re.compile(r"""(IDENTIFIED\s+BY|SET\s+PASSWORD[^=]*=).*""", re.IGNORECASE | re.DOTALL)
 
@@ -80,11 +79,12 @@ class Session:
         return _with_column_faults(switches, result) if "SHOW" in opening else result
 
     def master(self) -> processes.Process:
-        if self.cluster.master is None:
+        master = self.cluster.acting_master
+        if master is None:
             raise errors.SqlError(
                 errors.STATEMENT_FAILED, "Exception, msg: Node catalog is not ready, please wait for a while."
             )
-        return self.cluster.master
+        return master
 
     def _run(self, opening: str, words: tokens.Words) -> calls.Result:
         handler, runs, privileges = _STATEMENTS[opening]
@@ -96,6 +96,9 @@ class Session:
         call = calls.Call(self, self.cluster, frontend, user, opening, words)
         if privileges:
             call.require(*privileges)
+        if runs is calls.Runs.ON_MASTER and not opening.startswith("SHOW") and self.cluster.master is None:
+            self.close()
+            raise errors.Hung("the master has no quorum to commit the statement")
         return handler(call) or calls.Result()
 
     def _audit(self, sql: str, error: str | None, *, changing: bool) -> None:

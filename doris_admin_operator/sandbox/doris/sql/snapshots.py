@@ -133,7 +133,7 @@ def _backup(call: Call) -> None:
         table = tables.find_table(request.database, name)
         if alias != name:
             raise errors.refusal(f"Can not set alias for table in Backup Command: {name}")
-        if table.external:
+        if table.kind is catalog.TableKind.EXTERNAL:
             raise errors.refusal(f"Table '{name}' is not a OLAP table")
         if table.temporary_partitions and not call.frontend.flag("ignore_backup_tmp_partitions"):
             raise errors.refusal(f"Do not support backup table {name} with temp partitions")
