@@ -76,7 +76,7 @@ class Backup(run.Run):
             return super().after_refusal(job, refusal)
         if contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS):
             advice = "Drop or replace them, or name the table in excludeTables."
-            return super().after_refusal(job, f"{refusal}. {advice}")
+            return super().after_refusal(job, f"{refusal.rstrip('.')}. {advice}")
         noted = contents.left_out({found[1]: contents.Kind.TEMPORARY_PARTITIONS}, len(self.jobs))
         return job.model_copy(update={"left_out": [*(job.left_out or ()), *noted]})
 

@@ -89,8 +89,8 @@ def _show_snapshots(call: Call) -> Result:
         raise errors.refusal(f"Failed to list snapshot in repo: {repository.name}, err: {objection}")
     snapshots = {} if objection else store.snapshots(repository)
     if "TIMESTAMP" in wanted:
-        label, timestamp = wanted["SNAPSHOT"], wanted["TIMESTAMP"]
-        row = _details(label, timestamp, snapshots.get(label), objection or repository.lacks_info(label, timestamp))
+        asked = wanted["SNAPSHOT"], wanted["TIMESTAMP"]
+        row = _details(*asked, snapshots.get(wanted["SNAPSHOT"]), objection or repository.lacks_info(*asked))
         return Result(("Snapshot", "Timestamp", "Database", "Details", "Status"), [row])
     rows: list[Row] = []
     for label in wanted.values() or sorted(snapshots):
