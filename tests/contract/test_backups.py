@@ -3,6 +3,7 @@ import os
 import pytest
 
 from doris_admin_operator.doris import errors, jobs, rows, statements, version
+from doris_admin_operator.doris.credentials import Credentials
 
 BACKUP, RESTORE = jobs.JobKind.BACKUP, jobs.JobKind.RESTORE
 BUCKET = os.environ.get("DORIS_CONTRACT_S3_BUCKET", "backups")
@@ -10,6 +11,25 @@ KEYS = {
     "s3.access_key": os.environ.get("DORIS_CONTRACT_S3_ACCESS_KEY", "contract-access"),
     "s3.secret_key": os.environ.get("DORIS_CONTRACT_S3_SECRET_KEY", "contract-secret"),
 }
+TIMEOUT, IGNORE_TEMPORARY = "backup_job_default_timeout_ms", "ignore_backup_tmp_partitions"
+RESTORE_PROPERTIES = [
+    {"reserve_replica": "true"},
+    {"replication_num": "2"},
+    {"replication_allocation": "tag.location.default: 2"},
+    {"reserve_dynamic_partition_enable": "true"},
+    {"atomic_restore": "true", "clean_tables": "true", "clean_partitions": "true"},
+]
+NEWER_RESTORE_PROPERTIES = [{"reserve_colocate": "true"}, {"atomic_restore": "true", "force_replace": "true"}]
+
+
+@pytest.fixture(params=["root", "ADMIN_PRIV alone"])
+def doris(request, target, unique):
+    """Every check runs as root, and with only what the manual says that backups need."""
+    name = unique()
+    target.sql(f"CREATE USER '{name}' IDENTIFIED BY 'secret'", f"GRANT ADMIN_PRIV ON *.*.* TO '{name}'")
+    with target.login(None if request.param == "root" else Credentials(name, "secret")) as connection:
+        yield connection
+    target.sql(f"DROP USER '{name}'")
 
 
 @pytest.fixture
@@ -34,8 +54,10 @@ def repository(create_repository, unique):
 
 @pytest.fixture
 def run(target, doris, database):
-    def run_to_its_end(kind, statement):
+    def run_to_its_end(kind, statement, then=None):
         doris.execute(statement)
+        if then:
+            doris.execute(then)
         job = target.until(lambda: not (last := doris.recent_jobs(kind, database)[-1]).running and last)
         assert (job.succeeded, job.error) == (True, "")
         (row,) = (row for row in target.sql(f"SHOW {kind} FROM {database}") if int(row["JobId"]) == job.id)
@@ -43,6 +65,10 @@ def run(target, doris, database):
         return job
 
     return run_to_its_end
+
+
+def is_line_four(doris):
+    return version.parse(doris.frontends()[0].version).major >= 4
 
 
 def test_a_repository_is_created_once_altered_and_dropped(doris, repository, create_repository):
@@ -92,7 +118,7 @@ def test_chosen_tables_are_saved_and_restored_under_another_name(
 
 
 def test_a_table_name_stays_text(doris, database, create_table, repository, run):
-    if version.parse(doris.frontends()[0].version).major < 4:
+    if not is_line_four(doris):
         pytest.skip("earlier lines allow few characters in a table's name")
     name = "it's a `订单\" table"
     create_table(name)
@@ -129,7 +155,118 @@ def test_an_absent_snapshot_has_an_error_and_no_timestamp(doris, repository):
     assert (snapshot.timestamp, bool(snapshot.error)) == (None, True)
 
 
-def test_repositories_need_admin_priv(target, create_user, unique):
-    with target.login(create_user("NODE_PRIV")) as doris, pytest.raises(errors.MissingPrivilege) as caught:
-        doris.execute(statements.drop_repository(unique()))
+@pytest.mark.parametrize("doris", ["root"], indirect=True)
+def test_repositories_need_admin_priv(target, doris, create_user, unique):
+    with target.login(create_user("NODE_PRIV")) as limited, pytest.raises(errors.MissingPrivilege) as caught:
+        limited.execute(statements.drop_repository(unique()))
     assert caught.value.privilege == "ADMIN_PRIV"
+
+
+def test_an_empty_database_has_no_snapshot(target, doris, database, repository):
+    assert doris.table_types(database) == {}
+    if not is_line_four(doris):
+        pytest.skip("earlier lines save an empty snapshot, which the operator never asks for")
+    doris.execute(statements.backup(database, "empty", repository))
+    job = target.until(lambda: not (last := doris.recent_jobs(BACKUP, database)[-1]).running and last)
+    assert (job.state, job.error) == ("CANCELLED", "no valid tables found for backup")
+    assert doris.all_snapshots(repository) == ()
+
+
+def test_an_absent_database_has_no_tables_and_an_absent_setting_no_value(doris, unique):
+    assert (doris.table_types(unique()), doris.frontend_setting(unique())) == (None, None)
+
+
+def test_a_view_is_saved_and_an_excluded_materialized_view_is_no_obstacle(
+    target, doris, database, create_table, repository, run
+):
+    create_table("t")
+    target.sql(
+        f"CREATE VIEW {database}.v AS SELECT k FROM {database}.t",
+        f"CREATE MATERIALIZED VIEW {database}.mv BUILD DEFERRED REFRESH AUTO ON MANUAL "
+        f'DISTRIBUTED BY HASH(k) BUCKETS 2 PROPERTIES ("replication_num" = "1") AS SELECT k FROM {database}.t',
+    )
+    assert doris.table_types(database) == {"t": "OLAP", "v": "VIEW", "mv": "MATERIALIZED_VIEW"}
+    run(BACKUP, statements.backup(database, "views", repository, exclude=["mv", "absent"]))
+    timestamp = doris.snapshots(repository, "views")[0].timestamp
+    assert doris.snapshots(repository, "views", timestamp)[0].tables == ("t", "v")
+    target.sql(f"DROP TABLE {database}.t FORCE")
+    run(RESTORE, statements.restore(database, "views", repository, timestamp))
+    assert doris.table_types(database) == {"t": "OLAP", "v": "VIEW", "mv": "MATERIALIZED_VIEW"}
+
+
+def test_a_job_keeps_the_timeout_that_the_master_had_when_it_was_submitted(
+    target, doris, database, create_table, repository, undo
+):
+    create_table("t")
+    original = doris.frontend_setting(TIMEOUT)
+    undo(statements.set_frontend_config(TIMEOUT, original))
+    undo(statements.cancel_job(BACKUP, database))
+    doris.execute(statements.set_frontend_config(TIMEOUT, str(2**31 - 1)))
+    assert doris.frontend_setting(TIMEOUT) == str(2**31 - 1)
+    doris.execute(statements.backup(database, "long", repository))
+    doris.execute(statements.set_frontend_config(TIMEOUT, "1000"))
+    assert target.sql(f"SHOW BACKUP FROM {database}")[-1]["Timeout"] == "2147483"
+
+    doris.execute(statements.cancel_job(BACKUP, database))
+    doris.execute(statements.backup(database, "short", repository))
+    job = target.until(lambda: not (last := doris.recent_jobs(BACKUP, database)[-1]).running and last)
+    assert (job.label, job.timed_out_after) == ("short", 1)
+
+
+def test_temporary_partitions_refuse_a_backup_unless_the_master_ignores_them(
+    target, doris, database, repository, run, undo
+):
+    target.sql(
+        f"CREATE TABLE {database}.t (k INT) PARTITION BY RANGE(k) (PARTITION p VALUES LESS THAN (10)) "
+        "DISTRIBUTED BY HASH(k) BUCKETS 2",
+        f"ALTER TABLE {database}.t ADD TEMPORARY PARTITION staging VALUES LESS THAN (10)",
+    )
+    statement = statements.backup(database, "staged", repository)
+    with pytest.raises(errors.Refused, match="Do not support backup table t with temp partitions"):
+        doris.execute(statement)
+    original = doris.frontend_setting(IGNORE_TEMPORARY)
+    if original is None:
+        pytest.skip(f"this release has no {IGNORE_TEMPORARY}")
+    undo(statements.set_frontend_config(IGNORE_TEMPORARY, original))
+    doris.execute(statements.set_frontend_config(IGNORE_TEMPORARY, "true"))
+    run(BACKUP, statement, then=statements.set_frontend_config(IGNORE_TEMPORARY, original))
+    timestamp = doris.snapshots(repository, "staged")[0].timestamp
+    run(RESTORE, statements.restore(database, "staged", repository, timestamp, tables=["t"], renames={"t": "copy"}))
+    assert doris.tables(database) == ("copy", "t")
+
+
+def test_a_restore_takes_each_documented_property(doris, database, create_table, repository, run):
+    create_table("t")
+    run(BACKUP, statements.backup(database, "saved", repository))
+    timestamp = doris.snapshots(repository, "saved")[0].timestamp
+
+    def restore(properties):
+        return statements.restore(database, "saved", repository, timestamp, properties=properties)
+
+    known = RESTORE_PROPERTIES + (NEWER_RESTORE_PROPERTIES if is_line_four(doris) else [])
+    for properties in known:
+        doris.execute(restore(properties))
+        assert doris.recent_jobs(RESTORE, database)[-1].running
+        doris.execute(statements.cancel_job(RESTORE, database))
+    with pytest.raises(errors.Refused, match="no_such_property"):
+        doris.execute(restore({"no_such_property": "true"}))
+
+
+def test_a_job_that_never_got_an_id_gives_its_place_to_the_next(doris, database, create_table, repository):
+    create_table("t")
+    for label in "first", "second", "third":
+        doris.execute(statements.backup(database, label, repository))
+        doris.execute(statements.cancel_job(BACKUP, database))
+    *earlier, last = doris.recent_jobs(BACKUP, database)
+    assert (last.label, [job for job in earlier if job.id is None]) == ("third", [])
+    assert last.create_time
+
+
+def test_a_missing_database_is_created_once(target, doris, unique):
+    name = unique()
+    for _ in range(2):
+        doris.execute(statements.create_database(name))
+    try:
+        assert doris.tables(name) == ()
+    finally:
+        target.sql(f"DROP DATABASE {name} FORCE")

@@ -147,7 +147,7 @@ def _choose_replicas(cluster: Cluster, job: Job) -> None:
     if not any(name in job.database.tables for name in job.objects):
         raise _Failure("no valid tables found for backup", "NOT_FOUND")
     for shape in job.tables:
-        for tablet in job.database.tables[shape.name].tablets:
+        for tablet in (each for part in job.database.tables[shape.name].partitions for each in part.tablets):
             source_id = scheduler.live_source(cluster, tablet)
             if source_id is None:
                 raise _Failure(f"failed to choose replica to make snapshot for tablet {tablet.id}")
@@ -180,6 +180,12 @@ def _check_targets(cluster: Cluster, job: Job) -> None:
     locations = [backend.location for backend in storing]
     for shape in job.tables:
         existing = job.database.tables.get(shape.name)
+        if existing and existing.kind is not shape.kind:
+            raise _Failure(
+                f"Only support restore OLAP table: {shape.name}"
+                if shape.kind.has_tablets
+                else f"The local table {shape.name} with the same name but a different type of backup meta."
+            )
         if existing and existing.temporary_partitions:
             raise _Failure("Do not support restoring table with temp partitions")
         if existing and existing.colocate_group:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import re
 
-from doris_admin_operator.sandbox.doris import errors, formats, storage, users
+from doris_admin_operator.sandbox.doris import catalog, errors, formats, storage, users
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 
 _NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}")
@@ -111,8 +111,9 @@ def _details(label: str, timestamp: str, snapshot: storage.Snapshot | None, fail
         "olap_table_list": [
             {"name": table.name, "partition_names": [partition.name for partition in table.partitions]}
             for table in snapshot.tables
+            if table.kind is catalog.TableKind.OLAP
         ],
-        "view_list": [],
+        "view_list": [{"name": table.name} for table in snapshot.tables if table.kind is catalog.TableKind.VIEW],
         "odbc_table_list": [],
         "odbc_resource_list": [],
     }

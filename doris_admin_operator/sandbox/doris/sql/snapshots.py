@@ -128,22 +128,32 @@ def _backup(call: Call) -> None:
     request = _read_request(call, "TO", ("type", "content"))
     if request.repository.read_only:
         raise errors.refusal(f"Repository {request.repository.name} is read only")
-    shapes = []
+    objects = []
     for name, alias in request.chosen(request.database.tables).items():
         table = tables.find_table(request.database, name)
         if alias != name:
             raise errors.refusal(f"Can not set alias for table in Backup Command: {name}")
-        if table.kind is catalog.TableKind.EXTERNAL:
-            raise errors.refusal(f"Table '{name}' is not a OLAP table")
-        if table.temporary_partitions and not call.frontend.flag("ignore_backup_tmp_partitions"):
-            raise errors.refusal(f"Do not support backup table {name} with temp partitions")
-        shapes.append(tables.shape_of(table))
+        if _is_accepted(call, table):
+            objects.append(table)
     store = call.cluster.world.storage
     if objection := request.repository.objection(call.cluster.faults):
         raise errors.refusal(objection)
     if request.label in store.snapshots(request.repository):
         raise errors.refusal(f"Snapshot with name '{request.label}' already exist in repository")
-    _submit(call, request, shapes).objects = tuple(shape.name for shape in shapes)
+    saved = [tables.shape_of(table) for table in objects if table.kind is not catalog.TableKind.MATERIALIZED_VIEW]
+    _submit(call, request, saved).objects = tuple(table.name for table in objects)
+
+
+def _is_accepted(call: Call, table: catalog.Table) -> bool:
+    """Return whether the job lists the table, or refuse the whole statement for it."""
+    if table.kind is catalog.TableKind.EXTERNAL:
+        if call.frontend.flag("ignore_backup_not_support_table_type"):
+            return False
+        raise errors.refusal(f"Table '{table.name}' is not a OLAP table")
+    is_staging = table.kind is catalog.TableKind.OLAP and table.temporary_partitions
+    if is_staging and not call.frontend.flag("ignore_backup_tmp_partitions"):
+        raise errors.refusal(f"Do not support backup table {table.name} with temp partitions")
+    return True
 
 
 def _restore(call: Call) -> None:
