@@ -32,6 +32,10 @@ def fdb_endpoint(draft: Draft) -> str | None:
     return str((config_map.get("data") or {}).get(_FDB_KEY, "")).strip() or None
 
 
+def fe_demanded_certificate(draft: Draft) -> bool:
+    return any(node.pod and mysql_client.ANNOTATION in node.pod.annotations for node in draft.nodes(groups.Role.FE))
+
+
 def resolve(draft: Draft) -> None:
     """Give each group whose inputs are whole its fingerprint, and report what is missing for the others."""
     cluster = draft.cluster

@@ -1,13 +1,13 @@
-"""Each group's Services, and keeping clients away from an FE that runs a cluster of its own."""
+"""Each group's Services, and keeping clients away from a draining backend or an FE with a cluster of its own."""
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, objects, steps
+from doris_admin_operator.api.names import SERVING_LABEL
+from doris_admin_operator.plan import actions, backend_traffic, objects, steps
 from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import Roster
+from doris_admin_operator.plan.roster import BACKEND_ROLES, Roster
 from doris_admin_operator.render import ports, services
 
-SERVING_LABEL = names.PREFIX + "serving"
 _TAKEN_OVER = ("ports", "selector")
 
 
@@ -19,17 +19,38 @@ def converge(draft: Draft) -> None:
             objects.remove(
                 draft, [live[name] for name in {group.service, group.headless_service} if name in live], lane
             )
-        if each.conf is None:
-            continue
-        moved = _moved_ports(draft, each)
-        for wanted in draft.seen.memo.call(group.key, services.services, draft.cluster, group, each.conf):
-            current = live.get(wanted["metadata"]["name"])
-            wanted = _following_the_pods(wanted, moved)
-            if each.role == Role.FE and wanted["metadata"]["name"] == group.service and _isolates(draft, current):
+        # One lane, in this order: the Service never asks for a label that the pods to be served do not have yet.
+        for_clients = live.get(group.service)
+        if each.role in BACKEND_ROLES:
+            pods = backend_traffic.split(draft, each)
+            stays_selective = each.conf is None and _selects_on_label(for_clients)
+            backend_traffic.admit(draft, pods, lane, is_selected_on=stays_selective)
+            _converge_services(draft, each, live, lane, selective=bool(pods.left_out))
+            backend_traffic.exclude(draft, pods.left_out, lane)
+        else:
+            isolates = each.role == Role.FE and each.conf is not None and _isolates(draft, for_clients)
+            if isolates:
                 _label_pods(draft, each, lane)
-                selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
-                wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
-            _ensure(draft, wanted, current, lane)
+            _converge_services(draft, each, live, lane, selective=isolates)
+
+
+def _converge_services(
+    draft: Draft, each: Roster, live: dict[str, kinds.Object], lane: str, *, selective: bool
+) -> None:
+    """With `selective`, the client Service takes only the labelled pods. The headless one always names them all."""
+    if each.conf is None:
+        return
+    group, moved = each.group, _moved_ports(draft, each)
+    for wanted in draft.seen.memo.call(group.key, services.services, draft.cluster, group, each.conf):
+        wanted = _following_the_pods(wanted, moved)
+        if selective and wanted["metadata"]["name"] == group.service:
+            selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
+            wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
+        _ensure(draft, wanted, live.get(wanted["metadata"]["name"]), lane)
+
+
+def _selects_on_label(service: kinds.Object | None) -> bool:
+    return service is not None and SERVING_LABEL in (service["spec"].get("selector") or {})
 
 
 def _moved_ports(draft: Draft, each: Roster) -> dict[int, str]:
@@ -70,9 +91,8 @@ def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane:
 
 def _isolates(draft: Draft, live: kinds.Object | None) -> bool:
     """A stray that stops answering is still a stray, so only a whole cluster ends its isolation."""
-    isolating = live is not None and SERVING_LABEL in (live["spec"].get("selector") or {})
     all_joined = draft.doris is not None and all(node.alive or not node.pod_ready for node in draft.nodes(Role.FE))
-    return bool(draft.strays) or (isolating and not all_joined)
+    return bool(draft.strays) or (_selects_on_label(live) and not all_joined)
 
 
 def _label_pods(draft: Draft, each: Roster, lane: str) -> None:

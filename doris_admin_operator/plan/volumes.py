@@ -1,13 +1,13 @@
-"""The claims of members that have left, and claims that must grow."""
+"""The claims of members that have left, and the changes that claims cannot follow."""
 
-from decimal import Decimal
-
-from doris_admin_operator.api import kinds, names, quantity
+from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, pods, snapshot, steps, wording
+from doris_admin_operator.plan import actions, growth, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
+
+requested, grow = growth.requested, growth.grow
 
 
 def left_behind(each: Roster) -> list[Node]:
@@ -64,55 +64,6 @@ def volume_is_ours(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.VOLUME_IS_OURS, node.name, message)
 
 
-def requested(claim_or_template: kinds.Object) -> Decimal:
-    return quantity.parse(_storage(claim_or_template) or 0)
-
-
-def _storage(claim_or_template: kinds.Object) -> str | None:
-    resources = claim_or_template["spec"].get("resources") or {}
-    return (resources.get("requests") or {}).get("storage")
-
-
-def grow(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:
-    """Grow the claims to their templates' size. It needs no Doris. Returns whether all of them have accepted it."""
-    accepted, growing = True, []
-    for node in each.running:
-        for claim in node.claims:
-            template = templates.get(claim.name.removesuffix(f"-{node.name}"))
-            status = claim.body.get("status") or {}
-            if template is None or claim.terminating or status.get("phase") != "Bound":
-                continue
-            if requested(claim.body) < requested(template):
-                accepted &= _request(draft, node, claim, template)
-            elif quantity.parse((status.get("capacity") or {}).get("storage", 0)) < requested(claim.body):
-                growing.append(claim.name)
-    if growing:
-        message = f"{wording.count(len(growing), 'claim')} still growing: {wording.listing(growing)}."
-        draft.working_on(each.group.key, "GrowingVolumes", message)
-    return accepted
-
-
-def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object) -> bool:
-    """Returns whether the claim needs nothing more, which is when a person has excused it."""
-    size = _storage(template)
-    hold = Hold(Guard.VOLUME_CAN_GROW, claim.name, "")
-    if draft.override_for(hold.override, claim.uid):
-        return True
-    outcome = draft.outcome(steps.write_key(steps.Reason.GROW_VOLUME, kinds.CLAIM, claim.name))
-    if outcome and outcome.refused:
-        storage_class = claim.body["spec"].get("storageClassName")
-        message = (
-            f"{claim.name} cannot grow to {size}: {outcome.error} Set allowVolumeExpansion on the storage class "
-            f"{storage_class}, or put the size back in {node.roster.group.field} under the annotation "
-            f"{names.ALLOW_VOLUME_CHANGE}=true."
-        )
-        draft.holds.append(Hold(hold.guard, hold.member, message, group=node.lane))
-    changes = {"spec": {"resources": {"requests": {"storage": size}}}}
-    message = f"Growing the claim {claim.name} to {size}."
-    actions.patch(draft, steps.Reason.GROW_VOLUME, message, claim.body, changes, lane=claim.name)
-    return False
-
-
 def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
     """A roll empties one pod at a time, under its guards. Waking on other volumes would empty them all at once."""
     left = draft.memory.asleep.get(each.group.key)
@@ -135,7 +86,7 @@ def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -
         wanted = templates.get(name, live)
         classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
         if requested(wanted) < requested(live):
-            faults.append(f"{name} cannot shrink from {_storage(live)} to {_storage(wanted)}")
+            faults.append(f"{name} cannot shrink from {growth.size(live)} to {growth.size(wanted)}")
         elif classes[0] != classes[1]:
             faults.append(f"{name} cannot move from storage class {classes[0]} to {classes[1]}")
     if faults:

@@ -19,6 +19,8 @@ class Facts:
     fdb_endpoint: str | None = None
     fe_conf: Conf | None = None
     meta_service_conf: Conf | None = None
+    fe_demanded_certificate: bool = False
+    """Whether an FE pod was started to demand client certificates, whatever its ConfigMap says now."""
 
 
 def component_of(group: NodeGroup) -> ComponentSpec:

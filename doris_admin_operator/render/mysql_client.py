@@ -46,8 +46,10 @@ def options(cluster: Cluster, group: NodeGroup, conf: Conf, facts: inputs.Facts)
         return None
     if cluster.tls:
         return Options(cluster.tls.client_secret) if cluster.tls.client_secret else None
-    fe_conf = conf if group.role is Role.FE else None if group.fe_address else facts.fe_conf
-    return Options(None) if fe_conf and fe_conf.demands_client_certificate else None
+    if group.role is Role.FE:
+        return Options(None) if conf.demands_client_certificate else None
+    demands = facts.fe_demanded_certificate or (facts.fe_conf and facts.fe_conf.demands_client_certificate)
+    return Options(None) if demands and not group.fe_address else None
 
 
 def differ(pod: Object, template: Object) -> bool:

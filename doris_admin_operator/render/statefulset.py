@@ -61,6 +61,9 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) 
         labels = {names.POD_CLUSTER_LABEL: cluster.key.name, **spec.pod_labels}
     else:
         labels = spec.labels
+    if group.role in _BACKENDS:
+        # So that a pod is served from its start, also while the Service leaves a draining one out.
+        labels = {**labels, names.SERVING_LABEL: "true"}
     # Annotations copied from a pod into the spec must not pass for its fingerprint.
     written = {key: value for key, value in spec.annotations.items() if key not in fingerprint.KEYS}
     if any(written.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS):

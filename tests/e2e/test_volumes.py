@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.harm import Harm
-from doris_admin_operator.sandbox.nodes.storage import HOLD_GROWTH
+from doris_admin_operator.sandbox.nodes.storage import HOLD_GROWTH, LARGEST_SIZE
 from tests.e2e import harness_manifests as manifests
 
 
@@ -90,3 +90,15 @@ def test_a_class_that_cannot_expand_is_reported_and_the_size_can_be_put_back(env
     assert "beSpec: the volume storage cannot shrink from 100Gi to 50Gi" in refusal["message"]
     assert capacities(env, "doris-be") == ["100Gi"]
     assert env.pod_uids() == pods
+
+
+def test_a_size_that_the_driver_refuses_is_reported_and_a_smaller_one_is_tried(env):
+    cluster = env.deploy(manifests.doris_cluster(be=1))
+    env.kubectl("annotate", "pvc/storage-doris-be-0", f"{LARGEST_SIZE}=500Gi")
+    cluster.edit("be", persistentVolumes=storage("1Ti"))
+    assert "its storage driver refuses (the limit is 500Gi)" in cluster.wait_hold("volume_can_grow")["message"]
+
+    cluster.annotate(names.ALLOW_VOLUME_CHANGE, "true")
+    cluster.edit("be", persistentVolumes=storage("400Gi"))
+    cluster.wait_ready()
+    assert capacities(env, "doris-be") == ["400Gi"]

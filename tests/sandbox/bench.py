@@ -96,6 +96,9 @@ class Bench:
     def expand(self, claim, size):
         self._write(claim, "status", capacity={"storage": size})
 
+    def set_claim_status(self, claim, changes):
+        self._write(claim, "status", **changes)
+
     def delete_volume(self, name):
         self.volumes.remove(name)
 

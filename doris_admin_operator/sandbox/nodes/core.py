@@ -22,6 +22,7 @@ class Nodes:
         self._machine = machine.Machine(world, objects, disks, self.network, placing, key_directory)
         self._pods: dict[inventory.Key, pod.Pod] = {}
         self._retired: set[str] = set()
+        self._loaded: set[inventory.Key] = set()
 
     def tick(self, kube: Kubernetes, unix_time: float) -> None:
         """Takes in what changed, and does what is due by the World's clock. Statuses are dated `unix_time`."""
@@ -34,6 +35,8 @@ class Nodes:
                 each.step(kube)
         self.network.publish_services()
         self._machine.answers.clear()
+        for namespace, service in self._loaded:
+            self._load(namespace, service)
 
     def process(self, namespace: str, name: str) -> Process | None:
         """The Doris process in a pod, once its entry script has started it."""
@@ -78,12 +81,24 @@ class Nodes:
         """Leaves no room for a pod of this name. One that already has a node stays there."""
         self._toggle(self._machine.scheduler.refused, namespace, name, refused)
 
+    def send_loads(self, namespace: str, service: str, sending: bool = True) -> None:
+        """Keeps group-commit loads coming through a backend Service. They bypass the FE, which spares a drain."""
+        (self._loaded.add if sending else self._loaded.discard)((namespace, service))
+
     def retire(self, namespace: str) -> None:
         """Ends a namespace's pods and Doris clusters for good, so that they cost nothing more."""
         self._retired.add(namespace)
         for key in [key for key in self._pods if key[0] == namespace]:
             self._pods.pop(key).remove()
         self.world.forget(namespace)
+
+    def _load(self, namespace: str, service: str) -> None:
+        for endpoint in self.network.endpoints(namespace, service):
+            process = self.process(namespace, endpoint.pod["metadata"]["name"])
+            cluster = self.world.cluster_of(process) if process and process.ready else None
+            for backend in cluster.backends.values() if cluster else ():
+                if process and backend.process is process:
+                    process.volumes[0].unflushed_loads, backend.wal_empty_at = 1, None
 
     def _pod(self, namespace: str, name: str) -> pod.Pod:
         if (namespace, name) not in self._pods:

@@ -77,8 +77,12 @@ class LiveKubernetes:
     def expand(self, claim: Object, size: str) -> None:
         name, capacity = claim["spec"]["volumeName"], {"capacity": {"storage": size}}
         self._enqueue(name, _Write("PATCH", f"/api/v1/persistentvolumes/{name}", {"spec": capacity}))
-        body = {"metadata": _identity(claim), "status": capacity}
-        self._enqueue(name, _Write("PATCH", f"{_path('persistentvolumeclaims', claim)}/status", body))
+        self.set_claim_status(claim, capacity)
+
+    def set_claim_status(self, claim: Object, changes: Object) -> None:
+        body = {"metadata": _identity(claim), "status": changes}
+        write = _Write("PATCH", f"{_path('persistentvolumeclaims', claim)}/status", body)
+        self._enqueue(claim["spec"]["volumeName"], write)
 
     def delete_volume(self, name: str) -> None:
         self._enqueue(name, _Write("DELETE", f"/api/v1/persistentvolumes/{name}"))

@@ -43,4 +43,7 @@ class Kubernetes(Protocol):
     def expand(self, claim: Object, size: str) -> None:
         """Sets the capacity of the claim's volume, and the claim's `status.capacity`."""
 
+    def set_claim_status(self, claim: Object, changes: Object) -> None:
+        """Merges these fields into the claim's status. None removes one."""
+
     def delete_volume(self, name: str) -> None: ...

@@ -11,6 +11,9 @@ NODE_DISK_BYTES = 100 * 2**30
 
 HOLD_GROWTH = "sandbox.doris-admin.io/hold-growth"
 """A claim with this annotation does not grow until it is removed, as on slow storage."""
+LARGEST_SIZE = "sandbox.doris-admin.io/largest-size"
+"""The driver refuses to grow a claim with this annotation beyond its value."""
+_REFUSAL = {"storage": "ControllerResizeInfeasible"}
 
 
 @dataclass(eq=False)
@@ -65,8 +68,21 @@ class Storage:
             return
         self._unserved.pop(inventory.key_of(claim), None)
         wanted = int(inventory.quantity(_request(claim)))
-        is_held = HOLD_GROWTH in (claim["metadata"].get("annotations") or {})
-        if is_bound(claim) and not is_held and wanted > inventory.quantity(_capacity(claim)):
+        annotations = claim["metadata"].get("annotations") or {}
+        if not is_bound(claim) or HOLD_GROWTH in annotations or wanted <= inventory.quantity(_capacity(claim)):
+            return
+        status, tried = claim["status"], {"storage": _request(claim)}
+        was_refused = status.get("allocatedResourceStatuses") == _REFUSAL
+        if wanted > inventory.quantity(largest := annotations.get(LARGEST_SIZE, _request(claim))):
+            if not was_refused or status.get("allocatedResources") != tried:
+                error = {"type": "ControllerResizeError", "status": "True", "message": f"the limit is {largest}"}
+                refusal = {"allocatedResources": tried, "allocatedResourceStatuses": _REFUSAL, "conditions": [error]}
+                kube.set_claim_status(claim, refusal)
+        elif was_refused:
+            kube.set_claim_status(
+                claim, {"allocatedResources": tried, "allocatedResourceStatuses": None, "conditions": None}
+            )
+        else:
             self.disk(claim).resize(self._world, wanted)
             kube.expand(claim, _request(claim))
 
