@@ -36,6 +36,8 @@ class Job:
     state: str = "PENDING"
     progress: tuple[int, int] | None = None
     error: str = ""
+    task_error: str = ""
+    """The part of `error` that says why its tasks fail."""
     timestamp: str | None = None
     create_time: str | None = None
     """In Doris's time zone, which it does not name."""
@@ -65,6 +67,7 @@ class Job:
             state=rows.text(row, "State"),
             progress=(sum(int(done) for done, _ in tasks), sum(int(total) for _, total in tasks)) if tasks else None,
             error=masking.redact(_job_error(row)),
+            task_error=masking.redact(rows.optional(row, "TaskErrMsg") or ""),
             timestamp=rows.optional(row, "Timestamp"),
             create_time=rows.optional(row, "CreateTime"),
             seconds=_job_seconds(row),

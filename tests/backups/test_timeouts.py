@@ -45,6 +45,30 @@ def test_a_job_is_cancelled_at_the_users_timeout_though_the_operator_restarts(ri
     assert status(rig, body)["jobs"][0]["timedOut"]
 
 
+@pytest.mark.parametrize("state", ["UPLOADING", "UPLOAD_INFO"])
+@pytest.mark.parametrize("returns", [True, False], ids=["comes back", "stays away"])
+def test_storage_that_fails_under_a_job_is_reported_and_tried_until_the_timeout(rig, state, returns):
+    rig.apply(backup(timeoutSeconds=600))
+    while jobs(rig) != [("backup", "sales", state)]:
+        rig.world.advance(1)
+        rig.reconcile()
+    rig.world.faults.storage_down = True
+    rig.run(120)
+    assert "Connection refused" in samples.reaches(rig, backup(), "Running")
+    rig.world.faults.storage_down = not returns
+    message = finish(rig, backup(), "Succeeded" if returns else "JobFailed")
+    assert ("spec.timeoutSeconds" in message, "Connection refused" in message) == (not returns, not returns)
+
+
+def test_the_storages_error_is_kept_when_doris_ends_a_job_that_the_operator_never_saw_fail(rig):
+    begin(rig, backup())
+    resume(rig)
+    rig.world.faults.storage_down = True
+    rig.doris.jobs[0].created_at -= DAY - 120
+    rig.world.advance(300)
+    assert "Connection refused" in finish(rig, backup(), "JobFailed")
+
+
 def test_each_database_has_the_whole_timeout(rig):
     for number in range(4):
         rig.seed(database=f"d{number}")

@@ -18,8 +18,10 @@ def start(rig):
     return rig.kube.create(backup.manifest(rig.kube, rig.body(), request, rig.world.now))
 
 
-def test_waiting_ends_with_the_backup(rig):
+def test_waiting_ends_with_the_backup_and_says_what_it_left_out(rig, capsys):
+    rig.seed("daily", kind="MATERIALIZED_VIEW")
     assert backup.wait(rig.kube, start(rig))["status"]["phase"] == "Succeeded"
+    assert "materialized views sales.daily" in capsys.readouterr().err
 
 
 def test_waiting_fails_with_the_backup(rig):

@@ -90,6 +90,8 @@ def wait(reader: Reader, body: Object) -> Object:
     while current := reader.get(kinds.BACKUP, namespace, name):
         status, message = earlier.status(current), earlier.condition(current, "Ready").get("message", "")
         if status.get("phase") == "Succeeded":
+            # It names what the backup left out.
+            click.echo(output.plain(f"Succeeded: {message}"), err=True)
             return current
         if status.get("phase") == "Failed":
             raise Failure(f"the backup {name} failed: {message}")

@@ -29,4 +29,5 @@ def explain(run: Run, job: JobStatus, listed: jobs.Job) -> str | None:
         cause = f"It was cancelled because it took longer than spec.timeoutSeconds, {run.timeout_seconds}."
     else:
         return None
-    return f"{cause} Its last error: {job.error}" if job.error else cause
+    last_error = listed.task_error or job.error
+    return f"{cause} Its last error: {last_error}" if last_error else cause

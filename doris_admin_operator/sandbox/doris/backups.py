@@ -47,6 +47,7 @@ class Job:
     prepared_by: processes.Process | None = None
     state: str = "PENDING"
     status: str = "[OK]"
+    task_error: str = ""
     entered_at: dict[str, float] = dataclasses.field(default_factory=dict)
     backend_ids: list[int] = dataclasses.field(default_factory=list)
 
@@ -125,9 +126,9 @@ def _finish_state(cluster: Cluster, job: Job) -> bool:
             _choose_replicas(cluster, job)
         case "backup", "UPLOAD_SNAPSHOT":
             snapshot = storage.Snapshot(job.database.name, job.tables, job.created_at)
-            _folder(cluster, job)[job.label] = snapshot
+            cluster.world.storage.snapshots(job.repository)[job.label] = snapshot
         case "backup", "UPLOAD_INFO":
-            _folder(cluster, job)[job.label].timestamp = formats.time(job.created_at, "%Y-%m-%d-%H-%M-%S")
+            return _upload_info(cluster, job)
         case "restore", "PENDING":
             _check_targets(cluster, job)
         case "restore", "COMMITTING":
@@ -135,17 +136,32 @@ def _finish_state(cluster: Cluster, job: Job) -> bool:
     return True
 
 
-def _folder(cluster: Cluster, job: Job) -> dict[str, storage.Snapshot]:
+def _stay_awake(cluster: Cluster) -> None:
+    """So that a change of a fault switch takes effect."""
+    cluster.awake_until = max(cluster.awake_until, cluster.world.now + scheduler.CHECK_SECONDS)
+
+
+def _upload_info(cluster: Cluster, job: Job) -> bool:
+    """The last step is tried until the job's timeout."""
     if objection := job.repository.objection(cluster.faults):
-        raise _Failure(objection)
-    return cluster.world.storage.snapshots(job.repository)
+        job.status = f"[COMMON_ERROR, msg: {objection}]"
+        _stay_awake(cluster)
+        return False
+    job.status = "[OK]"
+    snapshot = cluster.world.storage.snapshots(job.repository)[job.label]
+    snapshot.timestamp = formats.time(job.created_at, "%Y-%m-%d-%H-%M-%S")
+    return True
 
 
 def _choose_replicas(cluster: Cluster, job: Job) -> None:
-    """A table that was dropped since the statement is passed over."""
-    job.tables = tuple(shape for shape in job.tables if shape.name in job.database.tables)
-    if not any(name in job.database.tables for name in job.objects):
+    """Since 4.0 a table that was dropped after the statement is passed over, and a job needs one that was not."""
+    dropped = [name for name in job.objects if name not in job.database.tables]
+    is_line_four = job.prepared_by is not None and job.prepared_by.release.major >= 4
+    if dropped and not is_line_four:
+        raise _Failure(f"table {dropped[0]} does not exist", "NOT_FOUND")
+    if is_line_four and len(dropped) == len(job.objects):
         raise _Failure("no valid tables found for backup", "NOT_FOUND")
+    job.tables = tuple(shape for shape in job.tables if shape.name not in dropped)
     for shape in job.tables:
         for tablet in (each for part in job.database.tables[shape.name].partitions for each in part.tablets):
             source_id = scheduler.live_source(cluster, tablet)
@@ -156,7 +172,7 @@ def _choose_replicas(cluster: Cluster, job: Job) -> None:
 
 
 def _transfer(cluster: Cluster, job: Job) -> bool:
-    """A task waits for its backend to come back, and fails if the backend is dropped."""
+    """A task waits for its backend or the storage to come back, and fails if the backend is dropped."""
     for backend_id in job.backend_ids:
         if backend_id not in cluster.backends:
             raise _Failure(f"backend {backend_id} does not exist")
@@ -164,10 +180,12 @@ def _transfer(cluster: Cluster, job: Job) -> bool:
             return False
     faults = cluster.faults
     if cluster.world.now < job.entered_at[job.state] + faults.transfer_seconds:
-        # Stay awake, so that a change of the switch takes effect.
-        cluster.awake_until = max(cluster.awake_until, cluster.world.now + scheduler.CHECK_SECONDS)
+        _stay_awake(cluster)
         return False
-    _folder(cluster, job)
+    job.task_error = job.repository.objection(faults) or ""
+    if job.task_error:
+        _stay_awake(cluster)
+        return False
     if faults.job_failures:
         raise _Failure(faults.job_failures.pop(0))
     return True

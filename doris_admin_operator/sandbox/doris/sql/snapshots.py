@@ -266,7 +266,8 @@ def _ending(call: Call, job: backups.Job) -> Row:
         unfinished = ", ".join(f"[{job.id + backend_id}={backend_id}]" for backend_id in job.backend_ids)
         progress = f"[{job.id}: {min(total, int(total * share))}/{total}]"
     finished = None if job.running else job.entered_at[job.state]
-    return formats.time(finished), unfinished, progress, "", job.status, str(job.timeout)
+    task_error = f"[{job.id}: {job.task_error}]" if job.task_error else ""
+    return formats.time(finished), unfinished, progress, task_error, job.status, str(job.timeout)
 
 
 STATEMENTS = {
