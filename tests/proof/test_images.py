@@ -29,11 +29,6 @@ def restarts_of_containers(cluster):
     return sum(pod["status"]["containerStatuses"][0]["restartCount"] for pod in cluster.kube.all("Pod").values())
 
 
-def is_ready(cluster, pod):
-    conditions = cluster.kube.all("Pod")[pod].get("status", {}).get("conditions", ())
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
-
-
 @pytest.mark.parametrize("version", ["3.0.8", "4.0.2"])
 @pytest.mark.parametrize("ending", ["", "\r\n", " # ours", " \n"], ids=["no newline", "CRLF", "a comment", "a space"])
 def test_a_decoupled_cluster_starts_on_files_as_people_save_them(version, ending):

@@ -1,5 +1,6 @@
 """What a real API server and StatefulSet controller make of the rendered objects."""
 
+import contextlib
 import os
 import subprocess
 import time
@@ -171,3 +172,31 @@ def test_the_documented_way_back_restarts_no_pod(control_plane, namespace, tmp_p
     # The control: without those steps, a rewrite does restart pods.
     apache_operator_rewrites("free")
     wait_for(lambda: not original <= pods())
+
+
+def test_a_pod_with_the_launcher_and_a_client_certificate_is_stored_as_rendered(control_plane, namespace):
+    tls = {"caSecret": "ca", "clientSecret": "client"}
+    body = builders.integrated(be={"configMapInfo": {"configMapName": "conf"}}, tls=tls)
+    parts = builders.read(body, "be", "storage_root_path = /data/${POD_NAME}")
+    assert_stored_as_rendered(control_plane.client, namespace, [builders.stateful_set(parts)])
+
+
+@pytest.mark.parametrize(
+    ("profile", "fields", "admitted"),
+    [
+        ("privileged", {}, True),
+        ("baseline", {}, False),
+        ("baseline", {"skipDefaultSystemInit": True}, True),
+        ("baseline", {"skipDefaultSystemInit": True, "enableWorkloadGroup": True}, False),
+        ("baseline", {"skipDefaultSystemInit": True, "systemInitialization": {"command": ["true"]}}, False),
+        ("restricted", {"skipDefaultSystemInit": True}, False),
+    ],
+)
+def test_what_each_pod_security_profile_admits(control_plane, namespace, profile, fields, admitted):
+    client = control_plane.client
+    labels = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": profile}}}
+    client.request("PATCH", f"/api/v1/namespaces/{namespace}", labels, "application/merge-patch+json")
+    cluster = builders.integrated(be={"configMapInfo": {"configMapName": "conf"}, **fields})
+    objects = [builders.stateful_set(builders.read(cluster, role), founded_cluster_id="42") for role in ("fe", "be")]
+    with contextlib.nullcontext() if admitted else pytest.raises(Exception, match="violates PodSecurity"):
+        assert_stored_as_rendered(client, namespace, objects)
