@@ -6,6 +6,7 @@ from doris_admin_operator.plan import actions, growth, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
+from doris_admin_operator.render import fingerprint
 
 requested, grow = growth.requested, growth.grow
 
@@ -69,7 +70,11 @@ def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
     left = draft.memory.asleep.get(each.group.key)
     if not left or not any(node.claims for node in each.running) or draft.cluster.allows_volume_change:
         return False
-    lost = [f"{path} on the volume {name}" for path, name in sorted(left.items() - each.irreplaceable(wanted).items())]
+    kept = each.irreplaceable(wanted)
+    if each.conf and each.conf.as_apache_reads and _has_same_config(each):
+        # A memory may name the main file's paths where the custom file's are in force.
+        kept |= each.templates_at(wanted, list(left))
+    lost = [f"{path} on the volume {name}" for path, name in sorted(left.items() - kept.items())]
     if lost:
         message = (
             f"{each.group.field} would wake empty: its data is in {wording.listing(lost)}, where it would not look. "
@@ -77,6 +82,12 @@ def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
         )
         draft.problems.append(Remark("InvalidVolumeChange", message, each.group.key))
     return bool(lost)
+
+
+def _has_same_config(each: Roster) -> bool:
+    template = each.live["spec"]["template"] if each.live else {"metadata": {}}
+    applied = fingerprint.from_annotations(template["metadata"].get("annotations"))
+    return applied is not None and each.conf is not None and applied.config == each.conf.digest
 
 
 def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:

@@ -1,5 +1,7 @@
 """Configurations that the images' entry scripts cannot take by themselves, from the resource to a serving cluster."""
 
+import json
+
 import pytest
 
 from doris_admin_operator.api import kinds
@@ -108,6 +110,26 @@ def test_a_claim_that_holds_the_custom_path_stays_where_it_is_mounted():
     )
     mounts = cluster.kube.all("Pod")["doris-be-0"]["spec"]["containers"][0]["volumeMounts"]
     assert mounts[:2] == [{"name": "data-a", "mountPath": "/a"}, {"name": "data-b", "mountPath": "/b"}]
+
+
+@pytest.mark.parametrize(("custom_path", "wakes"), [("/a/doris", True), ("/a/moved", False)])
+def test_a_cluster_that_fell_asleep_under_the_main_files_path_wakes_on_the_same_files(custom_path, wakes):
+    def conf(path):
+        files = {"be.conf": "storage_root_path = /a", "be_custom.conf": f"storage_root_path = {path}"}
+        return manifests.config_map("be", files)
+
+    cluster = clusters.integrated(conf("/a/doris"), be=mounting("be", replicas=3, persistentVolumes=BY_TEMPLATE))
+    cluster.patch({"hibernate": True})
+    cluster.until(lambda: cluster.is_true("Hibernated"))
+    memory = cluster.memory()
+    memory["asleep"]["be"] = {"/a": "data"}
+    stored = {"data": {"memory.json": json.dumps(memory)}}
+    cluster.kube.patch(kinds.CONFIG_MAP, NAMESPACE, cluster.key.companion("memory"), stored)
+    cluster.restart_operator()
+    cluster.apply(conf(custom_path))
+    cluster.patch({"hibernate": False})
+    cluster.run(600)
+    assert (cluster.is_true("Valid"), cluster.is_true("Ready")) == (wakes, wakes)
 
 
 def test_a_fault_in_a_custom_file_reaches_no_pod():
