@@ -4,7 +4,7 @@ from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
-from doris_admin_operator.render import environment, fingerprint
+from doris_admin_operator.render import environment, fingerprint, mysql_client
 
 
 def out_of_date(draft: Draft, each: Roster) -> dict[Node, str]:
@@ -43,6 +43,9 @@ def _difference(draft: Draft, node: Node) -> str | None:
     # Only the entry script dials this one, so it is in the way only of a container that is starting.
     if not pod.ready and _has_moved(node, environment.FE_PORT):
         return "the FE's query port has changed"
+    live = node.roster.live
+    if not pod.ready and pod.restarts and live and mysql_client.differ(pod.body, live["spec"]["template"]):
+        return "its entry script needs other options to reach the FE"
     return None
 
 

@@ -90,6 +90,7 @@ def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
         fdb_endpoint=inputs.fdb_endpoint(draft),
         fe_conf=conf_of(Role.FE),
         meta_service_conf=conf_of(Role.META_SERVICE),
+        fe_demanded_certificate=inputs.fe_demanded_certificate(draft),
     )
 
 

@@ -180,3 +180,23 @@ def test_demanding_certificates_is_refused_while_tls_names_none():
     cluster.run(300)
     assert "tls.clientSecret: is required" in cluster.condition("Valid")["message"]
     assert not cluster.restarts()
+
+
+def test_a_backend_from_before_the_demand_is_made_again_once_it_cannot_start():
+    cluster = clusters.integrated(manifests.config_map("fe", {"fe.conf": FQDN}), fe=mounting("fe"))
+    cluster.apply(manifests.config_map("fe", {"fe.conf": FORCED}))
+    clusters.restart(cluster, "fe")
+    cluster.settle()
+    assert cluster.restarts() == ["doris-fe-0"]
+    cluster.nodes.kill(NAMESPACE, "doris-be-1")
+    cluster.run(30)
+    cluster.settle(600)
+    assert cluster.restarts() == ["doris-fe-0", "doris-be-1"]
+
+
+def test_new_backends_get_in_until_the_fes_have_restarted_without_the_demand():
+    cluster = started(manifests.config_map("fe", {"fe.conf": FORCED}), manifests.doris_cluster(fe=mounting("fe")))
+    cluster.apply(manifests.config_map("fe", {"fe.conf": FQDN}))
+    cluster.scale("be", 4)
+    cluster.settle(600)
+    assert restarts_of_containers(cluster) == 0
