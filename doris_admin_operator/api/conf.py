@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from doris_admin_operator.api import conf_syntax, limits, names
+from doris_admin_operator.api import limits, names
 from doris_admin_operator.api.conf_settings import FQDN_MODE, HTTPS, File, Layout, Settings
 from doris_admin_operator.api.groups import ConfigMount, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
@@ -42,7 +42,6 @@ DEFAULT_HTTPS_PORT = 8050
 _STORAGE_MEDIUM = re.compile(r"\.(SSD|HDD)$", re.IGNORECASE)
 
 _Files = tuple[tuple[str, str], ...]
-storage_paths = conf_syntax.storage_paths
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
 from doris_admin_operator.render import fingerprint
 
-requested, grow = growth.requested, growth.grow
-
 
 def left_behind(each: Roster) -> list[Node]:
     return [node for node in each if node.ordinal >= each.size and node.claims and node.pod is None]
@@ -96,7 +94,7 @@ def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -
     for name, live in each.claim_templates.items():
         wanted = templates.get(name, live)
         classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
-        if requested(wanted) < requested(live):
+        if growth.requested(wanted) < growth.requested(live):
             faults.append(f"{name} cannot shrink from {growth.size(live)} to {growth.size(wanted)}")
         elif classes[0] != classes[1]:
             faults.append(f"{name} cannot move from storage class {classes[0]} to {classes[1]}")

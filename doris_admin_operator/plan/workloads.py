@@ -4,7 +4,17 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api import conf, groups, kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, adoption, compute_identity, inputs, objects, steps, volumes, wording
+from doris_admin_operator.plan import (
+    actions,
+    adoption,
+    compute_identity,
+    growth,
+    inputs,
+    objects,
+    steps,
+    volumes,
+    wording,
+)
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import statefulset, storage
@@ -100,7 +110,7 @@ def _replaces_claim_templates(draft: Draft, each: Roster, templates: dict[str, k
     live = each.claim_templates
     if not draft.cluster.allows_volume_change and not volumes.can_change(draft, each, templates):
         return templates.keys() != live.keys()
-    has_grown = volumes.grow(draft, each, templates)
+    has_grown = growth.grow(draft, each, templates)
     if templates.keys() == live.keys():
         serve = all(_still_serves(draft, each, live[name], templates[name]) for name in live)
         if serve or not has_grown:
@@ -118,7 +128,7 @@ def _still_serves(draft: Draft, each: Roster, live: kinds.Object, wanted: kinds.
     """
     if live["spec"].get("storageClassName") != wanted["spec"].get("storageClassName"):
         return False
-    has, needs = volumes.requested(live), volumes.requested(wanted)
+    has, needs = growth.requested(live), growth.requested(wanted)
     if each.role == Role.COMPUTE:
         return has == needs and storage.apache_marks(live) == storage.apache_marks(wanted)
     return has == needs or (has < needs and adoption.has_apache_hash(each) and not _needs_new_claims(draft, each))

@@ -158,7 +158,8 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
             if not all(mount.name in config_maps for mount in group.config_maps):
                 continue
             try:
-                found = conf.read_conf(group, config_maps).warnings
+                settings = conf.read_conf(group, config_maps)
+                found = (*settings.hazards, *settings.warnings)
             except problems.Invalid as invalid:
                 found = invalid.problems
             yield from (problems.Problem(each.field, each.message, each.warning, group.path) for each in found)

@@ -5,7 +5,7 @@ import dataclasses
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import members, statements
-from doris_admin_operator.plan import matching, planner, pods, snapshot, steps, volumes
+from doris_admin_operator.plan import growth, matching, planner, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import doris, forecast, kubernetes
 from doris_admin_operator.plan.roster import Node
@@ -104,7 +104,7 @@ class Cluster:
             return 0
         held = mounts.data_volumes(self.kubernetes.pods[name]["spec"], each.group.container, each.conf)
         names = {volume.get("persistentVolumeClaim", {}).get("claimName") for volume in held if volume}
-        return int(sum(volumes.requested(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
+        return int(sum(growth.requested(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
 
     def _usual_capacity(self) -> int:
         """A backend without a claim has its node's disk, which is taken to be like the others'."""
