@@ -316,5 +316,5 @@ def test_brokers_come_and_go_and_repeating_either_is_an_error(doris, world):
     with refused("already in brokers"):
         on_nodes(doris, "ALTER SYSTEM ADD BROKER `hdfs`", "broker-0")
     on_nodes(doris, "ALTER SYSTEM DROP BROKER hdfs", "broker-0")
-    with refused("Unknown broker"):
+    with refused("has not in brokers"):
         on_nodes(doris, "ALTER SYSTEM DROP BROKER hdfs", "broker-0")

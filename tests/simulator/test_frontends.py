@@ -86,11 +86,11 @@ def test_without_a_quorum_only_unforwarded_statements_answer(doris, world):
     doris.kill("fe-0", "fe-1")
     world.advance(100)
     with world.login(doris.nodes["fe-2"].launch.ip, 9030, "root", "") as session:
-        with refused("not ready"):
+        with refused("Failed to get master client"):
             session.execute("SHOW FRONTENDS")
         session.execute("SET forward_to_master = false")
         assert {fe["IsMaster"] for fe in session.execute("SHOW FRONTENDS").dicts()} == {"false"}
-        with refused("not ready"):
+        with refused("Failed to get master client"):
             session.execute('ALTER SYSTEM ADD OBSERVER "x:9010"')
     assert world.harm().seconds_without_quorum == 100
 
@@ -109,8 +109,7 @@ def test_a_master_without_a_quorum_exits_and_the_cluster_recovers_from_a_cold_st
     lone = doris.restart("fe-1")
     world.advance(300)
     assert lone.running
-    assert not lone.listens(9030)
-    assert world.http_get(lone.launch.ip, 8030, "/api/health")[0] == 503
+    assert [port for port in lone.ports.values() if lone.listens(port)] == [9010]
     doris.restart("fe-2")
     assert doris.wait(lambda: lone.ready) <= 20
 

@@ -44,7 +44,7 @@ def test_anyone_changes_their_own_password_and_only_root_changes_roots(doris):
         doris.sql("SET PASSWORD FOR admin = PASSWORD('x')", user="u", password="mypass")
     doris.sql("ALTER USER u IDENTIFIED BY 'third'", user="admin")
     assert logs_in(doris, "u", "third")
-    with refused("except root itself"):
+    with refused("Only root user can modify root"):
         doris.sql("ALTER USER root IDENTIFIED BY 'x'", user="admin")
     assert not any(secret in entry.sql for entry in doris.cluster.audit_log for secret in ("first", "third", MYPASS))
 
@@ -94,7 +94,7 @@ def test_each_statement_takes_its_privilege(doris, statement, allowed):
 
 
 def test_admin_neither_has_nor_can_grant_node_priv(doris):
-    with refused(r"\(NODE\)"):
+    with refused("Node_priv, Grant_priv"):
         doris.sql("GRANT NODE_PRIV ON *.*.* TO admin", user="admin")
 
 

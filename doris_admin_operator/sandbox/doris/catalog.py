@@ -108,6 +108,9 @@ class Table:
     kind: TableKind = TableKind.OLAP
     partitioned: bool = False
     temporary_partitions: list[Partition] = dataclasses.field(default_factory=list)
+    # Names by id. A partition lists the tablets of the base index, and then those of each of these.
+    rollups: dict[int, str] = dataclasses.field(default_factory=dict)
+    created_at: float = 0
 
     @property
     def all_partitions(self) -> list[Partition]:
@@ -118,9 +121,12 @@ class Table:
         return [tablet for partition in self.all_partitions for tablet in partition.tablets]
 
     @property
-    def index_id(self) -> int:
-        """Each table has only its base index here, which takes the id after the table's."""
-        return self.id + 1
+    def indexes(self) -> dict[int, str]:
+        """Names by id. The base index takes the id after the table's."""
+        return {self.id + 1: self.name, **self.rollups}
+
+    def buckets_of(self, partition: Partition) -> int:
+        return len(partition.tablets) // (1 + len(self.rollups))
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -128,6 +134,8 @@ class Database:
     id: int
     name: str
     tables: dict[str, Table] = dataclasses.field(default_factory=dict)
+    # For new tables that name none.
+    allocation: Allocation | None = None
 
     @property
     def tablets(self) -> list[Tablet]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import datetime
 import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,6 +45,8 @@ class Cluster:
         self.backends: dict[int, members.Backend] = {}
         self.backends_by_address: dict[members.Address, members.Backend] = {}
         self.brokers: dict[tuple[str, members.Address], members.Broker] = {}
+        # A name stays known when its last broker is dropped.
+        self.broker_names: set[str] = set()
         # Every host that was ever a member: a change to one of them wakes the cluster.
         self.hosts: set[str] = set()
 
@@ -55,6 +58,12 @@ class Cluster:
         self.masterless_since: float | None = home.now
         # Where the journal stands still while there is no master.
         self.last_committed = 0
+        # How often an FE in recovery mode has made itself the journal's only voter.
+        self.recoveries = 0
+        # Dropped FEs that the journal has since taken for voters.
+        self.stray_voters: set[str] = set()
+        # Each value of the global `time_zone`, with the time from which it held.
+        self.time_zones: list[tuple[float, datetime.tzinfo]] = [(-math.inf, datetime.UTC)]
 
         # The last master that raised the replicas of Doris's own tables.
         self.raised_internal_schema: processes.Process | None = None
@@ -110,6 +119,13 @@ class Cluster:
     def last_heartbeat(self) -> float:
         time = self.world.now if self.masterless_since is None else self.masterless_since
         return time - (time - self.world.epoch) % HEARTBEAT_SECONDS
+
+    def zone_at(self, time: float) -> datetime.tzinfo:
+        return next(zone for since, zone in reversed(self.time_zones) if since < time)
+
+    @property
+    def zone(self) -> datetime.tzinfo:
+        return self.time_zones[-1][1]
 
     def touch(self) -> None:
         """Note a change. A cluster that nothing touches sleeps, and costs nothing."""

@@ -86,6 +86,10 @@ class Deployment:
         self.sql(f'ALTER SYSTEM ADD BACKEND "{_address(launch, Kind.BACKEND)}" PROPERTIES ({pairs})')
         return self._start(launch, Kind.BACKEND)
 
+    def start_backend(self) -> Process:
+        """Start the next backend without adding it."""
+        return self._start(self._launch(Kind.BACKEND), Kind.BACKEND)
+
     def add_broker(self, name: str = "broker") -> Process:
         launch = self._launch(Kind.BROKER)
         self.sql(f'ALTER SYSTEM ADD BROKER {name} "{_address(launch, Kind.BROKER)}"')

@@ -35,7 +35,7 @@ def count_votes(cluster: Cluster) -> list[processes.Process]:
         process = cluster.frontend_process(member)
         if process and not process.deposed and process.volumes[0] is member.volume:
             voters.append(process)
-    cluster.has_quorum = len(voters) > len(electable) // 2
+    cluster.has_quorum = len(voters) > (len(electable) + len(cluster.stray_voters)) // 2
     master = cluster.leader if cluster.has_quorum and cluster.leader in voters else None
     if master is not cluster.master:
         cluster.master = master
@@ -53,7 +53,7 @@ def step(cluster: Cluster) -> None:
     if cluster.masterless_since is not None:
         _replace_master(cluster, voters, cluster.masterless_since)
     if cluster.master:
-        _admit(cluster)
+        _admit(cluster, cluster.frontend_processes)
 
 
 def reason_to_exit(cluster: Cluster, process: processes.Process) -> str | None:
@@ -88,7 +88,7 @@ def transfer(cluster: Cluster, asked: processes.Process, names: Sequence[str]) -
 def _replace_master(cluster: Cluster, voters: list[processes.Process], since: float) -> None:
     leader = cluster.leader
     if leader and leader.running and not leader.deposed:
-        if not _gives_up(cluster, leader in voters, since):
+        if not _gives_up(cluster, leader, leader in voters, since):
             return
         leader.deposed = True
         cluster.touch()
@@ -96,11 +96,11 @@ def _replace_master(cluster: Cluster, voters: list[processes.Process], since: fl
         _enthrone(cluster, _winner(cluster, voters))
 
 
-def _gives_up(cluster: Cluster, responsive: bool, since: float) -> bool:
-    """Whether a master that still runs has lost its place."""
+def _gives_up(cluster: Cluster, leader: processes.Process, responsive: bool, since: float) -> bool:
+    """Whether a master that still runs has lost its place. One in recovery mode outwaits a lost quorum."""
     if not responsive:
         return cluster.has_quorum and cluster.reached(since + _MASTER_TIMEOUT_SECONDS)
-    waits_for_ever = any(process.hung for process in cluster.frontend_processes)
+    waits_for_ever = leader.recovery or any(process.hung for process in cluster.frontend_processes)
     return not waits_for_ever and cluster.reached(since + _WITHOUT_QUORUM_SECONDS)
 
 
@@ -129,7 +129,8 @@ def _enthrone(cluster: Cluster, winner: processes.Process) -> None:
     winner.stale_view = None
     cluster.metadata_line = max(cluster.metadata_line, winner.release.line)
     count_votes(cluster)
-    _admit(cluster)
+    # The others have voted with their ports closed, if they have only just started, and miss its first heartbeat.
+    _admit(cluster, [winner])
     winner.caught_up_at = world.now
     cluster.drain_round = None
     scheduler.abandon_clones(cluster)
@@ -138,13 +139,14 @@ def _enthrone(cluster: Cluster, winner: processes.Process) -> None:
     cluster.journal()
 
 
-def _admit(cluster: Cluster) -> None:
+def _admit(cluster: Cluster, frontends: list[processes.Process]) -> None:
     """An FE opens to clients once it has heard from a master, and then still has journal to replay."""
-    for process in cluster.frontend_processes:
+    for process in frontends:
         member = cluster.frontends.get(process.volumes[0].frontend_name or "")
         if member and not (process.serving and member.joined) and cluster.frontend_process(member) is process:
             process.serving = member.joined = True
             process.caught_up_at = cluster.world.now + _CATCH_UP_SECONDS
             member.volume = process.volumes[0]
+            member.volume.recoveries = cluster.recoveries
             cluster.world.revision += 1
             cluster.touch()

@@ -25,6 +25,8 @@ class Faults:
 
     # Zero stalls every drain and repair.
     clone_bytes_per_second: float = 100 * 2**20
+    # From a backend's first heartbeat after a start to its first report of tablets. The default is the longest.
+    first_report_seconds: float = 60
     # How long a backend that is told to stop still has queries running.
     query_seconds: float = 0
     # From a backend's last group commit to its WAL being empty.

@@ -7,8 +7,10 @@ _UNITS = (("TB", 2**40), ("GB", 2**30), ("MB", 2**20), ("KB", 2**10))
 
 
 @functools.lru_cache(maxsize=4096)
-def time(seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S") -> str | None:
-    return None if seconds is None else datetime.datetime.fromtimestamp(seconds, datetime.UTC).strftime(pattern)
+def time(
+    seconds: float | None, pattern: str = "%Y-%m-%d %H:%M:%S", *, zone: datetime.tzinfo = datetime.UTC
+) -> str | None:
+    return None if seconds is None else datetime.datetime.fromtimestamp(seconds, zone).strftime(pattern)
 
 
 @functools.lru_cache(maxsize=4096)

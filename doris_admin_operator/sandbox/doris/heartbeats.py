@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 REPORT_SECONDS = 60
 _REPORT_TO_NEW_MASTER_SECONDS = 10
+_FIRST_DISK_REPORT_SECONDS = 5
 
 
 def beat(cluster: Cluster) -> None:
@@ -22,7 +23,9 @@ def beat(cluster: Cluster) -> None:
 
 
 def forget_reports(cluster: Cluster) -> None:
-    """The time of a backend's last report lives only in the master's memory."""
+    """Forget what lives only in the master's memory, such as the time of a backend's last report."""
+    for frontend in cluster.frontends.values():
+        frontend.heard_by_master = False
     for backend in cluster.backends.values():
         backend.reporting, backend.reported_at = False, None
         backend.report_due = max(backend.report_due or 0, cluster.world.now + _REPORT_TO_NEW_MASTER_SECONDS)
@@ -70,10 +73,8 @@ def _silence(cluster: Cluster, member: members.Member) -> str:
 
 def _ask_frontend(cluster: Cluster, frontend: members.Frontend) -> None:
     process = cluster.frontend_process(frontend)
-    if process and not process.serving:
-        _record(cluster, frontend, None, "not ready")
-    else:
-        _record(cluster, frontend, process)
+    _record(cluster, frontend, process if process and process.serving else None)
+    frontend.heard_by_master |= frontend.alive
     if not frontend.alive or process is None:
         if frontend.following:
             frontend.journal_id = frontend.edits_seen + cluster.timestamps_until(cluster.world.now - 1)
@@ -96,8 +97,9 @@ def _ask_backend(cluster: Cluster, backend: members.Backend) -> None:
     reported_at = last_report(cluster, backend) if process is not backend.process or not backend.alive else None
     if _record(cluster, backend, process, error):
         backend.reporting, backend.reported_at = False, reported_at
-        backend.report_due = cluster.world.now + REPORT_SECONDS
+        backend.report_due = cluster.world.now + cluster.faults.first_report_seconds
         if process:
+            backend.disks_shown_from = min(backend.disks_shown_from, cluster.world.now + _FIRST_DISK_REPORT_SECONDS)
             _mount(backend, process)
     if process is None:
         return

@@ -10,7 +10,7 @@ import contextlib
 import dataclasses
 from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris import catalog, errors, formats, members, tables
+from doris_admin_operator.sandbox.doris import allocations, catalog, errors, formats, members, tables
 
 if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris.cluster import Cluster
@@ -33,18 +33,19 @@ def keep(cluster: Cluster) -> None:
 
 
 def _shapes(cluster: Cluster) -> list[tables.Shape]:
+    at_first = allocations.forced(cluster.master) or _AT_FIRST
     days = [formats.time(cluster.world.now + day * _DAY, "p%Y%m%d") or "" for day in range(4)]
     return [
         *(
-            tables.Shape(name, "", (tables.PartitionShape(name, _AT_FIRST, 7),))
+            tables.Shape(name, "", (tables.PartitionShape(name, at_first, 7),))
             for name in ("column_statistics", "partition_statistics")
         ),
         tables.Shape(
             "audit_log",
             "",
-            tuple(tables.PartitionShape(day, _AT_FIRST, 2) for day in days),
+            tuple(tables.PartitionShape(day, at_first, 2) for day in days),
             partitioned=True,
-            defaults=catalog.Defaults(_AT_FIRST, 2, dynamic_allocation=_AT_FIRST),
+            defaults=catalog.Defaults(at_first, 2, dynamic_allocation=at_first),
         ),
     ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Frontend(Member):
     # The volume that holds its journal. A follower has no vote until it has one.
     volume: volumes.Volume | None = None
     joined: bool = False
+    # Its version and start time are not in the journal, so a new master knows them only once it has answered.
+    heard_by_master: bool = False
     # While it follows, its journal id is `edits_seen` plus the master's timestamps so far.
     following: bool = False
     edits_seen: int = 0
@@ -69,6 +72,8 @@ class Backend(Member):
     reporting: bool = False
     reported_at: float | None = None
     report_due: float | None = None
+    # A new backend is alive for a moment before it has reported its disks.
+    disks_shown_from: float = math.inf
     wal_empty_at: float | None = None
     wal_unknown_since: float | None = None
     # In decoupled mode.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import enum
 import math
@@ -71,8 +72,11 @@ class Process:
     exit_reason: str = ""
     cluster_serial: int | None = None
     overrides: dict[str, str] = dataclasses.field(default_factory=dict)
-    connections: int = 0
-    # Of an FE.
+    # Of an FE. Its open connections and the times of failed logins are by user.
+    connections: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
+    failed_logins: dict[str, list[float]] = dataclasses.field(default_factory=dict)
+    # The id of the master to which it keeps a connection for forwarding.
+    forwards_to: int | None = None
     helper: str | None = None
     recovery: bool = False
     deposed: bool = False
@@ -100,11 +104,14 @@ class Process:
     def listens(self, port: int) -> bool:
         if not (self.running and self.booted and port in self.ports.values()):
             return False
-        return self.serving or port != self.ports.get("query_port")
+        # Until an FE has found a master, only its journal listens.
+        return self.serving or port == self.ports.get("edit_log_port")
 
     def setting(self, key: str) -> str:
+        if key in self.overrides:
+            return self.overrides[key]
         conf = self.launch.conf
-        return self.overrides.get(key) or conf.get(key) or conf.get(f"experimental_{key}") or settings.ALL[key].default
+        return conf.get(key) or conf.get(f"experimental_{key}") or settings.ALL[key].default
 
     def flag(self, key: str) -> bool:
         return self.setting(key).lower() == "true"

@@ -59,10 +59,14 @@ def _copy_role(world: World, process: processes.Process, address: members.Addres
     peer = world.reach(helper, "edit_log_port")
     cluster = world.cluster_of(peer) if peer and peer.serving else None
     if cluster and cluster.master and (member := cluster.frontend_at(address)):
-        process.volumes[0].owner, process.volumes[0].frontend_name = cluster.serial, member.name
+        volume = process.volumes[0]
+        volume.owner, volume.frontend_name, volume.recoveries = cluster.serial, member.name, cluster.recoveries
 
 
 def _attach(cluster: Cluster, process: processes.Process, address: members.Address) -> None:
+    if process.volumes[0].recoveries < cluster.recoveries and not process.recovery:
+        _meet_recovered_journal(cluster, process)
+        return
     if process.volumes[0].frontend_name not in cluster.frontends:
         # It was dropped. It waits to be let in, for ever and with no port open.
         return
@@ -70,12 +74,27 @@ def _attach(cluster: Cluster, process: processes.Process, address: members.Addre
         cluster.world.exit(process, elections.FATAL, reason)
         return
     if process.recovery:
+        cluster.recoveries += 1
+        cluster.stray_voters.clear()
+        process.volumes[0].recoveries = cluster.recoveries
         for member in cluster.frontends.values():
             member.joined = member.address == address
     process.cluster_serial = cluster.serial
     cluster.frontend_processes.append(process)
     cluster.touch()
     elections.count_votes(cluster)
+
+
+def _meet_recovered_journal(cluster: Cluster, process: processes.Process) -> None:
+    """An FE with metadata from before a recovery becomes a voter, even if it was dropped, and then exits."""
+    if cluster.master is None:
+        return
+    name = process.volumes[0].frontend_name or ""
+    if name in cluster.frontends:
+        cluster.frontends[name].joined = True
+    else:
+        cluster.stray_voters.add(name)
+    cluster.world.exit(process, elections.FATAL, "HANDSHAKE_ERROR: its journal is from before the recovery")
 
 
 def _objection(cluster: Cluster, process: processes.Process, address: members.Address) -> str | None:

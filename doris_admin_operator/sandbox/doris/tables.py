@@ -41,7 +41,8 @@ class Shape(NamedTuple):
 
 def shape_of(table: catalog.Table) -> Shape:
     partitions = tuple(
-        PartitionShape(part.name, part.allocation, len(part.tablets), part.tablets[0].size) for part in table.partitions
+        PartitionShape(part.name, part.allocation, table.buckets_of(part), part.tablets[0].size)
+        for part in table.partitions
     )
     return Shape(
         table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, table.defaults
@@ -92,6 +93,7 @@ def build_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> c
         colocate_group=shape.colocate_group,
         kind=shape.kind,
         partitioned=shape.partitioned,
+        created_at=cluster.world.now,
     )
     cluster.next_id()  # The base index's.
     table.partitions = _build_partitions(cluster, database, table, shape.partitions)
@@ -137,15 +139,41 @@ def drop_partition(
     recycling.discard(cluster, dropped, force=force or is_temporary)
 
 
+def truncate(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
+    """Put empty partitions in the place of the table's."""
+    shapes = tuple(PartitionShape(part.name, part.allocation, table.buckets_of(part)) for part in table.partitions)
+    empty = _build_partitions(cluster, database, table, shapes)
+    for partition in list(table.partitions):
+        drop_partition(cluster, database, table, partition, force=force)
+    table.partitions = empty
+    publish_table(cluster, database, table)
+
+
+def add_rollup(cluster: Cluster, database: catalog.Database, table: catalog.Table, name: str) -> None:
+    """Build it at once, with each replica beside that of the base index."""
+    for partition in table.all_partitions:
+        for base in partition.tablets[: table.buckets_of(partition)]:
+            tablet = dataclasses.replace(base, id=cluster.next_id(), replicas={})
+            for replica in base.replicas.values():
+                tablet.add_replica(cluster.backends[replica.backend_id], replica.volume)
+            partition.tablets.append(tablet)
+    table.rollups[cluster.next_id()] = name
+    publish_table(cluster, database, table)
+
+
 def check_allocation(cluster: Cluster, allocation: catalog.Allocation) -> None:
     """Refuse more replicas on a location than it has backends to take them."""
+    if cluster.cloud:
+        return
+    wanted, alive = sum(allocation.values()), sum(backend.alive for backend in cluster.backends.values())
+    if wanted > alive:
+        raise errors.refusal(
+            "replication num should be less than the number of available backends. "
+            f"replication num is {wanted}, available backend num is {alive}"
+        )
     locations = [backend.location for backend in cluster.backends.values() if backend.takes_replicas]
-    for location, count in allocation.items():
-        if count > locations.count(location) and not cluster.cloud:
-            raise errors.refusal(
-                "replication num should be less than the number of available backends. "
-                f"replication num is {count}, available backend num is {locations.count(location)}"
-            )
+    if any(count > locations.count(location) for location, count in allocation.items()):
+        raise _too_few_backends(allocation)
 
 
 def _build_partitions(
@@ -163,7 +191,7 @@ def _build_partitions(
         for part in shapes:
             partition = catalog.Partition(cluster.next_id(), part.name, part.allocation)
             built.append(partition)
-            for index in range(part.buckets):
+            for index in [*range(part.buckets)] * (1 + len(table.rollups)):
                 tablet = catalog.Tablet(cluster.next_id(), part.tablet_bytes, part.allocation)
                 tablet.min_load_replicas = table.defaults.min_load_replicas
                 partition.tablets.append(tablet)
@@ -195,8 +223,12 @@ def _place(cluster: Cluster, tablet: catalog.Tablet, watermark: placement.Waterm
 
 def _add(tablet: catalog.Tablet, spot: placement.Spot | None) -> None:
     if spot is None:
-        raise errors.refusal(
-            "Failed to find enough backend, please check the replication num, replication tag and storage medium "
-            f"and avail capacity of backends. Wanted: {catalog.describe(tablet.allocation)}"
-        )
+        raise _too_few_backends(tablet.allocation)
     tablet.add_replica(*spot)
+
+
+def _too_few_backends(allocation: catalog.Allocation) -> errors.SqlError:
+    return errors.refusal(
+        "Failed to find enough backend, please check the replication num,replication tag and storage medium "
+        f"and avail capacity of backends. Wanted: {catalog.describe(allocation)}"
+    )

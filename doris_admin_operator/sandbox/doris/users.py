@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import math
 import re
 
 NODE = "NODE_PRIV"
@@ -32,12 +33,25 @@ def is_hash(text: str) -> bool:
 
 
 @dataclasses.dataclass(slots=True)
+class PasswordPolicy:
+    # How many of its latest passwords the account may not take again.
+    history: int = 0
+    recent_hashes: list[str] = dataclasses.field(default_factory=list, repr=False)
+    expires_at: float = math.inf
+    failures_to_lock: int = 0
+    lock_seconds: int = 0
+
+
+@dataclasses.dataclass(slots=True)
 class User:
     name: str
     password_hash: str = dataclasses.field(default="", repr=False)
     # (privilege, database, table), with ANY as the wildcard.
     grants: set[tuple[str, str, str]] = dataclasses.field(default_factory=set)
     compute_groups: set[str] = dataclasses.field(default_factory=set)
+    policy: PasswordPolicy = dataclasses.field(default_factory=PasswordPolicy)
+    # On each FE.
+    max_connections: int = 100
 
     def take_role(self, role: str) -> None:
         self.grants.update((privilege, ANY, ANY) for privilege in ROLES[role])

@@ -15,6 +15,8 @@ class Volume:
     owner: int | None = None
     frontend_name: str | None = None
     journal_id: int = 0
+    # How often its cluster had been recovered when this journal last followed it.
+    recoveries: int = 0
     backend_id: int | None = None
     unflushed_loads: int = 0
 

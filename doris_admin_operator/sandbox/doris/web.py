@@ -23,7 +23,7 @@ def get(
     if port_key == "http_port" and "https_port" in process.ports and route.startswith("/api/"):
         return REDIRECT, f"https://{process.launch.ip}:{process.ports['https_port']}{path}"
     match port_key, route:
-        case "http_port" | "https_port", "/api/health":
+        case "http_port" | "https_port", "/api/health" if cluster:
             return _frontend_health(cluster, process, auth)
         case "webserver_port", "/api/health":
             if process.ready:
@@ -36,11 +36,7 @@ def get(
     return 404, "Not Found"
 
 
-def _frontend_health(
-    cluster: Cluster | None, process: processes.Process, auth: tuple[str, str] | None
-) -> tuple[int, str]:
-    if cluster is None or not process.serving:
-        return 503, _envelope("Server is not ready", 503, None)
+def _frontend_health(cluster: Cluster, process: processes.Process, auth: tuple[str, str] | None) -> tuple[int, str]:
     if process.flag("enable_all_http_auth"):
         user = cluster.accounts_on(process).get(auth[0]) if auth else None
         if auth is None or user is None or user.password_hash != users.hash_password(auth[1]):

@@ -17,6 +17,7 @@ from doris_admin_operator.sandbox.doris import (
     elections,
     errors,
     harm,
+    logins,
     members,
     releases,
     startup,
@@ -263,11 +264,7 @@ class World:
     def login_by_hash(self, ip: str, port: int, user: str, password_hash: str) -> session.Session:
         process, _ = self._connect(ip, port, ("query_port",))
         cluster = self._clusters[process.cluster_serial or 0]
-        account = cluster.accounts_on(process).get(user)
-        if account is None or account.password_hash != password_hash:
-            using = "YES" if password_hash else "NO"
-            message = f"Access denied for user '{user}@127.0.0.1' (using password: {using})"
-            raise errors.SqlError(errors.ACCESS_DENIED, message)
+        logins.check(cluster, process, user, password_hash)
         return session.Session(cluster, process, user)
 
     def http_get(self, ip: str, port: int, path: str, auth: tuple[str, str] | None = None) -> tuple[int, str]:
@@ -293,7 +290,7 @@ class World:
 
     @property
     def open_connections(self) -> int:
-        return sum(process.connections for process in self.processes.values())
+        return sum(process.connections.total() for process in self.processes.values())
 
     # Clusters
 

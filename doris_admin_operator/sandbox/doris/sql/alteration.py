@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from doris_admin_operator.sandbox.doris import catalog, errors, tables, users
+from doris_admin_operator.sandbox.doris import allocations, catalog, errors, tables, users
 from doris_admin_operator.sandbox.doris.sql import schema, tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Runs, Statement
 
@@ -21,15 +21,20 @@ def _alter_table(call: Call) -> None:
 def _add_partition(call: Call, database: catalog.Database, table: catalog.Table, temporary: bool) -> None:
     words = call.words
     name, properties = words.name(), {}
-    while not words.done:
-        # Its bounds may be quoted too, but no `=` follows them.
-        token = words.take()
-        if token.kind is tokens.Kind.STRING and words.accept("="):
-            properties[token.text[1:-1]] = words.text()
-    allocation = schema.read_allocation(properties) or table.defaults.allocation
+    # Doris ignores properties that follow the bounds without the keyword.
+    while not words.done and not (properties := words.properties()):
+        words.take()
+    allocation = allocations.forced(call.frontend) or allocations.read(properties) or table.defaults.allocation
     tables.check_allocation(call.cluster, allocation)
     shape = tables.PartitionShape(name, allocation, table.defaults.buckets)
     tables.add_partition(call.cluster, database, table, shape, temporary=temporary)
+
+
+def _add_rollup(call: Call, database: catalog.Database, table: catalog.Table, temporary: bool) -> None:
+    name = call.words.name()
+    call.words.bracketed(call.words.name)
+    call.words.end()
+    tables.add_rollup(call.cluster, database, table, name)
 
 
 def _drop_partition(call: Call, database: catalog.Database, table: catalog.Table, temporary: bool) -> None:
@@ -41,12 +46,13 @@ def _drop_partition(call: Call, database: catalog.Database, table: catalog.Table
 def _modify_partitions(call: Call, database: catalog.Database, table: catalog.Table, temporary: bool) -> None:
     words = call.words
     if words.accept("( * )"):
-        chosen = table.temporary_partitions if temporary else table.partitions
+        # Doris takes this for the names of the table's ordinary partitions, even after TEMPORARY.
+        chosen = _partitions(table, [partition.name for partition in table.partitions], temporary)
     else:
         names = words.bracketed(words.name) if words.next_is(tokens.Kind.SYMBOL) else [words.name()]
         chosen = _partitions(table, names, temporary)
     words.expect("SET")
-    allocation = schema.read_allocation(dict(words.bracketed(words.pair)))
+    allocation = _read_allocation(call, dict(words.bracketed(words.pair)))
     words.end()
     if allocation is None:
         raise errors.refusal("The simulator alters only the replicas of a partition")
@@ -57,21 +63,23 @@ def _set_properties(call: Call, database: catalog.Database, table: catalog.Table
     properties = dict(call.words.bracketed(call.words.pair))
     call.words.end()
     defaults = table.defaults
-    if allocation := schema.read_allocation(properties):
+    if allocation := _read_allocation(call, properties):
         if table.partitioned:
             raise errors.refusal(
                 "This is a partitioned table, you should specify partitions with MODIFY PARTITION clause. If you want "
                 "to set default replication number, please use 'default.replication_num' instead of 'replication_num' "
                 "to escape misleading."
             )
+        if table.colocate_group:
+            raise errors.refusal("Cannot change replication allocation of colocate table.")
         _reallocate(call, table, table.partitions, allocation)
         table.defaults = dataclasses.replace(defaults, allocation=allocation)
-    elif allocation := schema.read_allocation(properties, "default."):
+    elif allocation := _read_allocation(call, properties, "default."):
         tables.check_allocation(call.cluster, allocation)
         # Dynamic partitions that name no allocation of their own follow the default.
         dynamic = allocation if defaults.dynamic_allocation == defaults.allocation else defaults.dynamic_allocation
         table.defaults = dataclasses.replace(defaults, allocation=allocation, dynamic_allocation=dynamic)
-    elif allocation := schema.read_allocation(properties, "dynamic_partition."):
+    elif allocation := _read_allocation(call, properties, "dynamic_partition."):
         tables.check_allocation(call.cluster, allocation)
         table.defaults = dataclasses.replace(defaults, dynamic_allocation=allocation)
     elif "min_load_replica_num" in properties:
@@ -83,10 +91,15 @@ def _set_properties(call: Call, database: catalog.Database, table: catalog.Table
         raise errors.refusal("The simulator alters only the replicas of a table")
 
 
+def _read_allocation(call: Call, properties: dict[str, str], prefix: str = "") -> catalog.Allocation | None:
+    asked = allocations.read(properties, prefix)
+    return asked and (allocations.forced(call.frontend) or asked)
+
+
 def _partitions(table: catalog.Table, names: list[str], temporary: bool) -> list[catalog.Partition]:
     known = {each.name: each for each in (table.temporary_partitions if temporary else table.partitions)}
     if unknown := set(names) - known.keys():
-        raise errors.refusal(f"Partition[{min(unknown)}] does not exist in table[{table.name}]")
+        raise errors.refusal(f"Partition[{max(unknown)}] does not exist in table[{table.name}]")
     return [known[name] for name in names]
 
 
@@ -108,16 +121,14 @@ def _show_create(call: Call) -> Result:
     of_view = "VIEW" in call.opening
     if table.kind is catalog.TableKind.MATERIALIZED_VIEW and not of_view:
         raise errors.refusal("not support async materialized view, please use `show create materialized view`")
-    if not call.user.sees_table(database_name, name):
-        raise errors.refusal(
-            f"{'SHOW' if of_view else 'SHOW CREATE TABLE'} command denied to user '{call.user.name}'@'127.0.0.1' "
-            f"for table '{database_name}: {name}'"
-        )
+    call.require_to_see(database_name, name, "SHOW" if of_view else "SHOW CREATE TABLE")
     defaults = table.defaults
     properties = {
         "replication_allocation": catalog.describe(defaults.allocation),
         "min_load_replica_num": str(defaults.min_load_replicas or -1),
     }
+    if table.colocate_group:
+        properties["colocate_with"] = table.colocate_group
     if defaults.dynamic_allocation:
         properties["dynamic_partition.enable"] = "true"
         properties["dynamic_partition.replication_allocation"] = catalog.describe(defaults.dynamic_allocation)
@@ -136,6 +147,7 @@ def _show_create(call: Call) -> Result:
 _CLAUSES = {
     "ADD PARTITION": _add_partition,
     "ADD TEMPORARY PARTITION": _add_partition,
+    "ADD ROLLUP": _add_rollup,
     "DROP PARTITION": _drop_partition,
     "DROP TEMPORARY PARTITION": _drop_partition,
     "MODIFY PARTITION": _modify_partitions,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris.sql import session, tokens
 
 Row = tuple[str | None, ...]
+_SPELLED_AS_GRANTED = ("SHOW REPOSITORIES", "SHOW SNAPSHOT ON", "SHOW CATALOG RECYCLE BIN")
 
 
 class Result(NamedTuple):
@@ -55,10 +56,20 @@ class Call:
     def require(self, *privileges: str, database: str = users.ANY, table: str = users.ANY) -> None:
         if not any(self.user.may(privilege, database, table) for privilege in privileges):
             names = "/".join(privilege.removesuffix("_PRIV") for privilege in privileges)
+            if self.opening in _SPELLED_AS_GRANTED:
+                names = "/".join(privilege.capitalize() for privilege in privileges)
+            elif self.opening == "SHOW PROC":
+                names = "ADMIN"
             old = self.frontend.release.is_second_generation
             raise errors.refusal(
                 f"Access denied; you need (at least one of) the ({names}) privilege(s) for this operation",
                 errors.PRIVILEGE_MISSING if old else errors.STATEMENT_FAILED,
+            )
+
+    def require_to_see(self, database: str, table: str, command: str) -> None:
+        if not self.user.sees_table(database, table):
+            raise errors.refusal(
+                f"{command} command denied to user '{self.user.name}'@'127.0.0.1' for table '{database}: {table}'"
             )
 
     def database_or_default(self, name: str | None) -> str:

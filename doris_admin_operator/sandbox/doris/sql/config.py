@@ -1,5 +1,7 @@
 """Session variables, and the FE's settings. A setting made by statement lasts as long as the process."""
 
+import zoneinfo
+
 from doris_admin_operator.sandbox.doris import errors, formats, settings, users
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
@@ -22,6 +24,19 @@ def _set_variable(call: Call) -> None:
         call.session.forward_to_master = _SWITCH[value.lower()]
 
 
+def _set_global(call: Call) -> None:
+    name, value = call.words.pair()
+    call.words.end()
+    if name.lower() != "time_zone":
+        raise errors.refusal("The simulator has no global variable but time_zone")
+    try:
+        zone = zoneinfo.ZoneInfo(value)
+    except (KeyError, ValueError, OSError):
+        raise errors.refusal(f"Unknown or incorrect time zone: '{value}'") from None
+    call.cluster.time_zones.append((call.cluster.world.now, zone))
+    call.cluster.journal()
+
+
 def _set_config(call: Call) -> None:
     pairs = call.words.bracketed(call.words.pair)
     everywhere = call.words.accept("ALL") or "ALL" in call.opening
@@ -35,12 +50,12 @@ def _set_config(call: Call) -> None:
     if not setting.mutable:
         raise errors.refusal(f"Config '{key}' is not mutable")
     if not settings.accepts(key, value):
-        raise errors.refusal(f"Failed to set config '{key}'. err: invalid value {value}")
+        raise errors.refusal(f"Failed to set config '{key}'. err: For input string: \"{value}\"")
     targets = [call.session.master() if setting.master_only else call.frontend]
     if everywhere:
         targets += [process for process in call.cluster.frontend_processes if process.ready]
     for process in targets:
-        process.overrides[key] = value.lower()
+        process.overrides[key] = value
     call.cluster.touch()
 
 
@@ -49,11 +64,13 @@ def _show_config(call: Call) -> Result:
     call.words.end()
     rows: list[Row] = [
         (
-            *(key, call.frontend.setting(key).lower(), setting.type),
+            name,
+            call.frontend.setting(key).lower() if setting.type == "boolean" else call.frontend.setting(key),
+            setting.type,
             *(formats.flag(setting.mutable), formats.flag(setting.master_only), ""),
         )
         for key, setting in settings.FRONTEND.items()
-        if pattern.fullmatch(key)
+        if pattern.fullmatch(name := f"experimental_{key}" if setting.experimental else key)
     ]
     return Result(("Key", "Value", "Type", "IsMutable", "MasterOnly", "Comment"), rows)
 
@@ -64,6 +81,7 @@ def _end_transaction(call: Call) -> None:
 
 STATEMENTS = {
     "SET": Statement(_set_variable, Runs.LOCALLY),
+    "SET GLOBAL": Statement(_set_global, privileges=(users.ADMIN,)),
     "COMMIT": Statement(_end_transaction, Runs.LOCALLY),
     "ROLLBACK": Statement(_end_transaction, Runs.LOCALLY),
     "ADMIN SET FRONTEND CONFIG": Statement(_set_config, Runs.LOCALLY, (users.ADMIN,)),

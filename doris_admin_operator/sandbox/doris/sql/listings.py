@@ -28,24 +28,28 @@ _BROKER_COLUMNS = ("Name", "Host", "Port", "Alive", "LastStartTime", "LastUpdate
 _GROUP_COLUMNS = ("Name", "IsCurrent", "Users", "BackendNum", "SubComputeGroups", "Policy", "Properties")
 
 
-def frontends(cluster: Cluster, dialled: processes.Process) -> list[Row]:
+def frontends(cluster: Cluster, dialled: processes.Process, answering: processes.Process | None = None) -> list[Row]:
+    """Only a master can say who has joined."""
     master = cluster.acting_master.volumes[0].frontend_name if cluster.acting_master else None
     http_port = str(dialled.ports["http_port"])
+    knows_details = master is not None and (answering or dialled) is cluster.acting_master
     rows: list[Row] = []
     for member in cluster.frontends.values():
         process = member.process
+        known = process if member.heard_by_master and knows_details else None
         rows.append(
             (
                 *(member.name, member.host, str(member.address.port), http_port),
                 *(_port(process, "query_port", "0"), _port(process, "rpc_port", "0"), "-1" if process else "0"),
                 *(member.role, formats.flag(member.name == master), cluster.id),
-                *(formats.flag(member.joined), formats.flag(member.alive)),
+                *(formats.flag(member.joined and master is not None), formats.flag(member.alive)),
                 str(heartbeats.replayed_journal_id(cluster, member)),
-                *_start_and_heartbeat(cluster, member),
+                formats.time(known.started_at, zone=cluster.zone) if known else None,
+                _start_and_heartbeat(cluster, member)[1],
                 *(formats.flag(member.role == members.FOLLOWER), member.error),
-                process.release.text if process else None,
+                known.release.text if known else None,
                 "Yes" if member.name == dialled.volumes[0].frontend_name else "No",
-                formats.time(member.live_since),
+                formats.time(member.live_since, zone=cluster.zone),
             )
         )
     return rows
@@ -58,7 +62,7 @@ def backends(cluster: Cluster, frontend: processes.Process) -> list[Row]:
 def show_frontends(call: Call) -> Result:
     call.words.end()
     stale = _stale_view(call)
-    rows = stale.frontends if stale else frontends(call.cluster, call.session.process)
+    rows = stale.frontends if stale else frontends(call.cluster, call.session.process, call.frontend)
     return Result(_FRONTEND_COLUMNS, rows).without(call.frontend.release.missing_columns)
 
 
@@ -106,14 +110,15 @@ def _port(process: processes.Process | None, key: str, unknown: str = "-1") -> s
 def _start_and_heartbeat(cluster: Cluster, member: members.Member) -> Row:
     if member.process is None:
         return None, None
-    return formats.time(member.process.started_at), formats.time(member.dead_since or cluster.last_heartbeat)
+    times = member.process.started_at, member.dead_since or cluster.last_heartbeat
+    return tuple([formats.time(time, zone=cluster.zone) for time in times])
 
 
 def _backend_row(cluster: Cluster, frontend: processes.Process, backend: members.Backend) -> Row:
     process = backend.process
     data = used = total = 0
     fullest = None
-    for disk in backend.disks:
+    for disk in backend.disks if cluster.world.now >= backend.disks_shown_from else ():
         data, used, total = data + disk.data_bytes, used + disk.used, total + disk.capacity
         if fullest is None or disk.used / disk.capacity > fullest.used / fullest.capacity:
             fullest = disk
@@ -131,7 +136,7 @@ def _backend_row(cluster: Cluster, frontend: processes.Process, backend: members
         *(_status(cluster, frontend, backend), str(missed)),
         ("computation" if backend.compute_only else "mix") if backend.alive else "",
         *(("8", "32.00 GB") if process else ("1", "0.00 ")),
-        *(formats.time(backend.live_since), "0"),
+        *(formats.time(backend.live_since, zone=cluster.zone), "0"),
     )
 
 
@@ -151,7 +156,9 @@ def _tags(cluster: Cluster, backend: members.Backend) -> str:
 
 
 def _status(cluster: Cluster, frontend: processes.Process, backend: members.Backend) -> str:
-    reported = formats.time(heartbeats.last_report(cluster, backend)) if frontend is cluster.acting_master else None
+    time = heartbeats.last_report(cluster, backend) if frontend is cluster.acting_master else None
+    # Doris keeps this one as text, so a later change of time zone does not reach it.
+    reported = time and formats.time(time, zone=cluster.zone_at(time))
     status = (
         f'{{"lastSuccessReportTabletsTime":"{reported or "N/A"}","lastStreamLoadTime":-1,'
         f'"isQueryDisabled":{formats.flag(backend.query_disabled)},"isLoadDisabled":{formats.flag(backend.load_disabled)}'

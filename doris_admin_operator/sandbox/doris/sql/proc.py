@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import catalog, errors, formats, health, users
-from doris_admin_operator.sandbox.doris.sql import listings
+from doris_admin_operator.sandbox.doris.sql import listings, partitions
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 
 if TYPE_CHECKING:
@@ -15,12 +15,17 @@ if TYPE_CHECKING:
 
 _VIRTUAL_DATABASES = (catalog.Database(0, "information_schema"), catalog.Database(1, "mysql"))
 _HEALTH_COUNTS = ("Tablet", *health.Status, "ReplicaCompactionTooSlow", "Inconsistent", "Oversize", "Cloning")
-# Versions are not counted: a replica that missed writes is one behind this.
-_VISIBLE_VERSION = 2
-_PARTITION_COLUMNS = (
-    *("PartitionId", "PartitionName", "VisibleVersion", "State", "Buckets", "ReplicationNum", "StorageMedium"),
-    *("DataSize", "ReplicaAllocation"),
+_DATABASE_COLUMNS = (
+    *("DbId", "DbName", "TableNum", "Size", "Quota", "LastConsistencyCheckTime", "ReplicaCount", "ReplicaQuota"),
+    *("RunningTransactionNum", "TransactionQuota", "LastUpdateTime"),
 )
+_TABLE_COLUMNS = (
+    *("TableId", "TableName", "IndexNum", "PartitionColumnName", "PartitionNum", "State", "Type"),
+    *("LastConsistencyCheckTime", "ReplicaCount", "VisibleVersion", "VisibleVersionTime", "RunningTransactionNum"),
+    "LastUpdateTime",
+)
+_VIRTUAL_TABLES = {0: 52, 1: 2}
+_TABLE_STATISTICS_SECONDS = 60
 
 Counts = collections.Counter[str]
 
@@ -41,24 +46,17 @@ def _show_proc(call: Call) -> Result:
         case ["statistic"]:
             return _statistic(cluster)
         case ["jobs"]:
-            return _databases(cluster).keeping(("DbId", "DbName"))
+            return Result(("DbId", "DbName"), [(str(each.id), each.name) for each in all_databases(cluster)])
         case ["dbs"]:
             return _databases(cluster)
         case ["dbs", database_id]:
-            return _tables(_database(cluster, database_id))
-        case ["dbs", database_id, table_id, "partitions"]:
-            return _partitions(_table(cluster, database_id, table_id).partitions)
-        case ["dbs", database_id, table_id, "temp_partitions"]:
-            return _partitions(_table(cluster, database_id, table_id).temporary_partitions)
-        case ["dbs", database_id, table_id, "partitions", partition_id]:
+            return _tables(cluster, _database(cluster, database_id))
+        case ["dbs", database_id, table_id, "partitions" | "temp_partitions" as kind, *below] if len(below) <= 2:
             table = _table(cluster, database_id, table_id)
-            _partition(table, partition_id)
-            return Result(("IndexId", "IndexName", "State"), [(str(table.index_id), table.name, "NORMAL")])
-        case ["dbs", database_id, table_id, "partitions", partition_id, index_id]:
-            table = _table(cluster, database_id, table_id)
-            if index_id != str(table.index_id):
-                raise errors.refusal(f"Index[{index_id}] does not exist.")
-            return _replicas(_partition(table, partition_id))
+            if not below:
+                return partitions.listing(table, temporary=kind == "temp_partitions")
+            partition = _partition(table, below[0])
+            return partitions.replicas(table, partition, below[1]) if below[1:] else partitions.indexes(table)
     raise errors.refusal(f"Proc path '{path}' doesn't exist")
 
 
@@ -79,7 +77,7 @@ def _table(cluster: Cluster, database_id: str, table_id: str) -> catalog.Table:
             if not table.kind.has_tablets:
                 raise errors.refusal(f"Table[{table.name}] is not a OLAP or ELASTICSEARCH table")
             return table
-    raise errors.refusal(f"Unknown table, tableId={table_id}")
+    raise errors.refusal(f"Unknown table '{table_id}'")
 
 
 def _partition(table: catalog.Table, partition_id: str) -> catalog.Partition:
@@ -89,49 +87,41 @@ def _partition(table: catalog.Table, partition_id: str) -> catalog.Partition:
     raise errors.refusal(f"Partition[{partition_id}] does not exist")
 
 
-def _replica_count(partitions: Iterable[catalog.Partition]) -> int:
-    return sum(len(tablet.replicas) for partition in partitions for tablet in partition.tablets)
+def _table_count(database: catalog.Database) -> int:
+    return _VIRTUAL_TABLES.get(database.id, len(database.tables))
+
+
+def _replica_count(cluster: Cluster, table: catalog.Table) -> int:
+    """Doris counts them once a minute, so a new table shows none."""
+    is_new = cluster.world.now < table.created_at + _TABLE_STATISTICS_SECONDS
+    return 0 if is_new else sum(len(tablet.replicas) for tablet in table.tablets)
 
 
 def _databases(cluster: Cluster) -> Result:
-    rows: list[Row] = [(str(each.id), each.name, str(len(each.tables))) for each in all_databases(cluster)]
-    return Result(("DbId", "DbName", "TableNum"), rows)
-
-
-def _tables(database: catalog.Database) -> Result:
     rows: list[Row] = [
         (
-            *(str(table.id), table.name, str(len(table.partitions) if table.kind.has_tablets else 1)),
-            *("NORMAL" if table.kind.has_tablets else None, table.kind.value, str(_replica_count(table.partitions))),
+            *(str(database.id), database.name, str(_table_count(database))),
+            *(formats.size(partitions.data_bytes(database.tablets)), "8388608.000 TB", None),
+            str(sum(_replica_count(cluster, table) for table in database.tables.values())),
+            *("1073741824", "0", "10000", None),
         )
-        for table in database.tables.values()
+        for database in all_databases(cluster)
     ]
-    return Result(("TableId", "TableName", "PartitionNum", "State", "Type", "ReplicaCount"), rows)
+    return Result(_DATABASE_COLUMNS, rows)
 
 
-def _partitions(partitions: list[catalog.Partition]) -> Result:
-    rows: list[Row] = [
-        (
-            *(str(partition.id), partition.name, str(_VISIBLE_VERSION), "NORMAL", str(len(partition.tablets))),
-            *(str(sum(partition.allocation.values())), "HDD"),
-            formats.size(sum(tablet.size * len(tablet.replicas) for tablet in partition.tablets)),
-            catalog.describe(partition.allocation),
-        )
-        for partition in partitions
-    ]
-    return Result(_PARTITION_COLUMNS, rows)
-
-
-def _replicas(partition: catalog.Partition) -> Result:
-    """A tablet with no replica still has a row."""
+def _tables(cluster: Cluster, database: catalog.Database) -> Result:
     rows: list[Row] = []
-    for tablet in partition.tablets:
-        for replica in tablet.replicas.values():
-            versions = (_VISIBLE_VERSION - 1, _VISIBLE_VERSION) if replica.missed_writes else (_VISIBLE_VERSION, -1)
-            rows.append((str(tablet.id), str(replica.backend_id), *map(str, versions), "NORMAL"))
-        if not tablet.replicas:
-            rows.append((str(tablet.id), "-1", "-1", "-1", None))
-    return Result(("TabletId", "BackendId", "Version", "LstFailedVersion", "State"), rows)
+    for table in database.tables.values():
+        stored = table.kind.has_tablets
+        rows.append(
+            (
+                *(str(table.id), table.name, str(len(table.indexes)) if stored else None, None),
+                *(str(len(table.partitions) if stored else 1), "NORMAL" if stored else None, table.kind.value, None),
+                *(str(_replica_count(cluster, table)), str(partitions.VISIBLE_VERSION), None, "0", None),
+            )
+        )
+    return Result(_TABLE_COLUMNS, rows)
 
 
 def _by_database(cluster: Cluster, names: Sequence[str], count: Callable[[catalog.Database], Counts]) -> Result:
@@ -148,13 +138,13 @@ def _by_database(cluster: Cluster, names: Sequence[str], count: Callable[[catalo
 
 def _statistic(cluster: Cluster) -> Result:
     def count(database: catalog.Database) -> Counts:
-        partitions = [partition for table in database.tables.values() for partition in table.all_partitions]
+        tables, tablets = database.tables.values(), database.tablets
         return collections.Counter(
-            Table=len(database.tables),
-            Partition=len(partitions),
-            Index=len(partitions),
-            Tablet=sum(len(partition.tablets) for partition in partitions),
-            Replica=_replica_count(partitions),
+            Table=_table_count(database),
+            Partition=sum(len(table.all_partitions) for table in tables),
+            Index=sum(len(table.all_partitions) * (1 + len(table.rollups)) for table in tables),
+            Tablet=len(tablets),
+            Replica=sum(len(tablet.replicas) for tablet in tablets),
         )
 
     return _by_database(cluster, ("Table", "Partition", "Index", "Tablet", "Replica"), count)

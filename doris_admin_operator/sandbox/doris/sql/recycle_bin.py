@@ -1,5 +1,6 @@
 """SHOW CATALOG RECYCLE BIN, and RECOVER."""
 
+import datetime
 from collections.abc import Callable
 
 from doris_admin_operator.sandbox.doris import catalog, errors, formats, recycling, tables, users
@@ -11,16 +12,16 @@ _ORDER = ("Database", "Table", "Partition")
 
 def _show(call: Call) -> Result:
     call.words.end()
-    rows = sorted(map(_row, call.cluster.catalog.recycle_bin), key=lambda row: (_ORDER.index(str(row[0])), row[1]))
-    return Result(_COLUMNS, rows)
+    rows = [_row(dropped, call.cluster.zone) for dropped in call.cluster.catalog.recycle_bin]
+    return Result(_COLUMNS, sorted(rows, key=lambda row: (_ORDER.index(str(row[0])), row[1])))
 
 
-def _row(dropped: catalog.Recycled) -> Row:
+def _row(dropped: catalog.Recycled, zone: datetime.tzinfo) -> Row:
     parts = (dropped.database, dropped.table, dropped.partition)
     named = dropped.partition or dropped.table or dropped.database
     return (
         *(_ORDER[parts.index(named)], named.name, *(str(part.id) if part else "" for part in parts)),
-        formats.time(dropped.dropped_at),
+        formats.time(dropped.dropped_at, zone=zone),
         *(formats.size(sum(tablet.size * len(tablet.replicas) for tablet in dropped.tablets)), formats.size(0)),
     )
 

@@ -3,28 +3,18 @@
 import dataclasses
 import re
 
-from doris_admin_operator.sandbox.doris import catalog, errors, formats, members, tables, users
+from doris_admin_operator.sandbox.doris import allocations, catalog, errors, formats, members, tables, users
 from doris_admin_operator.sandbox.doris.sql import proc, tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 
 _DATABASE_NAME = re.compile(r"[^\W\d_][\w-]{0,255}")
-_DEMAND = re.compile(r"\s*tag\.location\.(\w+)\s*:\s*(\d+)\s*")
 _DEFAULT_BUCKETS = 10
 _DEFAULT_REPLICAS = 3
 _DAY = 86400
 
 
 def read_allocation(properties: dict[str, str], prefix: str = "") -> catalog.Allocation | None:
-    written = properties.get(f"{prefix}replication_allocation")
-    if written is None and f"{prefix}replication_num" in properties:
-        written = f"tag.location.{members.DEFAULT_LOCATION}: {properties[f'{prefix}replication_num']}"
-    if written is None:
-        return None
-    demands = [_DEMAND.fullmatch(part) for part in written.split(",")]
-    allocation = {demand[1]: int(demand[2]) for demand in demands if demand}
-    if not all(demands) or not all(allocation.values()):
-        raise errors.refusal(f"Invalid replication allocation property: {written}")
-    return allocation
+    return allocations.read(properties, prefix)
 
 
 def read_min_load_replicas(properties: dict[str, str], allocation: catalog.Allocation) -> int | None:
@@ -41,13 +31,14 @@ def default_allocation() -> catalog.Allocation:
 def _create_database(call: Call) -> None:
     optional = call.words.accept("IF NOT EXISTS")
     name = call.words.dotted_name()[-1]
-    call.words.properties()
+    allocation = allocations.read(call.words.properties())
     call.words.end()
     if not _DATABASE_NAME.fullmatch(name):
         raise errors.refusal(f"Incorrect database name '{name}'")
-    call.require(users.CREATE, database=name)
+    if not call.user.may(users.CREATE, name):
+        raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
     if all(database.name != name for database in proc.all_databases(call.cluster)):
-        tables.create_database(call.cluster, name)
+        tables.create_database(call.cluster, name).allocation = allocation
     elif not optional:
         raise errors.refusal(f"Can't create database '{name}'; database exists")
 
@@ -73,7 +64,7 @@ def _create_table(call: Call) -> None:
     clauses = _read_table_clauses(words)
     database = database_to_change(call, database_name, name, users.CREATE)
     if not (optional and name in database.tables):
-        tables.create_table(call.cluster, database, _shape(call, name, columns, kind, clauses))
+        tables.create_table(call.cluster, database, _shape(call, database, name, columns, kind, clauses))
 
 
 @dataclasses.dataclass(slots=True)
@@ -105,17 +96,19 @@ def _read_table_clauses(words: tokens.Words) -> _Clauses:
     return clauses
 
 
-def _shape(call: Call, name: str, columns: str, kind: catalog.TableKind, clauses: _Clauses) -> tables.Shape:
+def _shape(
+    call: Call, database: catalog.Database, name: str, columns: str, kind: catalog.TableKind, clauses: _Clauses
+) -> tables.Shape:
     if clauses.external:
         return tables.Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
-    properties = clauses.properties
-    allocation = read_allocation(properties) or default_allocation()
+    properties, forced = clauses.properties, allocations.forced(call.frontend)
+    allocation = forced or allocations.read(properties) or database.allocation or default_allocation()
     tables.check_allocation(call.cluster, allocation)
     named = clauses.partitions if clauses.partitioned else [name]
     shapes = [tables.PartitionShape(partition, allocation, clauses.buckets) for partition in named]
     dynamic = None
     if properties.get("dynamic_partition.enable") == "true":
-        dynamic = read_allocation(properties, "dynamic_partition.") or allocation
+        dynamic = forced or allocations.read(properties, "dynamic_partition.") or allocation
         shapes += _first_dynamic_partitions(call, properties, dynamic, clauses.buckets)
     defaults = catalog.Defaults(allocation, clauses.buckets, dynamic, read_min_load_replicas(properties, allocation))
     colocate_group = properties.get("colocate_with")
@@ -151,6 +144,13 @@ def _drop_table(call: Call) -> None:
     if name in database.tables or not optional:
         table = tables.find_table(database, name)
         tables.drop_table(call.cluster, database, table, force=force or "MATERIALIZED" in call.opening)
+
+
+def _truncate_table(call: Call) -> None:
+    (database_name, name), force = call.read_qualified_name(), call.words.accept("FORCE")
+    call.words.end()
+    database = database_to_change(call, database_name, name, users.LOAD)
+    tables.truncate(call.cluster, database, tables.find_table(database, name), force=force)
 
 
 def database_to_change(call: Call, database: str, table: str, privilege: str) -> catalog.Database:
@@ -200,6 +200,7 @@ STATEMENTS = {
     "DROP TABLE": Statement(_drop_table),
     "DROP MATERIALIZED VIEW": Statement(_drop_table),
     "DROP VIEW": Statement(_drop_table),
+    "TRUNCATE TABLE": Statement(_truncate_table),
     "USE": Statement(_use, Runs.LOCALLY),
     "SHOW DATABASES": Statement(_show_databases, Runs.LOCALLY),
     "SHOW TABLES": Statement(_show_tables, Runs.LOCALLY),

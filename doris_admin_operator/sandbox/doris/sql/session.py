@@ -12,7 +12,9 @@ from doris_admin_operator.sandbox.doris.sql import (
     alteration,
     calls,
     config,
+    grants,
     listings,
+    partitions,
     proc,
     recycle_bin,
     repositories,
@@ -27,7 +29,10 @@ if TYPE_CHECKING:
     from doris_admin_operator.sandbox.doris import faults, processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
 
-_SUBJECTS = (accounts, alteration, config, listings, proc, recycle_bin, repositories, schema, select, snapshots, system)
+_SUBJECTS = (
+    *(accounts, alteration, config, grants, listings, partitions, proc, recycle_bin, repositories, schema, select),
+    *(snapshots, system),
+)
 _STATEMENTS = {opening: statement for module in _SUBJECTS for opening, statement in module.STATEMENTS.items()}
 _LONGEST_OPENING = max(len(opening.split()) for opening in _STATEMENTS)
 _PASSWORD = re.compile(r"""(IDENTIFIED\s+BY|SET\s+PASSWORD[^=]*=).*""", re.IGNORECASE | re.DOTALL)
@@ -41,7 +46,7 @@ class Session:
         self.database: str | None = None
         self.forward_to_master = True
         self._open = True
-        process.connections += 1
+        process.connections[user] += 1
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +57,7 @@ class Session:
     def close(self) -> None:
         if self._open:
             self._open = False
-            self.process.connections -= 1
+            self.process.connections[self.user] -= 1
 
     def execute(self, sql: str) -> calls.Result:
         if not (self._open and self.process.running):
@@ -81,10 +86,24 @@ class Session:
     def master(self) -> processes.Process:
         master = self.cluster.acting_master
         if master is None:
-            raise errors.SqlError(
-                errors.STATEMENT_FAILED, "Exception, msg: Node catalog is not ready, please wait for a while."
-            )
+            raise errors.SqlError(errors.STATEMENT_FAILED, self._fail_to_forward())
+        self.process.forwards_to = master.id
         return master
+
+    def _fail_to_forward(self) -> str:
+        """Return the error's text. The FE tries its last master until it finds its own metadata too old."""
+        cluster, leader = self.cluster, self.cluster.leader
+        connected_to, self.process.forwards_to = self.process.forwards_to, None
+        waited = cluster.world.now - (cluster.masterless_since or cluster.world.now)
+        if leader is None or waited >= self.process.number("meta_delay_toleration_second"):
+            return "Exception, msg: Node catalog is not ready, please wait for a while."
+        if connected_to != leader.id:
+            return "Exception, msg: Failed to get master client."
+        return (
+            f"ForwardToMasterException, msg: forward to master FE TNetworkAddress(hostname:{leader.launch.host}, "
+            f"port:{leader.ports['rpc_port']}), statement id: 1 : failed, cause: Unknown exception, "
+            "java.net.SocketException: Broken pipe"
+        )
 
     def _run(self, opening: str, words: tokens.Words) -> calls.Result:
         handler, runs, privileges = _STATEMENTS[opening]

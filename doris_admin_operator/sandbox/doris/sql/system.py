@@ -2,7 +2,7 @@
 
 import re
 
-from doris_admin_operator.sandbox.doris import cloud, elections, errors, members, membership, users
+from doris_admin_operator.sandbox.doris import cloud, elections, errors, formats, members, membership, users
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Statement
 
 _LOCATION = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,32}")
@@ -47,8 +47,11 @@ def _add_frontend(call: Call) -> None:
     call.words.end()
     if call.cluster.cloud:
         cloud.add_frontend(call.cluster, role, address)
-    elif call.cluster.frontend_at(address):
-        raise errors.refusal(f"frontend already exists {address}")
+    elif known := call.cluster.frontend_at(address):
+        raise errors.refusal(
+            f"frontend already exists name: {known.name}, role: {known.role}, {address}, "
+            f"is alive: {formats.flag(known.alive)}"
+        )
     else:
         membership.add_frontend(call.cluster, role, address)
 
@@ -138,6 +141,7 @@ def _add_brokers(call: Call) -> None:
     for address in addresses:
         call.cluster.brokers[name, address] = members.Broker(address=address, name=name)
         call.cluster.hosts.add(address.host)
+    call.cluster.broker_names.add(name)
     call.cluster.journal()
 
 
@@ -146,13 +150,15 @@ def _drop_brokers(call: Call) -> None:
     known = [address for listed, address in call.cluster.brokers if listed == name]
     addresses = known if "ALL" in call.opening else _read_addresses(call)
     call.words.end()
-    if not known:
+    if name not in call.cluster.broker_names:
         raise errors.refusal(f"Unknown broker name({name})")
     for address in addresses:
         if address not in known:
             raise errors.refusal(f"Broker({address}) has not in brokers.")
     for address in addresses:
         call.cluster.brokers.pop((name, address), None)
+    if "ALL" in call.opening:
+        call.cluster.broker_names.remove(name)
     call.cluster.journal()
 
 

@@ -1,0 +1,170 @@
+"""How closely a cell must agree. A column that is not named here must agree exactly."""
+
+import datetime
+import json
+import re
+
+from tests.simulator.recorded import corpus
+
+# The operator reads none of these: test_parsers.py checks that.
+UNCOMPARED = {
+    "when a member came and last answered": {"LiveSince", "LastHeartbeat", "HeartbeatFailureCounter"},
+    "the machines": {"CpuCores", "Memory"},
+    "keys, ranges and storage media, which tables do not have here": {
+        *("PartitionColumnName", "PartitionKey", "Range", "DistributionKey", "StorageMedium", "CooldownTime"),
+    },
+    "the contents of tables": {
+        *("DataSize", "LocalDataSize", "Size", "RowCount", "SchemaHash", "Session Variables"),
+        *("SyncWithBaseTables", "UnsyncTables"),
+    },
+    "versions, which are not counted": {"VisibleVersion", "CommittedVersion", "VisibleVersionCount", "VersionCount"},
+    "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime"},
+    "a replica's own id and links": {"ReplicaId", "PathHash", "Path", "MetaUrl", "CompactionStatus"},
+    "an account's comment, and its roles, which are kept only as their privileges": {"Comment", "Roles"},
+}
+_UNCOMPARED = set().union(*UNCOMPARED.values())
+
+# Each id must stand for the same thing throughout a recording.
+_IDS = ("BackendId", "DbId", "TableId", "PartitionId", "IndexId", "TabletId")
+
+# Which tablets are in these states depends on where their replicas happen to be, so only the total counts, and only
+# whether it is zero. TabletNum and UnrecoverableNum must agree exactly, for each database.
+_AILMENTS = (
+    *("ReplicaMissingNum", "VersionIncompleteNum", "ReplicaRelocatingNum", "ReplicaMissingForTagNum"),
+    *("ForceRedundantNum", "ColocateMismatchNum"),
+)
+# Clones take no time on the stand-in backends, and deleting a spare replica takes none in the simulator.
+_FLEETING = ("CloningNum", "RedundantNum", "ColocateRedundantNum")
+
+_REPLICA_PROPERTY = re.compile(
+    r'^"((?:dynamic_partition\.)?replication_allocation|dynamic_partition\.enable|min_load_replica_num|colocate_with)"'
+    r' = "(.*)"',
+    re.MULTILINE,
+)
+_VARYING_TEXT = {
+    r"fe_[0-9a-f_]+": "<an FE's name>",
+    r"@'?127\.[\d.]+'": "@<the client>'",
+    r"statement id: \d+": "statement id",
+    # Doris names the first partition that it meets, in the order of a hash table.
+    r"partition \S+ of table \S+ 's": "a partition's",
+    r"(?<=\{ )tag\.location[^}]+(?= \})": lambda found: _allocation(found[0]),
+    # Pages of detail follow these.
+    r"(?s)(Failed to find enough backend|Node catalog is not ready).*": r"\1",
+}
+
+
+def error_text(text):
+    for pattern, replacement in _VARYING_TEXT.items():
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def row_key(row):
+    """What pairs a recorded row with a simulated one. Doris's order is that of a hash table."""
+    if "Host" in row:
+        return row["Host"], row.get("HeartbeatPort") or row.get("EditLogPort") or row["Port"]
+    names = ("DbName", "TableName", "PartitionName", "IndexName", "Key", "UserIdentity", "Name")
+    if name := next((name for name in names if name in row), None):
+        return (row[name],)
+    # Replicas come in the order of their tablets.
+    return () if "TabletId" in row else tuple(map(str, comparable(row).values()))
+
+
+def id_columns(row):
+    """The backends of a tablet are chosen at random, so their ids may differ."""
+    return [column for column in _IDS if column in row and not (column == "BackendId" and "TabletId" in row)]
+
+
+def comparable(row):
+    """Reduce a row to what must agree, but for its ids."""
+    kept = {column: cell for column, cell in row.items() if column not in _UNCOMPARED and column not in _IDS}
+    if "HealthyNum" in row:
+        return kept | _tablet_health(row)
+    rules = _FRONTEND if "IsMaster" in row else _BACKEND if "HeartbeatPort" in row else _CATALOG
+    if "TabletId" in row:
+        # Versions are not counted, but a replica that has failed none says so.
+        kept |= {"Version": int(row["Version"]) > 0, "LstSuccessVersion": row["LstSuccessVersion"] == row["Version"]}
+    kept |= {column: rule(row[column]) for column, rule in rules.items() if row.get(column)}
+    if "HeartbeatPort" in row:
+        kept["has reported since its start"] = _has_reported(row)
+    return kept
+
+
+def _tablet_health(row):
+    is_total = row["DbId"] == "Total"
+    unwell = sum(int(row[column]) for column in (*_AILMENTS, "UnrecoverableNum", *_FLEETING[1:]))
+    return {
+        **{column: is_total and _is_zero(row[column]) for column in _AILMENTS},
+        **dict.fromkeys(_FLEETING),
+        "HealthyNum": "the rest" if int(row["HealthyNum"]) + unwell == int(row["TabletNum"]) else row["HealthyNum"],
+    }
+
+
+def _is_zero(cell):
+    return "zero" if cell == "0" else "more"
+
+
+def _time(cell):
+    """Keep the format, and the time zone to the nearest eight hours."""
+    if cell == "N/A":
+        return cell
+    time = datetime.datetime.strptime(f"{cell}Z", "%Y-%m-%d %H:%M:%S%z")
+    return f"a time in UTC+{8 * round((time - corpus.RECORDED_AT) / datetime.timedelta(hours=8))}"
+
+
+def _size(cell):
+    return "a size" if re.fullmatch(r"0\.000 |\d+\.\d{3} [KMGT]?B", cell) else cell
+
+
+def _capacity(cell):
+    """Keep what a backend shows before its first report of disks."""
+    return cell if cell in ("0.000 ", "1.000 B") else _size(cell)
+
+
+def _percentage(cell):
+    return re.sub(r"^\d+\.\d\d %$", "a percentage", cell)
+
+
+def _release(cell):
+    return re.sub(r"^(doris-\d+\.\d+)\.\d+-.+", r"\1", cell)
+
+
+def _heartbeat_error(cell):
+    """The first heartbeat to a dead FE goes over the old connection."""
+    return cell.replace("Socket is closed by peer.", "java.net.ConnectException: Connection refused")
+
+
+def _allocation(cell):
+    return ", ".join(sorted(cell.split(", ")))
+
+
+def _status(cell):
+    status = json.loads(cell)
+    return status | {"lastSuccessReportTabletsTime": _time(status["lastSuccessReportTabletsTime"])}
+
+
+def _has_reported(row):
+    reported = json.loads(row["Status"])["lastSuccessReportTabletsTime"]
+    return reported != "N/A" and reported >= row["LastStartTime"]
+
+
+def _replica_properties(definition):
+    return {key: _allocation(value) for key, value in _REPLICA_PROPERTY.findall(definition)}
+
+
+_MEMBER = {"LastStartTime": _time, "Version": _release, "ErrMsg": _heartbeat_error}
+_FRONTEND = _MEMBER | {"Name": error_text, "ClusterId": str.isdecimal, "ReplayedJournalId": _is_zero}
+_BACKEND = _MEMBER | {
+    **dict.fromkeys(("AvailCapacity", "TotalCapacity"), _capacity),
+    **dict.fromkeys(("UsedPct", "MaxDiskUsedPct"), _percentage),
+    "DataUsedCapacity": _size,
+    "TabletNum": _is_zero,
+    "Status": _status,
+}
+_CATALOG = {
+    **dict.fromkeys(("ReplicaAllocation", "REPLICA_ALLOCATION"), _allocation),
+    **dict.fromkeys(("Create Table", "Create Materialized View"), _replica_properties),
+    # A move that is under way adds one.
+    "ReplicaCount": _is_zero,
+    "DropTime": _time,
+}
