@@ -61,6 +61,13 @@ def test_a_database_and_a_table_can_take_other_names(rig):
     assert rig.doris.catalog.databases["copy"].tables["old orders"].partitions[0].allocation == {"default": 2}
 
 
+def test_overwriting_with_another_replica_count_takes_an_atomic_restore(rig):
+    spec = {"overwrite": True, "replicas": 2, "databases": [{"name": "销售"}]}
+    assert "different replication num" in finish(rig, restore(**spec), "JobFailed")
+    finish(rig, restore("atomic", properties={"atomic_restore": "true"}, **spec))
+    assert rig.doris.catalog.databases["销售"].tables["orders"].partitions[0].allocation == {"default": 2}
+
+
 def test_a_second_restore_of_a_snapshot_is_not_mistaken_for_the_first(rig):
     for name in "once", "twice":
         finish(rig, restore(name, overwrite=True, databases=[{"name": "sales"}]))

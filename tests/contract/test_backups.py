@@ -13,13 +13,12 @@ KEYS = {
 }
 TIMEOUT, IGNORE_TEMPORARY = "backup_job_default_timeout_ms", "ignore_backup_tmp_partitions"
 RESTORE_PROPERTIES = [
-    {"reserve_replica": "true"},
+    {"reserve_replica": "true", "reserve_dynamic_partition_enable": "true"},
     {"replication_num": "2"},
     {"replication_allocation": "tag.location.default: 2"},
-    {"reserve_dynamic_partition_enable": "true"},
     {"atomic_restore": "true", "clean_tables": "true", "clean_partitions": "true"},
 ]
-NEWER_RESTORE_PROPERTIES = [{"reserve_colocate": "true"}, {"atomic_restore": "true", "force_replace": "true"}]
+NEWER_RESTORE_PROPERTIES = [{"reserve_colocate": "true", "atomic_restore": "true", "force_replace": "true"}]
 
 
 @pytest.fixture(params=["root", "ADMIN_PRIV alone"])
@@ -240,16 +239,27 @@ def test_a_restore_takes_each_documented_property(doris, database, create_table,
     run(BACKUP, statements.backup(database, "saved", repository))
     timestamp = doris.snapshots(repository, "saved")[0].timestamp
 
-    def restore(properties):
-        return statements.restore(database, "saved", repository, timestamp, properties=properties)
+    def restore(name, properties):
+        chosen = {"tables": ["t"], "renames": {"t": name}}
+        return statements.restore(database, "saved", repository, timestamp, properties=properties, **chosen)
 
-    known = RESTORE_PROPERTIES + (NEWER_RESTORE_PROPERTIES if is_line_four(doris) else [])
-    for properties in known:
-        doris.execute(restore(properties))
-        assert doris.recent_jobs(RESTORE, database)[-1].running
-        doris.execute(statements.cancel_job(RESTORE, database))
+    for number, properties in enumerate(RESTORE_PROPERTIES + (NEWER_RESTORE_PROPERTIES if is_line_four(doris) else [])):
+        run(RESTORE, restore(f"copy{number}", properties))
+        assert f"copy{number}" in doris.tables(database)
     with pytest.raises(errors.Refused, match="no_such_property"):
-        doris.execute(restore({"no_such_property": "true"}))
+        doris.execute(restore("t", {"no_such_property": "true"}))
+
+
+def test_only_an_atomic_restore_changes_the_replica_count_of_a_table_that_exists(
+    target, doris, database, create_table, repository, run
+):
+    create_table("t")
+    run(BACKUP, statements.backup(database, "saved", repository))
+    snapshot = database, "saved", repository, doris.snapshots(repository, "saved")[0].timestamp
+    doris.execute(statements.restore(*snapshot, properties={"replication_num": "2"}))
+    job = target.until(lambda: not (last := doris.recent_jobs(RESTORE, database)[-1]).running and last)
+    assert "has different replication num '3'" in job.error
+    run(RESTORE, statements.restore(*snapshot, properties={"replication_num": "2", "atomic_restore": "true"}))
 
 
 def test_a_job_that_never_got_an_id_gives_its_place_to_the_next(doris, database, create_table, repository):

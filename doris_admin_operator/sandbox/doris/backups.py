@@ -210,6 +210,8 @@ def _check_targets(cluster: Cluster, job: Job) -> None:
             raise _Failure(f"Not support to restore to local table {shape.name} with colocate group.")
         if existing and existing.schema != shape.schema and not replaces:
             raise _Failure(f"Table {shape.name} already exist but with different schema")
+        if existing and "atomic_restore" not in job.options:
+            _check_replica_counts(existing, shape)
         demands = [] if cluster.cloud or existing else [part.allocation for part in shape.partitions]
         for location, count in (demand for allocation in demands for demand in allocation.items()):
             if count > locations.count(location):
@@ -220,11 +222,22 @@ def _check_targets(cluster: Cluster, job: Job) -> None:
     job.backend_ids = [backend.id for backend in storing]
 
 
+def _check_replica_counts(existing: catalog.Table, shape: tables.Shape) -> None:
+    restored = {part.name: sum(part.allocation.values()) for part in shape.partitions}
+    for partition in existing.partitions:
+        count = sum(partition.allocation.values())
+        if restored.get(partition.name, count) != count:
+            raise _Failure(
+                f"Partition {partition.name} in table {existing.name} has different replication num '{count}' "
+                f"with partition in repository, which is {restored[partition.name]}"
+            )
+
+
 def _commit(cluster: Cluster, job: Job) -> None:
     database = job.database
     for shape in job.tables:
         existing = database.tables.get(shape.name)
-        if existing and existing.partitions:
+        if existing and existing.partitions and "atomic_restore" not in job.options:
             shape = shape.with_allocation(existing.partitions[0].allocation)
         restored = tables.build_table(cluster, database, shape)
         if existing:
