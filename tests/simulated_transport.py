@@ -31,6 +31,14 @@ class SimulatedTransport:
         except simulated.Unreachable as error:
             raise errors.Unreachable(f"cannot connect to {address}: {error}") from None
 
+    def transfer_master(self, ip, port, successors):
+        try:
+            self.world.transfer_master(ip, port, successors)
+        except simulated.JournalError as error:
+            raise errors.Refused(f"the journal refuses: {error.message} {error.reason}") from None
+        except simulated.Unreachable as error:
+            raise errors.Unreachable(f"cannot connect to {members.address(ip, port)}: {error}") from None
+
     def pause(self, seconds):
         pass
 

@@ -1,13 +1,11 @@
-"""The state of the data, what it asks of the backends, and the settings that govern its moves."""
+"""The state of the data, and the settings that govern its moves."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from doris_admin_operator.doris import errors, rows
-
-_SHARE = re.compile(r"\s*tag\.location\.([^\s:,]+)\s*:\s*(\d{1,9})\s*")
+from doris_admin_operator.doris.catalog import INTERNAL_DATABASE
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +19,8 @@ class TabletHealth:
     need_further_repair: int = 0
     unrecoverable: int = 0
     cloning: int = 0
+    unrecoverable_internal: int = 0
+    """Those of `unrecoverable` that belong to Doris's own tables."""
 
     @classmethod
     def from_rows(cls, result: Sequence[rows.Row]) -> Self:
@@ -37,26 +37,10 @@ class TabletHealth:
             need_further_repair=rows.integer(row, "NeedFurtherRepairNum", 0),
             unrecoverable=rows.integer(row, "UnrecoverableNum"),
             cloning=rows.integer(row, "CloningNum", 0),
+            unrecoverable_internal=sum(
+                rows.integer(each, "UnrecoverableNum") for each in result if each.get("DbName") == INTERNAL_DATABASE
+            ),
         )
-
-
-@dataclass(frozen=True, slots=True)
-class ReplicaDemand:
-    """One replica allocation in use: replicas by location tag, and a table (`db.t`) that has it."""
-
-    table: str
-    replicas: Mapping[str, int]
-
-    @classmethod
-    def parse(cls, table: str, allocation: str) -> Self:
-        """Read `tag.location.a: 2, tag.location.b: 1`."""
-        replicas = {}
-        for part in allocation.split(","):
-            share = _SHARE.fullmatch(part)
-            if share is None:
-                raise errors.Malformed(f"{table} has the unreadable replica allocation {allocation!r:.120}")
-            replicas[share[1]] = int(share[2])
-        return cls(table, dict(sorted(replicas.items())))
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +53,8 @@ class Settings:
     disable_colocate_balance: bool = False
     disable_tablet_scheduler: bool = False
     drop_backend_after_decommission: bool = True
+    min_load_replicas: int | None = None
+    recycle_bin_seconds: int = 86400
 
     @classmethod
     def from_rows(cls, result: Sequence[rows.Row]) -> Self:
@@ -80,6 +66,8 @@ class Settings:
             disable_colocate_balance=rows.flag(values, "disable_colocate_balance"),
             disable_tablet_scheduler=rows.flag(values, "disable_tablet_scheduler"),
             drop_backend_after_decommission=rows.flag(values, "drop_backend_after_decommission"),
+            min_load_replicas=max(rows.integer(values, "min_load_replica_num", 0), 0) or None,
+            recycle_bin_seconds=rows.integer(values, "catalog_trash_expire_second"),
         )
 
 

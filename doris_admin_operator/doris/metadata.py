@@ -12,13 +12,18 @@ from doris_admin_operator.doris import (
     jobs,
     members,
     quoting,
+    recycle_bin,
     refusals,
+    replication,
     retrying,
     rows,
     statements,
     templates,
+    view_health,
 )
+from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.earlier_reads import EarlierReads
 from doris_admin_operator.doris.http_reads import wal_count
 from doris_admin_operator.doris.transport import Connection, Endpoint, Transport
 
@@ -27,19 +32,24 @@ __all__ = ["Metadata", "OnRead", "wal_count"]
 OnRead = Callable[[str], contextlib.AbstractContextManager[str | None]]
 """Wraps each read that is sent, and yields the id for its SQL comment."""
 
-_SETTING_PATTERNS = ("storage_%", "disable_%", "drop_backend_after_decommission")
-
 
 class Metadata:
     """A context manager that logs in on entry. It does not retry that: the caller has other FEs to try."""
 
     def __init__(
-        self, transport: Transport, endpoint: Endpoint, credentials: Credentials, on_read: OnRead | None = None
+        self,
+        transport: Transport,
+        endpoint: Endpoint,
+        credentials: Credentials,
+        on_read: OnRead | None = None,
+        earlier: EarlierReads | None = None,
     ) -> None:
         self.endpoint = endpoint
         self._transport = transport
         self._credentials = credentials
         self._on_read = on_read
+        self._earlier = earlier or EarlierReads()
+        self._plain_tablets: dict[int, int] | None = None
         self._connection: Connection | None = None
         self._entered = False
 
@@ -61,6 +71,9 @@ class Metadata:
             if may_have_run:
                 raise errors.ReplyLost(str(error)) from None
             raise
+        finally:
+            if statement.name == statements.Name.RAISE_INTERNAL_REPLICAS:
+                self._earlier.census.doubt(catalog.INTERNAL_DATABASE)
 
     def frontends(self) -> tuple[members.Frontend, ...]:
         """The master's list, whichever FE is asked."""
@@ -76,17 +89,31 @@ class Metadata:
         return tuple(map(members.Broker.from_row, self._read("show_brokers")))
 
     def tablet_health(self) -> health.TabletHealth:
-        return health.TabletHealth.from_rows(self._read("show_tablet_health", slow=True))
+        """Of the tables, without asynchronous materialized views."""
+        listed = self._read("show_tablet_health", slow=True)
+        databases = (row for row in listed if row.get("DbId") != "Total")
+        self._plain_tablets = {rows.integer(row, "DbId"): rows.integer(row, "TabletNum") for row in databases}
+        return health.TabletHealth.from_rows(listed)
 
-    def replica_demands(self) -> tuple[health.ReplicaDemand, ...]:
-        """Every allocation in use, also by tables that the user cannot see."""
-        return catalog.replica_demands(self._read)
+    def view_health(self) -> view_health.ViewHealth:
+        if self._plain_tablets is None:
+            self.tablet_health()
+        self._earlier.views = view_health.read_health(self._read, self._plain_tablets or {}, self._earlier.views)
+        return self._earlier.views
+
+    def replication(self, freshness: Freshness = Freshness.FRESH) -> replication.Replication:
+        """The allocations in use, also by tables that the user cannot see."""
+        return self._earlier.census.replication(self._read, freshness)
+
+    def recycle_bin(self, freshness: Freshness = Freshness.FRESH) -> recycle_bin.RecycleBin:
+        earlier, census = self._earlier, self._earlier.census
+        if freshness is Freshness.FRESH or not census.is_recent(earlier.recycle_bin_time):
+            earlier.recycle_bin = recycle_bin.read_bin(self._read, census.now, census.second)
+            earlier.recycle_bin_time = census.now
+        return earlier.recycle_bin
 
     def settings(self) -> health.Settings:
-        patterns = (quoting.string(pattern, "a setting's name") for pattern in _SETTING_PATTERNS)
-        return health.Settings.from_rows(
-            [row for pattern in patterns for row in self._read("show_frontend_config", pattern=pattern)]
-        )
+        return health.Settings.from_rows(self._read("show_frontend_config", pattern=quoting.string("%", "a pattern")))
 
     def http_health(self) -> health.HttpHealth:
         return http_reads.frontend_health(self._transport, self.endpoint, self._credentials)
@@ -107,8 +134,7 @@ class Metadata:
         number = next((number for number, name in catalog.databases(self._read).items() if name == database), None)
         if number is None:
             return None
-        listed = self._read("show_database_tables", slow=True, database_id=str(number))
-        return {rows.text(row, "TableName"): rows.text(row, "Type") for row in listed}
+        return {table.name: table.type for table in catalog.tables(self._read, number).values()}
 
     def frontend_setting(self, key: str) -> str | None:
         """This FE's value of a setting, or None if its release has no such setting."""
@@ -116,8 +142,10 @@ class Metadata:
         return next((rows.text(row, "Value") for row in listed if row.get("Key") == key), None)
 
     def running_jobs(self) -> tuple[jobs.Job, ...]:
-        """Everyone's backups and restores. Raises `MissingPrivilege` unless it can look into every database."""
-        return catalog.running_jobs(self._read)
+        """Anyone's running jobs, of one database. Raises `MissingPrivilege` at one that it may not look into."""
+        running = catalog.running_jobs(self._read, self._earlier.database_with_job)
+        self._earlier.database_with_job = running[0].database if running else None
+        return running
 
     def recent_jobs(self, kind: jobs.JobKind, database: str) -> tuple[jobs.Job, ...]:
         """The database's last few jobs of that kind, oldest first."""

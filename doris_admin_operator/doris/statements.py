@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from doris_admin_operator.doris import errors, jobs, masking, members, quoting, templates
+from doris_admin_operator.doris import errors, jobs, masking, members, quoting, replication, templates
 
 
 class Name(StrEnum):
@@ -30,6 +30,7 @@ class Name(StrEnum):
     DROP_FRONTEND = "drop_frontend"
     DROP_REPOSITORY = "drop_repository"
     GRANT_NODE_PRIV = "grant_node_priv"
+    RAISE_INTERNAL_REPLICAS = "raise_internal_replicas"
     RESTORE_DATABASE = "restore_database"
     RESTORE_TABLES = "restore_tables"
     SET_FRONTEND_CONFIG = "set_frontend_config"
@@ -91,6 +92,14 @@ def drop_brokers(name: str, addresses: Iterable[str]) -> Statement:
 def set_frontend_config(key: str, value: str | bool) -> Statement:
     text = str(value).lower() if isinstance(value, bool) else value
     return _plain(Name.SET_FRONTEND_CONFIG, setting=quoting.properties({key: text}))
+
+
+def raise_internal_replicas(table: str, allocation: replication.Allocation) -> Statement:
+    return _plain(
+        Name.RAISE_INTERNAL_REPLICAS,
+        table=quoting.identifier(table, "table name"),
+        allocation=quoting.string(str(allocation), "the replica allocation"),
+    )
 
 
 def set_own_password(password: str) -> Statement:

@@ -1,10 +1,11 @@
 """How requests reach Doris. Tests put the simulator here."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from doris_admin_operator.doris import http_client, sql_client
+from doris_admin_operator.doris import http_client, journal, sql_client
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.endpoints import Endpoint, Tls
 
@@ -29,6 +30,9 @@ class Transport(Protocol):
         self, host: str, port: int, path: str, credentials: Credentials | None = None, tls: Tls | None = None
     ) -> tuple[int, str]: ...
 
+    def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
+        """Ask the master's journal, once, to make one of these followers master."""
+
     def pause(self, seconds: float) -> None:
         """Wait before a read is tried again."""
 
@@ -46,6 +50,9 @@ class NetworkTransport:
         self, host: str, port: int, path: str, credentials: Credentials | None = None, tls: Tls | None = None
     ) -> tuple[int, str]:
         return http_client.get(host, port, path, credentials, tls, self.timeout)
+
+    def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
+        journal.transfer_master(ip, port, successors, self.timeout)
 
     def pause(self, seconds: float) -> None:
         time.sleep(seconds)

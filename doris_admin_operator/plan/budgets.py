@@ -56,4 +56,6 @@ def _may_lose_one(draft: Draft, rosters: Sequence[Roster], current: kinds.Object
     if current and current["spec"].get("maxUnavailable"):
         return True
     fresh = draft.read(snapshot.TABLET_HEALTH)
-    return not isinstance(fresh, snapshot.Unreadable) and not settling.degraded(fresh)
+    return not (
+        isinstance(fresh, snapshot.Unreadable) or settling.degraded(fresh) or settling.why_views_are_short(draft)
+    )

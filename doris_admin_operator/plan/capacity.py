@@ -4,10 +4,18 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import health, members
+from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.doris.replication import Source
 from doris_admin_operator.plan import snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
+
+_PURPOSE_AND_LOWERING = {
+    Source.PARTITIONS: ("", "replication"),
+    Source.DEFAULT: (" for its new partitions", "default.replication_allocation"),
+    Source.DYNAMIC: (" for its dynamic partitions", "dynamic_partition.replication_allocation"),
+}
 
 
 def _stores(backend: members.Backend) -> bool:
@@ -54,26 +62,37 @@ def _way_out(node: Node) -> str:
     )
 
 
-def replicas_fit(draft: Draft, node: Node) -> Hold | None:
+def replicas_fit(draft: Draft, node: Node, freshness: Freshness = Freshness.RECENT) -> Hold | None:
     backend = node.backend
     if backend is None or not _stores(backend):
         return None
-    demands = draft.read(snapshot.REPLICA_DEMANDS)
-    if isinstance(demands, snapshot.Unreadable):
-        message = f"{node.name} stays: the tables' replica counts cannot be read: {demands.message}."
-        return Hold(Guard.REPLICAS_FIT, node.name, message, waiting=demands.missing_privilege is None)
+    tables = draft.read(snapshot.replication(freshness))
+    if isinstance(tables, snapshot.Unreadable):
+        message = f"{node.name} stays: the tables' replica counts cannot be read: {tables.message}."
+        return Hold(Guard.REPLICAS_FIT, node.name, message, waiting=tables.missing_privilege is None)
     location = backend.location
     _, staying = _sides(draft, node)
-    most = max(demands, key=lambda demand: demand.replicas.get(location, 0), default=None)
-    needed = most.replicas.get(location, 0) if most else 0
-    if most is None or needed <= len(staying):
+    most = max(tables.demands, key=lambda demand: demand.allocation.on(location), default=None)
+    if most and (needed := most.allocation.on(location)) > len(staying):
+        tag = "" if location == members.DEFAULT_LOCATION else f" on location {location}"
+        purpose, lowering = _PURPOSE_AND_LOWERING[most.source]
+        message = (
+            f"{node.name} stays: {most.table} needs {wording.count(needed, 'backend')}{tag}{purpose}, {len(staying)} "
+            f"would remain alive. {_way_out(node)}, or lower the table's {lowering}."
+        )
+    elif tables.unreadable:
+        message = (
+            f"{node.name} stays: {tables.unreadable[0]} has no partition yet, and the operator's user may not read how "
+            "many backends its partitions will need. Grant that user ADMIN_PRIV, or any privilege on the table."
+        )
+    else:
         return None
-    tag = "" if location == members.DEFAULT_LOCATION else f" on location {location}"
-    message = (
-        f"{node.name} stays: {most.table} needs {wording.count(needed, 'backend')}{tag}, {len(staying)} would remain "
-        f"alive. {_way_out(node)}, or lower the table's replication."
-    )
     return Hold(Guard.REPLICAS_FIT, node.name, message)
+
+
+def replicas_fit_now(draft: Draft, node: Node) -> Hold | None:
+    """The same, from every table read afresh. That is costly, so it comes when nothing else holds the drain."""
+    return replicas_fit(draft, node, Freshness.FRESH)
 
 
 def data_fits(draft: Draft, node: Node) -> Hold | None:

@@ -8,10 +8,11 @@ from doris_admin_operator.plan import clock, earlier, group_state, holds, login,
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.group_state import GroupState, Phase
 from doris_admin_operator.plan.memo import Memo
+from doris_admin_operator.plan.roster import Node
 
 QUORUM_LOST = "QuorumLost"
 _MESSAGE_LIMIT = 1500
-_BACKGROUND = (steps.Reason.RECORD, steps.Reason.BUDGET)
+_BACKGROUND = (steps.Reason.RECORD, steps.Reason.BUDGET, steps.Reason.RAISE_REPLICAS)
 
 Verdict = tuple[bool | None, Remark]
 
@@ -141,21 +142,36 @@ def _quorum(draft: Draft) -> Verdict:
         followers, alive = quorum.size(draft), quorum.alive(draft)
         return True, Remark("HasQuorum", f"{alive} of {followers} followers are alive.")
     nodes = [node for each in draft.of_role(Role.FE) for node in each.running]
-    unelected = draft.unknown is not None and draft.unknown.reason == snapshot.Cause.NO_MASTER
-    none_ready = bool(nodes) and not any(node.pod_ready for node in nodes)
     is_waking = bool(draft.memory.asleep) and not any(settling.needs_a_person(draft, node) for node in nodes)
-    if draft.memory.cluster_id is None or draft.memory.hibernating or is_waking or not (unelected or none_ready):
+    loss = _loss_of_quorum(draft, nodes)
+    if draft.memory.cluster_id is None or draft.memory.hibernating or is_waking or loss is None:
         return None, Remark("NotRead", "")
     down = [node for node in nodes if not node.pod_ready]
     first = min(down, key=lambda node: bool(node.pod and node.pod.running_since), default=None)
     cause = f" {first.state}." if first else ""
     if not _lost_for_long(draft):
-        return False, Remark("Electing", f"Doris has no master at the moment.{cause}"[: group_state.MESSAGE_LIMIT])
+        return False, Remark("Electing", f"{loss}{cause}"[: group_state.MESSAGE_LIMIT])
     message = (
-        f"Doris has no master.{cause} The operator never forces one: if the followers cannot come back, follow the "
-        "runbook quorum-lost (docs/runbooks.md)."
+        f"{loss}{cause} The operator never forces a master: if the followers cannot come back, follow the runbook "
+        "quorum-lost (docs/runbooks.md)."
     )
     return False, Remark(QUORUM_LOST, message[: group_state.MESSAGE_LIMIT * 2])
+
+
+def _loss_of_quorum(draft: Draft, nodes: Sequence[Node]) -> str | None:
+    """What shows that Doris can commit nothing, as a sentence, while it cannot be read."""
+    cause = draft.unknown.reason if draft.unknown else None
+    if draft.unknown and cause == snapshot.Cause.NO_QUORUM:
+        return f"Doris has no quorum: {draft.unknown.message}"
+    if cause == snapshot.Cause.NO_MASTER or (nodes and not any(node.pod_ready for node in nodes)):
+        return "Doris has no master."
+    # A master whose followers hang can take longer to list them than the operator waits.
+    followers = [node for node in nodes if node.ordinal < node.roster.group.followers]
+    ready = sum(node.pod_ready for node in followers if node.name in draft.memory.frontends)
+    known = sum(node.name in draft.memory.frontends for node in followers)
+    if cause == snapshot.Cause.UNREACHABLE and known and ready < quorum.majority(known):
+        return f"Doris does not answer, and {ready} of {known} followers are Ready."
+    return None
 
 
 def _lost_for_long(draft: Draft) -> bool:
@@ -171,6 +187,8 @@ def _lost_for_long(draft: Draft) -> bool:
 
 
 def _tablets(draft: Draft) -> Verdict:
+    if draft.cluster.decoupled:
+        return None, Remark("NoReplicas", "The data is in shared storage, so tablets have no replicas to count.")
     tablets = draft.doris.recent_health if draft.doris else None
     if tablets is None:
         return None, Remark("NotRead", "")

@@ -1,13 +1,25 @@
 """The guards on taking a pod away, cheapest first, and the restart itself."""
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, identity, quorum, settling, snapshot, steps, wal, wording
+from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.doris.replication import Replication
+from doris_admin_operator.plan import (
+    actions,
+    identity,
+    internal_schema,
+    last_copy,
+    quorum,
+    settling,
+    snapshot,
+    steps,
+    wal,
+    wording,
+)
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import BACKEND_ROLES, ROLES_WITH_COPIES, STORING_ROLES, Node
 
 _PORT_KEYS = {Role.FE: "edit_log_port", **dict.fromkeys(BACKEND_ROLES, "heartbeat_service_port")}
-_SAFE_REPLICAS = 3
 
 
 def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
@@ -64,12 +76,8 @@ def address_is_kept(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.PORT_IS_KEPT, node.name, message)
 
 
-def _stores_tablets(node: Node) -> bool:
-    return node.role in STORING_ROLES and node.backend is not None and node.backend.tablets > 0
-
-
 def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
-    if not _stores_tablets(node) or not node.alive or draft.doris is None:
+    if not node.stores_tablets or not node.alive or draft.doris is None:
         return None
     tablets = draft.read(snapshot.TABLET_HEALTH)
     # An idle colocate tablet reads healthy with one of its backends dead.
@@ -79,6 +87,8 @@ def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
     elif sum(backend.tablets for backend in dead) > tablets.unrecoverable:
         hosts = wording.listing(backend.host.partition(".")[0] for backend in dead)
         cause, waiting = f"replicas are still on the dead {hosts}. Bring it back or replace it", tablets.cloning > 0
+    elif internal_schema.is_being_raised(draft):
+        cause, waiting = "Doris's own tables are first given their replicas", True
     elif short := settling.degraded(tablets):
         cause, waiting = f"{wording.count(short, 'tablet')} would be left short until Doris has repaired them", True
         settings = draft.read(snapshot.SETTINGS)
@@ -92,71 +102,10 @@ def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.TABLETS_KEEP_MAJORITY, node.name, f"{node.name} keeps running: {cause}.", waiting)
 
 
-def no_last_copy(draft: Draft, node: Node) -> Hold | None:
-    """For a node whose volumes are about to go."""
-    cause = _last_metadata(draft, node) if node.role == Role.FE else _last_replica(draft, node)
-    if cause is None:
-        return None
-    return Hold(Guard.LAST_COPY, node.name, f"{node.name} is not emptied: {cause}")
-
-
-def volumes_are_known(draft: Draft, node: Node) -> Hold | None:
-    """Only a group's config says which of its volumes hold data."""
-    if node.roster.conf is not None or node.role in (Role.BROKER, Role.META_SERVICE):
-        return None
-    group = node.roster.group
-    cause = "has left the spec, and must leave Doris first" if group.removed else "has no usable config. Correct that"
-    message = f"{node.name} keeps running, since its data may be on no volume: {group.field} {cause}."
-    return Hold(Guard.LAST_COPY, node.name, message, waiting=group.removed)
-
-
-def restart_keeps_last_copy(draft: Draft, node: Node) -> Hold | None:
-    """Restarting a pod whose data is on no volume is deleting that data."""
-    if node.role not in ROLES_WITH_COPIES or not node.restart_empties:
-        return None
-    absence = draft.memory.absences.get(node.name)
-    if absence and absence.emptied and not node.serving and draft.doris is None:
-        return None
-    hold = no_last_copy(draft, node)
-    return hold and Hold(hold.guard, hold.member, f"{hold.message} A restart would empty it: its data is on no volume.")
-
-
-def _last_metadata(draft: Draft, node: Node) -> str | None:
-    if draft.doris is None:
-        return "Doris cannot be read, so it may have the last copy of the metadata."
-    others = [each for each in draft.doris.frontends if each is not node.member and each.alive and quorum.votes(each)]
-    if quorum.votes(node.member) and len(others) < quorum.majority(quorum.size(draft)):
-        return "without its metadata the other followers have no majority. Raise feSpec.replicas to 3 followers."
-    return None
-
-
-def _last_replica(draft: Draft, node: Node) -> str | None:
-    if node.role not in STORING_ROLES:
-        return None
-    if draft.doris is None:
-        return "Doris cannot be read, so it may have the last replica of a tablet."
-    if not _stores_tablets(node):
-        return None
-    tablets = draft.read(snapshot.TABLET_HEALTH)
-    if isinstance(tablets, snapshot.Unreadable):
-        return f"tablet health cannot be read: {tablets.message}."
-    if not node.alive and tablets.unrecoverable:
-        return f"{wording.count(tablets.unrecoverable, 'tablet')} may have no other replica. Bring it back as it is."
-    fewest = _fewest_replicas(draft, node)
-    if isinstance(fewest, snapshot.Unreadable):
-        return f"the tables' replica counts cannot be read: {fewest.message}."
-    if fewest and fewest[0] == 1 and node.alive:
-        return f"{fewest[1]} has one replica. Raise its replication_num."
-    return None
-
-
-def _fewest_replicas(draft: Draft, node: Node) -> tuple[int, str] | snapshot.Unreadable | None:
-    """The lowest replica count among the tables that can be on this backend, and one such table."""
-    demands = draft.read(snapshot.REPLICA_DEMANDS)
-    if isinstance(demands, snapshot.Unreadable):
-        return demands
-    location = node.backend.location if node.backend else None
-    return min(((sum(d.replicas.values()), d.table) for d in demands if location in d.replicas), default=None)
+def views_keep_majority(draft: Draft, node: Node) -> Hold | None:
+    """The same for materialized views. Each of their partitions is a statement, so this comes last."""
+    why = settling.why_views_are_short(draft) if node.stores_tablets and node.alive and draft.doris else None
+    return Hold(Guard.TABLETS_KEEP_MAJORITY, node.name, f"{node.name} keeps running: {why}.", True) if why else None
 
 
 def no_running_job(draft: Draft, node: Node) -> Hold | None:
@@ -178,15 +127,18 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     one_at_a_time,
     another_serves,
     quorum.quorum_survives_restart,
-    no_running_job,
     tablets_keep_majority,
 )
+LAST_LOOK: tuple[Check, ...] = (no_running_job, views_keep_majority)
+"""These walk the catalog, so they come after the guards that may hold a step for days."""
 RESTART_GUARDS: tuple[Check, ...] = (
     port_is_kept,
     address_is_kept,
     *KEEPS_SERVICE,
-    restart_keeps_last_copy,
+    last_copy.restart_keeps_last_copy,
     wal.restart_keeps_loads,
+    *LAST_LOOK,
+    last_copy.restart_keeps_last_copy_now,
 )
 
 
@@ -198,20 +150,30 @@ def cost(draft: Draft, node: Node) -> str | None:
         return (
             f"{node.roster.group.field} has one pod, and is down until it is back." if node.roster.size == 1 else None
         )
-    fewest = _fewest_replicas(draft, node) if _stores_tablets(node) else None
-    if not isinstance(fewest, tuple) or fewest[0] >= _SAFE_REPLICAS:
+    tables = draft.read(snapshot.replication(Freshness.WHOLE)) if node.stores_tablets else None
+    if not isinstance(tables, Replication):
         return None
-    return f"{fewest[1]} has {wording.count(fewest[0], 'replica')}, so parts of it are unavailable until then."
+    settings = draft.read(snapshot.SETTINGS)
+    minimum = None if isinstance(settings, snapshot.Unreadable) else settings.min_load_replicas
+    for demand in last_copy.fewest_first(tables, node):
+        replicas = demand.allocation.total
+        if replicas == 1:
+            return f"{demand.table} has 1 replica, so parts of it are unavailable until then."
+        if demand.needed_for_loads(minimum) == replicas:
+            needs = f"min_load_replica_num {demand.min_load_replicas} of " if demand.min_load_replicas else ""
+            return f"{demand.table} has {needs}{replicas} replicas, so loads into it fail until then."
+    return None
 
 
-def restart(draft: Draft, node: Node, reason: steps.Reason, why: str) -> None:
-    """Restart a pod that serves, if that is safe now."""
-    overrides = draft.clear(node, RESTART_GUARDS)
-    if overrides is None or node.pod is None:
-        return
+def restart(draft: Draft, node: Node, reason: steps.Reason, why: str, overrides: tuple[str, ...] = ()) -> bool:
+    """Restart a pod that serves, if that is safe now. Returns whether it is."""
+    used = draft.clear(node, RESTART_GUARDS)
+    if used is None or node.pod is None:
+        return False
     price = cost(draft, node)
     # A compute node has nothing to lose but its write-ahead log, which can be on a claim when its cache is not.
     emptied = wal.goes_with_the_pod(node) if node.role == Role.COMPUTE else node.restart_empties
     actions.expect_back(draft, node, emptied=emptied, cost=price)
     message = f"Restarting {node.name}: {why}." + (f" {price}" if price else "")
-    actions.delete(draft, reason, message, node.pod.body, node.lane, overrides)
+    actions.delete(draft, reason, message, node.pod.body, node.lane, overrides + used)
+    return True

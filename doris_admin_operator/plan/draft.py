@@ -113,7 +113,7 @@ class Draft:
                 return None
             used.append(entry)
         self.memory.overrides.update(dict.fromkeys(used, self._occasion(incarnation)))
-        return tuple(used)
+        return tuple(dict.fromkeys(used))
 
     def override_for(self, override: str, incarnation: str) -> str | None:
         """An entry serves one occasion, however many plans and restarts of the operator that takes."""
@@ -162,12 +162,10 @@ class Draft:
             remark = Remark("StepFailed", f"{step.message} It failed, and is retried: {last.error}", step.lane)
             if step.about is None:
                 (self.troubles if last.failures >= _FAILURES_BEFORE_STALLED else self.progress).append(remark)
-            is_audited_refusal = last.refused and isinstance(step, steps.RunSql)
-            longest = self.timings.last_refused_retry if is_audited_refusal else self.timings.last_retry
-            pause = min(self.timings.first_retry * 2 ** min(last.failures - 1, 16), longest)
-            if not self.has_passed(last.time + pause):
+            is_audited = isinstance(step, steps.HandOver) or (last.refused and isinstance(step, steps.RunSql))
+            if not self._retry_is_due(last, is_audited):
                 self._stopped_queues.add(step.queue)
-        elif isinstance(step, steps.RunSql) and self._was_just_sent(step):
+        elif isinstance(step, steps.Request) and self._was_just_sent(step):
             if step.about is None:
                 self.progress.append(Remark(step.reason, step.message, step.lane))
             self._stopped_queues.add(step.queue)
@@ -175,6 +173,17 @@ class Draft:
             return False
         self.steps.append(step)
         return True
+
+    def awaits_retry(self, statement: statements.Name, member: str) -> bool:
+        """Whether the statement failed, and `add` would not send it again yet."""
+        outcome = self.outcome(steps.statement_key(statement, member))
+        return outcome is not None and outcome.error is not None and not self._retry_is_due(outcome, outcome.refused)
+
+    def _retry_is_due(self, failure: snapshot.Outcome, is_audited: bool) -> bool:
+        longest = self.timings.last_refused_retry if is_audited else self.timings.last_retry
+        return self.has_passed(
+            failure.time + min(self.timings.first_retry * 2 ** min(failure.failures - 1, 16), longest)
+        )
 
     def _was_just_sent(self, step: Step) -> bool:
         """A statement that succeeds and changes nothing must not be sent in a tight loop."""

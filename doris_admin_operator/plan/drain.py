@@ -13,6 +13,7 @@ from doris_admin_operator.plan import (
     disruption,
     drain_progress,
     memory,
+    recycle_bin,
     roster,
     staleness,
     steps,
@@ -23,7 +24,13 @@ from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 
-DRAIN_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, disruption.no_running_job)
+_CHEAP_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, recycle_bin.recycle_bin_is_kept)
+DRAIN_GUARDS: tuple[Check, ...] = (
+    *_CHEAP_GUARDS,
+    disruption.no_running_job,
+    capacity.replicas_fit_now,
+    recycle_bin.recycle_bin_is_kept_now,
+)
 
 
 def addresses(nodes: Sequence[Node]) -> list[str]:
@@ -81,11 +88,12 @@ def stop_the_loads(draft: Draft, node: Node) -> None:
     hold = draft.holds[-1] if draft.holds else None
     if hold is None or (hold.guard, hold.member, hold.waiting) != (Guard.LOADS_ARE_FLUSHED, node.name, False):
         return
-    unfit = node.role in STORING_ROLES and any(guard(draft, node) for guard in DRAIN_GUARDS)
-    if unfit or not node.wanted:
+    must_wait = any(other.name in draft.memory.drains for other in node.roster)
+    guards = _CHEAP_GUARDS if must_wait else DRAIN_GUARDS
+    if not node.wanted or (node.role in STORING_ROLES and any(guard(draft, node) for guard in guards)):
         return
     draft.holds.pop()
-    if any(other.name in draft.memory.drains for other in node.roster):
+    if must_wait:
         draft.working_on(node.lane, "Draining", f"{node.name} is drained once the group's other drains are over.")
     else:
         decommission(draft, [node])
@@ -134,12 +142,18 @@ def _cancel(draft: Draft, each: Roster) -> None:
 
 
 def _start(draft: Draft, nodes: Sequence[Node]) -> None:
-    cleared = {node: used for node in nodes if (used := draft.clear(node, DRAIN_GUARDS)) is not None}
+    name = statements.Name.DECOMMISSION_BACKENDS
+    # While a failed drain waits to be sent again, there is nothing to read every table for.
+    guards = _CHEAP_GUARDS if any(draft.awaits_retry(name, node.name) for node in nodes) else DRAIN_GUARDS
+    cleared = {node: used for node in nodes if (used := draft.clear(node, guards)) is not None}
     if not cleared:
+        return
+    if guards is _CHEAP_GUARDS and not any(draft.awaits_retry(name, node.name) for node in cleared):
+        _start(draft, list(cleared))
         return
     decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
     first = next(iter(cleared))
-    if refusal := draft.refusal(statements.Name.DECOMMISSION_BACKENDS, first.name):
+    if refusal := draft.refusal(name, first.name):
         message = f"{first.name} stays: Doris refuses to drain it: {refusal} The override drops it with its data."
         draft.holds.append(Hold(Guard.DRAIN_FIRST, first.name, message, group=first.lane))
         first.roster.busy = False

@@ -21,7 +21,7 @@ def follow(draft: Draft, each: Roster, nodes: Sequence[Node]) -> None:
     if not nodes:
         return
     each.drain = drain = _measure(draft, each, nodes)
-    if draft.now < clock.latest(drain.last_progress_time) + draft.timings.stall:
+    if draft.now < clock.latest(drain.last_progress_time) + _patience(draft):
         each.busy = True
         names = wording.listing(node.name for node in nodes)
         message = f"Draining {names}: {drain.tablets_left} of {drain.tablets_at_start} tablets left."
@@ -34,6 +34,15 @@ def follow(draft: Draft, each: Roster, nodes: Sequence[Node]) -> None:
         "It is never forced; the override drops the backend with what it still holds."
     )
     draft.holds.append(Hold(Guard.DRAIN_FIRST, node.name, message, group=each.group.key))
+
+
+def _patience(draft: Draft) -> float:
+    """How long a drain may stand still before it is stalled.
+
+    In each round Doris waits for the loads of every dead backend that drains, and it may take two rounds to drop one.
+    """
+    dead = sum(each.decommissioned and not each.alive for each in draft.doris.backends) if draft.doris else 0
+    return draft.timings.stall + 2 * dead * draft.timings.wal_give_up
 
 
 def _measure(draft: Draft, each: Roster, nodes: Sequence[Node]) -> status.DrainStatus:
@@ -69,12 +78,24 @@ def _likely_cause(draft: Draft, node: Node) -> str:
     known = None if isinstance(settings, snapshot.Unreadable) else settings
     if known and known.disable_tablet_scheduler:
         return "disable_tablet_scheduler is true: set it to false."
-    if not node.alive and not isinstance(tablets, snapshot.Unreadable) and tablets.unrecoverable:
-        return f"It is dead, with the last replica of {wording.count(tablets.unrecoverable, 'tablet')}: bring it back."
+    lost = None if isinstance(tablets, snapshot.Unreadable) or not tablets.unrecoverable else tablets
+    if lost and node.backend and 0 < node.backend.tablets <= lost.unrecoverable == lost.unrecoverable_internal:
+        return (
+            "What it holds belongs to Doris's own audit log, and has no good replica to copy. As root, "
+            "TRUNCATE TABLE __internal_schema.audit_log lets the drain end."
+        )
+    if lost and not node.alive:
+        return f"It is dead, with the last replica of {wording.count(lost.unrecoverable, 'tablet')}: bring it back."
     if unfit := capacity.replicas_fit(draft, node) or capacity.data_fits(draft, node):
         return unfit.message
     if known and not known.drop_backend_after_decommission:
         return "drop_backend_after_decommission is false, so Doris will not drop it: set it to true."
+    if lost and node.stores_tablets:
+        return (
+            f"{wording.count(lost.unrecoverable, 'tablet')} in the cluster cannot be moved, for want of a good "
+            "replica. Find them in SHOW PROC '/cluster_health/tablet_health', and restore, truncate or drop their "
+            "partitions."
+        )
     if node.backend and not node.backend.tablets:
         return "Its group-commit loads are probably not flushed: see wal_total_count in its /brpc_metrics."
     if known and known.disable_colocate_balance:

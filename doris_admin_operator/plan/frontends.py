@@ -1,12 +1,12 @@
 """FEs leaving, changing role, or rejoining after their metadata was lost. One at a time.
 
 Doris cannot change an FE's role or readmit a dropped one, so all but leaving take the same way: drop it, empty it
-(`renewal`), and let its entry script register it afresh. The master cannot be dropped, and steps down by a restart.
+(`renewal`), and let its entry script register it afresh. The master cannot be dropped, so it hands over first.
 """
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import actions, disruption, memory, quorum, renewal, settling, steps
+from doris_admin_operator.plan import actions, disruption, handover, identity, memory, quorum, renewal, settling, steps
 from doris_admin_operator.plan.draft import Check, Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -19,6 +19,7 @@ def converge(draft: Draft) -> None:
     draft.memory.frontends = {pod: known for pod, known in draft.memory.frontends.items() if pod in present}
     for each in draft.of_role(Role.FE):
         lost = [node for node in each if _track(draft, node)]
+        handover.forget_when_done(draft, [node for node in each if node.frontend and not _keeps_its_place(draft, node)])
         if any(node.member and draft.just_did(statements.Name.DROP_FRONTEND, node.name) for node in each):
             each.busy = True
             draft.working_on(each.group.key, "Dropping", "An FE is leaving Doris.", draft.timings.busy_poll)
@@ -35,6 +36,8 @@ def _track(draft: Draft, node: Node) -> bool:
         return False
     if storage is None or node.name in draft.memory.renewals:
         return False
+    if _is_held_until_dropped(draft, node):
+        return not node.alive and identity.waits_empty(draft, node)
     if known and known.name == frontend.name:
         if node.has(known.storage):
             return False
@@ -54,12 +57,29 @@ def _follow_dropped(draft: Draft, node: Node, known: memory.KnownFrontend) -> No
         is_stale = not node.pod_ready
     elif stays and known.dropped_on is None:
         # Somebody else gave it a new volume, and it may have joined from that before they dropped it.
-        is_stale = node.pod is not None and node.pod.has_run and node.pod.failure is not None
+        is_stale = _fails_to_register(draft, node)
     else:
         del draft.memory.frontends[node.name]
         return
     if is_stale and stays and not node.namesake:
         renewal.empty_dropped_frontend(draft, node)
+
+
+def _fails_to_register(draft: Draft, node: Node) -> bool:
+    """An empty FE registers within seconds. One with a dropped FE's metadata does not exit, but waits for ever."""
+    pod = node.pod
+    if pod is None or pod.ready or not pod.has_run:
+        return False
+    return pod.running_since is None or draft.has_passed(pod.running_since + draft.timings.readmission)
+
+
+def _is_held_until_dropped(draft: Draft, node: Node) -> bool:
+    """Whether its init container lets it start empty only once Doris has dropped it.
+
+    A decoupled FE takes the first follower that the MetaService lists for its helper. If that is itself and it has no
+    metadata, it founds a second cluster. Dropped and added again, it is last on the list.
+    """
+    return draft.cluster.decoupled and quorum.votes(node.member) and node.pod is not None and not node.pod.has_run
 
 
 def _gave_up_readmission(draft: Draft, node: Node) -> bool:
@@ -82,6 +102,10 @@ def _stays_follower(draft: Draft, node: Node) -> bool:
     return node.wanted and quorum.votes(node.member) != _misplaced(draft, node)
 
 
+def _keeps_its_place(draft: Draft, node: Node) -> bool:
+    return node.wanted and not _misplaced(draft, node) and not renewal.request(draft, node)
+
+
 def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | None:
     """Repairs first; then observers, the dead before the living; promotions before any follower goes."""
     for node in each:
@@ -95,6 +119,10 @@ def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | No
         return None
     node = min(changing, key=_turn)
     master = next((each for each in changing if each.is_master), None)
+    told = {each.pod for each in draft.memory.step_downs}
+    if master is None:
+        # A master exits after handing over, so it is the follower that the quorum can least count on.
+        node = next((each for each in changing if each.name in told), node)
     if master and quorum.votes(node.member) and node.alive and quorum.size(draft) <= quorum.SAFE_SIZE:
         # With fewer followers left, its stepping down would take the quorum.
         node = master
@@ -138,9 +166,8 @@ def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool
 
 def _followers_one_at_a_time(draft: Draft, node: Node) -> Hold | None:
     """Dropping an FE that is already down takes nothing away."""
-    return (
-        disruption.one_at_a_time(draft, node) if node.serving and (node.wanted or quorum.votes(node.member)) else None
-    )
+    counts = node.serving and (node.wanted or quorum.votes(node.member))
+    return disruption.one_at_a_time(draft, node) if counts else None
 
 
 DROP_GUARDS: tuple[Check, ...] = (_followers_one_at_a_time, quorum.quorum_survives_drop, disruption.no_running_job)
@@ -152,7 +179,7 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
     node.roster.busy = True
     if frontend.is_master:
         if quorum.size(draft) > 1:
-            disruption.restart(draft, node, steps.Reason.STEP_DOWN, f"the master must step down, since {why}")
+            handover.step_down(draft, node, why, lambda other: _keeps_its_place(draft, other))
         else:
             node.roster.busy = False
             message = f"{node.name} is the only follower, so it cannot be replaced. Raise feSpec.replicas to 3 first."
@@ -161,7 +188,10 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
     overrides = draft.clear(node, DROP_GUARDS)
     if overrides is None:
         return
-    if node.wanted:
+    if _is_held_until_dropped(draft, node) and identity.waits_empty(draft, node) and not renewal.request(draft, node):
+        # It is empty already, and registers as soon as it is dropped.
+        draft.memory.frontends.pop(node.name, None)
+    elif node.wanted:
         renewal.intend(draft, node)
     statement = statements.drop_frontend(frontend.role, frontend.address)
     message = f"Dropping the {frontend.role.lower()} {node.name}: {why}."

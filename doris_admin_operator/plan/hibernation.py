@@ -5,7 +5,7 @@ FEs stop, and then the MetaService. Waking is a start like any other, in the opp
 """
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import disruption, identity, roster, wal
+from doris_admin_operator.plan import disruption, identity, last_copy, roster, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
@@ -41,7 +41,7 @@ def finish_waking(draft: Draft) -> None:
 def _may_begin(draft: Draft) -> bool:
     started = [node for node in draft.nodes() if node.pod and node.pod.has_run]
     whole_cluster = (identity.doris_is_known, disruption.no_running_job)
-    each_pod = (disruption.volumes_are_known, _data_is_on_volumes, disruption.address_is_kept, wal.restart_keeps_loads)
+    each_pod = (last_copy.volumes_are_known, _data_is_on_volumes, disruption.address_is_kept, wal.restart_keeps_loads)
     verdicts = [draft.clear(node, whole_cluster) for node in started[:1]]
     verdicts += [draft.clear(node, each_pod) for node in started]
     if started and None not in verdicts:

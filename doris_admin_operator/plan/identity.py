@@ -3,7 +3,7 @@
 While it is not, `draft.doris` stays None, and no stage drops a member, shrinks a group or deletes a volume.
 """
 
-from doris_admin_operator.api import groups
+from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.plan import actions, clock, earlier, matching, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
@@ -92,14 +92,18 @@ def _one_cluster(draft: Draft, node: Node) -> Hold:
     return Hold(Guard.ONE_CLUSTER, node.name, message)
 
 
+def waits_empty(draft: Draft, node: Node) -> bool:
+    """Whether its init container holds an FE back for having no metadata. With metadata, that ends at once."""
+    statuses = (node.pod.body.get("status") or {}).get("initContainerStatuses") or () if node.pod else ()
+    gate: kinds.Object = next((each for each in statuses if each["name"] == containers.WAIT_FOR_MASTER), {})
+    running = (gate.get("state") or {}).get("running")
+    return running is not None and draft.has_passed(clock.latest(running.get("startedAt")) + draft.timings.election)
+
+
 def report_emptied_founder(draft: Draft) -> None:
     """FE pod 0 with an empty volume waits for a master. If none can come, only a person may start anew."""
     node = next(draft.nodes(groups.Role.FE), None)
-    if draft.unknown is None or node is None or node.pod is None or node.pod.has_run:
-        return
-    gates = (node.pod.body.get("status") or {}).get("initContainerStatuses") or ()
-    waits = any(gate["name"] == containers.WAIT_FOR_MASTER and "running" in (gate.get("state") or {}) for gate in gates)
-    if not waits or not draft.has_passed(node.pod.created + draft.timings.election):
+    if draft.unknown is None or node is None or node.pod is None or node.pod.has_run or not waits_empty(draft, node):
         return
     message = (
         f"{node.name} has an empty volume, and waits for a master so that it starts no second cluster. "

@@ -99,6 +99,15 @@ class JournalMark(_Record):
     journal_id: int
 
 
+class StepDown(_Record):
+    """A master that was told to give up its place."""
+
+    pod: str
+    last_start: str | None = None
+    """Tells one run of the FE from the next."""
+    time: float
+
+
 class ComputeGroup(_Record):
     id: str
     name: str
@@ -161,6 +170,10 @@ class Memory(_Record):
     absences: dict[str, Absence] = {}
     revivals: dict[str, Revival] = {}
     journal_mark: JournalMark | None = None
+    step_downs: list[StepDown] = []
+    """Since a master that must leave was first asked to."""
+    departures: dict[str, float | None] = {}
+    """By backend id and volume: when it went with its share of the recycle bin, or None while it is going."""
     balancer: dict[str, bool] | None = None
     """The user's own settings, while balancing is paused."""
     repositories: dict[str, Repository] = {}

@@ -22,10 +22,12 @@ from doris_admin_operator.plan import (
     holds,
     identity,
     inputs,
+    internal_schema,
     login,
     matching,
     memory,
     recovery,
+    recycle_bin,
     registration,
     renewal,
     roll,
@@ -98,6 +100,7 @@ def _change_members(draft: Draft) -> None:
     settling.track_absences(draft)
     renewal.carry_on(draft)
     drain.close_finished(draft)
+    recycle_bin.date_departures(draft)
     identity.report_emptied_founder(draft)
 
     drain.scale_in(draft)
@@ -108,10 +111,12 @@ def _change_members(draft: Draft) -> None:
     volumes.release(draft)
     registration.add_missing(draft)
     registration.drop_superseded(draft)
+    internal_schema.converge(draft)
 
     renewal.start_requested(draft)
     roll.roll(draft)
     recovery.revive(draft)
+    recycle_bin.expect_departures(draft)
     balancer.converge(draft)
 
 

@@ -72,6 +72,9 @@ def quorum_survives_restart(draft: Draft, node: Node) -> Hold | None:
 def quorum_survives_drop(draft: Draft, node: Node) -> Hold | None:
     if not votes(node.member):
         return None
+    if size(draft) == 2 and (why := settling.unsettled(draft, node)):
+        message = f"{node.name} is not dropped yet: of two followers, it must itself vote for that. {why}."
+        return Hold(Guard.QUORUM_IS_KEPT, node.name, message, waiting=not settling.needs_a_person(draft, node))
     return _hold_unless(draft, node, majority(size(draft) - 1), "dropped")
 
 

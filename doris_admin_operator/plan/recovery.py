@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, disruption, memory, staleness, steps, wording
+from doris_admin_operator.plan import actions, last_copy, memory, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
@@ -83,6 +83,7 @@ def no_wider_outage(draft: Draft, node: Node) -> Hold | None:
 REVIVAL_GUARDS: tuple[Check, ...] = (
     restart_limit,
     no_wider_outage,
-    disruption.volumes_are_known,
-    disruption.restart_keeps_last_copy,
+    last_copy.volumes_are_known,
+    last_copy.restart_keeps_last_copy,
+    last_copy.restart_keeps_last_copy_now,
 )

@@ -6,12 +6,13 @@ guards and all. An FE is dropped from Doris first, by `frontends`.
 """
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import actions, clock, disruption, drain, identity, memory, steps, wal
+from doris_admin_operator.plan import actions, clock, disruption, drain, identity, last_copy, memory, steps, wal
 from doris_admin_operator.plan.draft import Check, Draft, Remark, entries
 from doris_admin_operator.plan.roster import Node
 
-_GUARDS_WHEN_SERVING: tuple[Check, ...] = (*disruption.KEEPS_SERVICE, disruption.no_last_copy, wal.emptying_keeps_loads)
-_GUARDS_WHEN_DOWN: tuple[Check, ...] = (identity.doris_is_known, disruption.no_last_copy, wal.emptying_keeps_loads)
+_KEEPS_DATA: tuple[Check, ...] = (last_copy.no_last_copy, wal.emptying_keeps_loads)
+_GUARDS_WHEN_SERVING = (*disruption.KEEPS_SERVICE, *_KEEPS_DATA, *disruption.LAST_LOOK, last_copy.no_last_copy_now)
+_GUARDS_WHEN_DOWN = (identity.doris_is_known, *_KEEPS_DATA, last_copy.no_last_copy_now)
 
 
 def request(draft: Draft, node: Node) -> str | None:

@@ -10,11 +10,23 @@ import itertools
 from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
-from doris_admin_operator.plan import actions, disruption, drain, quorum, roster, staleness, steps, wal, wording
+from doris_admin_operator.plan import (
+    actions,
+    disruption,
+    drain,
+    last_copy,
+    quorum,
+    roster,
+    staleness,
+    steps,
+    wal,
+    wording,
+)
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 
 TIERS = ((Role.META_SERVICE,), roster.BACKEND_ROLES, (Role.BROKER,), (Role.FE,))
+_GUARDS_WHEN_DOWN = (last_copy.restart_keeps_last_copy, wal.restart_keeps_loads, last_copy.restart_keeps_last_copy_now)
 
 
 def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
@@ -101,7 +113,7 @@ def _no_frontend_can_start(draft: Draft) -> bool:
 
 
 def _restart_down(draft: Draft, node: Node, why: str) -> None:
-    overrides = draft.clear(node, (disruption.restart_keeps_last_copy, wal.restart_keeps_loads))
+    overrides = draft.clear(node, _GUARDS_WHEN_DOWN)
     if overrides is not None and node.pod:
         message = f"Restarting {node.name}, which is not serving: {why}."
         actions.delete(draft, steps.Reason.ROLL, message, node.pod.body, node.lane, overrides)

@@ -65,6 +65,10 @@ class Node:
         return not (isinstance(self.member, members.Backend) and self.member.shutting_down)
 
     @property
+    def stores_tablets(self) -> bool:
+        return self.role in STORING_ROLES and self.backend is not None and self.backend.tablets > 0
+
+    @property
     def serving(self) -> bool:
         return self.pod_ready and (self.alive or self.role == groups.Role.META_SERVICE)
 

@@ -35,9 +35,17 @@ def unsettled(draft: Draft, node: Node) -> str | None:
         return f"{node.name} is about to stop"
     if absence and absence.last_start and member and member.last_start == absence.last_start:
         return f"Doris has not yet seen {node.name} start again"
+    if just_stepped_down(draft, node):
+        return f"{node.name} has just stepped down"
     if not draft.has_passed(pod.readiness_changed + 2 * draft.timings.heartbeat):
         return f"{node.name} has only just started"
     return f"{node.name} has not yet reported its tablets" if _awaits_report(draft, node) else None
+
+
+def just_stepped_down(draft: Draft, node: Node) -> bool:
+    """Whether it has handed over so lately that neither Doris nor its pod may show that it then exited."""
+    told = max((each.time for each in draft.memory.step_downs if each.pod == node.name), default=None)
+    return told is not None and not node.is_master and not draft.has_passed(told + 3 * draft.timings.heartbeat)
 
 
 def _awaits_report(draft: Draft, node: Node) -> bool:
@@ -130,8 +138,19 @@ def _still_away(draft: Draft, node: Node, absence: memory.Absence) -> str | None
         return None
     if isinstance(tablets, snapshot.Unreadable):
         return f"The repair of {node.name} cannot be followed: {tablets.message}"
-    left = degraded(tablets)
-    return f"Doris is repairing {wording.count(left, 'tablet')} after {node.name} was emptied" if left else None
+    if left := degraded(tablets):
+        return f"Doris is repairing {wording.count(left, 'tablet')} after {node.name} was emptied"
+    return why_views_are_short(draft)
+
+
+def why_views_are_short(draft: Draft) -> str | None:
+    """Why the materialized views' tablets, which tablet health leaves out, cannot be taken to be whole."""
+    views = draft.read(snapshot.VIEW_HEALTH)
+    if isinstance(views, snapshot.Unreadable):
+        return f"the health of the materialized views cannot be read: {views.message}"
+    if views.short is None:
+        return None
+    return f"Doris is repairing {wording.count(views.short.tablets, 'tablet')} of the view {views.short.view}"
 
 
 def needs_a_person(draft: Draft, node: Node) -> bool:

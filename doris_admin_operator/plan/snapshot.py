@@ -7,7 +7,11 @@ from typing import Generic, TypeVar
 
 from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import health, jobs, members
+from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.recycle_bin import RecycleBin
+from doris_admin_operator.doris.replication import Replication
+from doris_admin_operator.doris.view_health import ViewHealth
 from doris_admin_operator.plan.backups.resources import Resources
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.plan.memory import Memory
@@ -31,10 +35,18 @@ class Unreadable:
 
 
 TABLET_HEALTH: Reading[health.TabletHealth] = Reading("tablet_health")
-REPLICA_DEMANDS: Reading[Sequence[health.ReplicaDemand]] = Reading("replica_demands")
+VIEW_HEALTH: Reading[ViewHealth] = Reading("view_health")
 SETTINGS: Reading[health.Settings] = Reading("settings")
 RUNNING_JOBS: Reading[Sequence[jobs.Job]] = Reading("running_jobs")
 WAL_COUNT = "wal_count"
+
+
+def replication(freshness: Freshness) -> Reading[Replication]:
+    return Reading("replication", (freshness,))
+
+
+def recycle_bin(freshness: Freshness) -> Reading[RecycleBin]:
+    return Reading("recycle_bin", (freshness,))
 
 
 def wal_count(host: str, brpc_port: int) -> Reading[int]:
@@ -72,6 +84,8 @@ class Doris:
     http: health.HttpHealth | None = None
     recent_health: health.TabletHealth | None = None
     """Good enough for status. A guard asks for `TABLET_HEALTH`."""
+    recent_replication: Replication | None = None
+    """As much as has been read at rest."""
 
     @property
     def master(self) -> members.Frontend:
@@ -83,6 +97,7 @@ class Cause(StrEnum):
     UNREACHABLE = "Unreachable"
     LOGIN_REFUSED = "LoginRefused"
     NO_MASTER = "NoMaster"
+    NO_QUORUM = "NoQuorum"
     UNREADABLE = "Unreadable"
 
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 from doris_admin_operator.api import kinds
 from doris_admin_operator.doris import statements
 from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.members import Frontend
 
 
 class Reason(StrEnum):
@@ -19,6 +20,7 @@ class Reason(StrEnum):
     CANCEL_DRAIN = "CancelDrain"
     DROP_MEMBER = "DropMember"
     ADD_MEMBER = "AddMember"
+    RAISE_REPLICAS = "RaiseReplicas"
     STEP_DOWN = "StepDown"
     ROLL = "Roll"
     RESTART_DEAD = "RestartDead"
@@ -76,20 +78,57 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunSql(Step):
-    statement: statements.Statement
+class Request(Step):
+    """A step that changes Doris, and so is audited."""
+
     members: tuple[str, ...] = ()
-    """The pods, or else whatever the statement is about."""
+    """The pods, or else whatever it is about."""
+
+    @property
+    def text(self) -> str:
+        """What is sent, with its secrets masked."""
+        raise NotImplementedError
+
+    @property
+    def risky(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSql(Request):
+    statement: statements.Statement
     credentials: Credentials | None = None
     """A login other than the one that read Doris."""
+
+    @property
+    def text(self) -> str:
+        return self.statement.masked
 
     @property
     def keys(self) -> tuple[str, ...]:
         return tuple(statement_key(self.statement.name, member) for member in self.members or (self.statement.masked,))
 
+
+@dataclass(frozen=True, kw_only=True)
+class HandOver(Request):
+    """Ask the master's journal to make another follower master."""
+
+    master: Frontend
+    ip: str
+    successors: tuple[str, ...]
+    """By their names in Doris."""
+
     @property
-    def risky(self) -> bool:
-        return True
+    def text(self) -> str:
+        return f"-- To the journal, on port {self.master.edit_log_port}: make {' or '.join(self.successors)} master"
+
+    @property
+    def queue(self) -> str:
+        return f"{self.lane} handover"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (f"handover {self.master.name} {self.master.last_start}",)
 
 
 def statement_key(name: statements.Name, member: str) -> str:

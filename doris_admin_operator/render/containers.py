@@ -39,7 +39,7 @@ def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounted:
     }
 
 
-def before(doris_container: Object, group: NodeGroup, conf: Conf, facts: Facts) -> list[Object]:
+def before(cluster: Cluster, doris_container: Object, group: NodeGroup, conf: Conf, facts: Facts) -> list[Object]:
     spec = inputs.component_of(group)
     custom = spec.system_initialization
     chosen_image = custom.init_image if custom else ""
@@ -53,7 +53,7 @@ def before(doris_container: Object, group: NodeGroup, conf: Conf, facts: Facts) 
         image = chosen_image or (group.image if group.role in (Role.BE, Role.COMPUTE) else _DEFAULT_INIT_IMAGE)
         found.append(_privileged("init", image, command=custom.command, args=custom.args, resources=_resources(custom)))
     if group.role is Role.FE and facts.founded_cluster_id:
-        found.append(_wait_for_master(doris_container, conf, facts.founded_cluster_id))
+        found.append(_wait_for_master(cluster, doris_container, conf, facts.founded_cluster_id))
     return found
 
 
@@ -78,17 +78,18 @@ def _privileged(name: str, image: str, **fields: object) -> Object:
     }
 
 
-def _wait_for_master(doris_container: Object, conf: Conf, cluster_id: str) -> Object:
+def _wait_for_master(cluster: Cluster, doris_container: Object, conf: Conf, cluster_id: str) -> Object:
     arguments = [conf.data_paths[0], volumes.CREDENTIALS_PATH]
     if certificates := probes.certificate_paths(conf):
         options = zip(("ca", "cert", "key"), certificates, strict=True)
         arguments += ["--ssl-mode=VERIFY_CA", *(f"--ssl-{option}={path}" for option, path in options)]
     # With the FE's own resources, the pod keeps its quality of service and passes the same quotas.
     shared = ("image", "imagePullPolicy", "resources", "securityContext", "volumeMounts")
-    env = [variable for variable in doris_container["env"] if variable.get("name") != "DORIS_CLUSTER_ID"]
+    own = {"DORIS_CLUSTER_ID": cluster_id, "DORIS_DECOUPLED": str(cluster.decoupled).lower()}
+    env = [variable for variable in doris_container["env"] if variable.get("name") not in own]
     return {
         "name": WAIT_FOR_MASTER,
         **{field: doris_container[field] for field in shared},
         "command": ["bash", "-c", _WAIT_SCRIPT, WAIT_FOR_MASTER, *map(environment.literal, arguments)],
-        "env": env + environment.literals({"DORIS_CLUSTER_ID": cluster_id}),
+        "env": env + environment.literals(own),
     }

@@ -81,7 +81,7 @@ def _pod_spec(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, clai
     mounted = volumes.mounted(cluster, group, conf, claims, mysql_client.options(cluster, group, conf, facts))
     container = containers.doris(cluster, group, conf, facts, mounted)
     return {
-        "initContainers": containers.before(container, group, conf, facts),
+        "initContainers": containers.before(cluster, container, group, conf, facts),
         "containers": [container],
         "volumes": mounted.volumes,
         "resourceClaims": containers.resource_claims(spec),

@@ -1,9 +1,11 @@
 #!/bin/bash
-# FE pod 0 with no metadata starts a new, empty cluster when it finds no master. This holds it until there is one.
+# Holds an FE with no metadata that would start a second cluster. Pod 0 does when it finds no master. A decoupled one
+# does, even beside a master, when it is the first follower on the MetaService's list: it waits until it is dropped.
 meta_dir=$1 auth_dir=$2
 shift 2 # The rest are options for mysql.
 
-[[ ${POD_NAME##*-} == 0 && ! -f $meta_dir/image/ROLE ]] || exit 0
+[[ -f $meta_dir/image/ROLE ]] && exit 0
+[[ ${POD_NAME##*-} == 0 || $DORIS_DECOUPLED == true ]] || exit 0
 trap 'exit 143' TERM
 
 frontends() {
@@ -18,6 +20,16 @@ shows_our_master() {
     END { exit !found }'
 }
 
+lists_this_follower() {
+  awk -F '\t' '
+    NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
+    $column["Role"] != "FOLLOWER" { next }
+    { split($column["Host"], label, ".") }
+    $column["Host"] == ENVIRON["POD_IP"] { found = 1 }
+    label[1] == ENVIRON["POD_NAME"] && label[3] == ENVIRON["POD_NAMESPACE"] { found = 1 }
+    END { exit !found }'
+}
+
 options=("$@")
 IFS=, read -ra hosts <<<"$ENV_FE_ADDR"
 while true; do
@@ -25,10 +37,13 @@ while true; do
   user=${USER:-root} password=$PASSWD
   [[ -f $auth_dir/username ]] && user=$(<"$auth_dir/username")
   [[ -f $auth_dir/password ]] && password=$(<"$auth_dir/password")
+  awaited="a master of cluster $DORIS_CLUSTER_ID at $ENV_FE_ADDR"
   for host in "${hosts[@]}"; do
     rows=$(frontends "$host" "$user" "$password" || frontends "$host" root '')
-    shows_our_master <<<"$rows" && exit 0
+    shows_our_master <<<"$rows" || continue
+    [[ $DORIS_DECOUPLED == true ]] && lists_this_follower <<<"$rows" || exit 0
+    awaited="the operator to drop its former self from Doris"
   done
-  echo "$POD_NAME has no metadata, and waits for a master of cluster $DORIS_CLUSTER_ID at $ENV_FE_ADDR"
+  echo "$POD_NAME has no metadata, and waits for $awaited"
   sleep 2
 done

@@ -49,7 +49,7 @@ class Actor:
     ) -> snapshot.Outcome | None:
         """None when the object had changed, which calls for a new plan and is no failure."""
         try:
-            if isinstance(step, steps.RunSql):
+            if isinstance(step, steps.Request):
                 self._send(seen, step, visit)
                 return snapshot.Outcome(self._clock())
             assert isinstance(step, steps.Write)
@@ -74,18 +74,21 @@ class Actor:
         version = written["metadata"].get("resourceVersion") if written else None
         return snapshot.Outcome(self._clock(), resource_version=version)
 
-    def _send(self, seen: snapshot.Snapshot, step: steps.RunSql, visit: observe_doris.Visit) -> None:
+    def _send(self, seen: snapshot.Snapshot, step: steps.Request, visit: observe_doris.Visit) -> None:
         with self._audit.record(
             seen.cluster,
             field_manager=act_authors.field_manager(seen, step),
             reason=step.reason,
             message=step.message,
             target=visit.target,
-            sql=step.statement.masked,
+            sql=step.text,
             override=", ".join(step.overrides) or None,
         ) as entry:
             try:
-                visit.execute(step.statement, entry.id, step.credentials)
+                if isinstance(step, steps.RunSql):
+                    visit.execute(step.statement, entry.id, step.credentials)
+                elif isinstance(step, steps.HandOver):
+                    visit.transfer_master(step.ip, step.master.edit_log_port, step.successors)
             except errors.DorisError as error:
                 entry.finish(_audit_outcome(error), str(error))
                 raise

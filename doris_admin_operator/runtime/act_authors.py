@@ -28,7 +28,7 @@ def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
 def _answers_a_replacement(seen: snapshot.Snapshot, step: steps.Step) -> bool:
     done = seen.memory.replacements if seen.memory else set()
     asked = {draft.subject(entry) for entry in draft.entries(seen.cluster, names.REPLACE) if entry not in done}
-    return isinstance(step, steps.RunSql) and bool(step.members) and asked.issuperset(step.members)
+    return isinstance(step, steps.Request) and bool(step.members) and asked.issuperset(step.members)
 
 
 def _owner_of_replicas(seen: snapshot.Snapshot, group: groups.NodeGroup) -> str | None:

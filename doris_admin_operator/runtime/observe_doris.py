@@ -3,17 +3,19 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from doris_admin_operator.api import groups, names
 from doris_admin_operator.doris import errors, health, members, metadata, statements
+from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.earlier_reads import EarlierReads
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan import login, memory, settling, snapshot, timings
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.plan.snapshot import Cause, Outage
-from doris_admin_operator.runtime import observe_endpoints
+from doris_admin_operator.runtime import observe_endpoints, observe_quorum
 from doris_admin_operator.runtime.observe_endpoints import Target
 
 AuditRead = Callable[[str, str], contextlib.AbstractContextManager[str | None]]
@@ -29,7 +31,7 @@ _CAUSES = (
 
 @dataclass(slots=True)
 class Polled:
-    """What is costly to read and serves only status, so that it is kept from one reconcile to the next."""
+    """What is costly to read, and so is kept from one reconcile to the next."""
 
     master: str | None = None
     time: float = 0
@@ -37,6 +39,8 @@ class Polled:
     tablets: health.TabletHealth | None = None
     http: health.HttpHealth | None = None
     root_has_password: bool | None = None
+    journal: observe_quorum.Journal = field(default_factory=observe_quorum.Journal)
+    earlier_reads: EarlierReads = field(default_factory=EarlierReads)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +55,12 @@ class _Answer:
     def is_master(self) -> bool:
         says_who_answered = any(each.connected for each in self.frontends)
         return _is(self.master, self.target) and (self.master.connected or not says_who_answered)
+
+    @property
+    def witness(self) -> snapshot.Witness:
+        """A master that has lost its followers to another is no cluster of its own: it can commit nothing."""
+        rules = self.is_master and not observe_quorum.lacks_majority(self.frontends)
+        return snapshot.Witness(self.target.name, self.master.cluster_id, rules)
 
 
 def _is(member: members.Frontend, target: Target) -> bool:
@@ -102,12 +112,16 @@ class Visit:
         if main is None:
             return self._outage()
         self._polled.master = main.target.name
+        if loss := self._polled.journal.why_it_cannot_commit(main.frontends, now, times):
+            return self._without_doris(Cause.NO_QUORUM, f"{main.target.name} answers as master, but {loss}")
+        census = self._polled.earlier_reads.census
+        census.now, census.second = now, times.second
         try:
             backends = main.doris.backends()
         except errors.DorisError as error:
             self._asked = {main.target.name: error}
             return self._outage()
-        self._poll(main, backends, remembered, now, times)
+        self._poll(cluster, main, backends, remembered, now, times)
         answers = [each for each in self._asked.values() if isinstance(each, _Answer) and each.target.is_pod]
         return snapshot.Doris(
             frontends=main.frontends,
@@ -116,9 +130,10 @@ class Visit:
             login=self._logins[main.credentials],
             credentials=main.credentials,
             root_has_password=self._root_has_password(main, remembered),
-            witnesses=[snapshot.Witness(each.target.name, each.master.cluster_id, each.is_master) for each in answers],
+            witnesses=[each.witness for each in answers],
             http=self._polled.http,
             recent_health=self._polled.tablets,
+            recent_replication=census.summary(),
         )
 
     def read(self, reading: snapshot.Reading[object]) -> object:
@@ -137,10 +152,15 @@ class Visit:
             self._polled.tablets = value
         return value
 
-    def with_recent_health(self, doris: snapshot.Doris | Outage) -> snapshot.Doris | Outage:
-        if isinstance(doris, Outage) or doris.recent_health is self._polled.tablets:
+    def brought_up_to_date(self, doris: snapshot.Doris | Outage) -> snapshot.Doris | Outage:
+        """The same, with what the costly reads have shown since."""
+        tablets, tables = self._polled.tablets, self._polled.earlier_reads.census.summary()
+        if isinstance(doris, Outage) or (doris.recent_health is tablets and doris.recent_replication is tables):
             return doris
-        return dataclasses.replace(doris, recent_health=self._polled.tablets)
+        return dataclasses.replace(doris, recent_health=tablets, recent_replication=tables)
+
+    def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
+        self._transport.transfer_master(ip, port, successors)
 
     def execute(self, statement: statements.Statement, comment_id: str, credentials: Credentials | None) -> None:
         if self._main is None:
@@ -148,14 +168,16 @@ class Visit:
         if credentials in (None, self._main.credentials):
             self._main.doris.execute(statement, comment_id)
         elif credentials is not None:
-            with metadata.Metadata(self._transport, self._main.doris.endpoint, credentials) as doris:
+            endpoint, earlier_reads = self._main.doris.endpoint, self._polled.earlier_reads
+            with metadata.Metadata(self._transport, endpoint, credentials, earlier=earlier_reads) as doris:
                 doris.execute(statement, comment_id)
 
     def _find_master(self, targets: Sequence[Target], remembered: memory.Memory) -> _Answer | None:
-        def doubt(answer: _Answer) -> tuple[bool, bool]:
+        def doubt(answer: _Answer) -> tuple[bool, bool, bool]:
             # Of two masters, the one that other FEs follow is the cluster.
             is_alone = sum(each.alive for each in answer.frontends) == 1
-            return remembered.cluster_id not in (None, answer.master.cluster_id), is_alone
+            is_another = remembered.cluster_id not in (None, answer.master.cluster_id)
+            return is_another, observe_quorum.lacks_majority(answer.frontends), is_alone
 
         masters: list[_Answer] = []
         for target in sorted(targets, key=lambda each: each.name != self._polled.master):
@@ -197,7 +219,9 @@ class Visit:
         for endpoint in target.endpoints:
             for credentials in self._logins:
                 try:
-                    doris = metadata.Metadata(self._transport, endpoint, credentials, on_read)
+                    doris = metadata.Metadata(
+                        self._transport, endpoint, credentials, on_read, self._polled.earlier_reads
+                    )
                     return self._connections.enter_context(doris), credentials
                 except errors.DorisError as error:
                     failures.append(error)
@@ -206,8 +230,6 @@ class Visit:
         raise next((error for error in failures if isinstance(error, errors.LoginRefused)), failures[0])
 
     def _outage(self) -> Outage:
-        self._main = None
-        self._polled.time, self._polled.tablets = 0, None
         for kind, cause in _CAUSES:
             for name, error in self._asked.items():
                 if not isinstance(error, kind):
@@ -215,9 +237,14 @@ class Visit:
                 if cause == Cause.LOGIN_REFUSED:
                     user = next(iter(self._logins)).user
                     fix = "Correct authSecret or adminUser, or that user's password in Doris."
-                    return Outage(cause, f"Doris refuses the login of user {user}. {fix}")
-                return Outage(cause, f"{name}: {error}")
-        return Outage(Cause.NO_FRONTEND, "no FE is running.")
+                    return self._without_doris(cause, f"Doris refuses the login of user {user}. {fix}")
+                return self._without_doris(cause, f"{name}: {error}")
+        return self._without_doris(Cause.NO_FRONTEND, "no FE is running.")
+
+    def _without_doris(self, cause: Cause, message: str) -> Outage:
+        self._main = None
+        self._polled.time, self._polled.tablets = 0, None
+        return Outage(cause, message)
 
     def _brokers(
         self, cluster: groups.Cluster, objects: snapshot.Objects, remembered: memory.Memory
@@ -233,6 +260,7 @@ class Visit:
 
     def _poll(
         self,
+        cluster: groups.Cluster,
         main: _Answer,
         backends: Sequence[members.Backend],
         remembered: memory.Memory,
@@ -244,7 +272,10 @@ class Visit:
         if counts == polled.backends and now < polled.time + (2 * times.heartbeat if is_mending else times.health_poll):
             return
         polled.time, polled.backends, polled.tablets, polled.http = now, counts, None, None
-        self.read(snapshot.TABLET_HEALTH)
+        # Decoupled tablets have no replicas, and Doris's tablet health calls them all unrecoverable.
+        if not cluster.decoupled:
+            self.read(snapshot.TABLET_HEALTH)
+            self.read(snapshot.replication(Freshness.GROWING))
         with contextlib.suppress(errors.DorisError):
             polled.http = main.doris.http_health()
         # A refused login counts against root, so it is tried only until root is first seen to have a password.

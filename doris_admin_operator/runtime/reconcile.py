@@ -49,7 +49,7 @@ def settle(seen: snapshot.Snapshot, visit: observe_doris.Visit) -> tuple[snapsho
     """Plan, making the costly reads that the plan turns out to need."""
     while (plan := planner.plan(seen)).needs:
         readings = {**seen.readings, **{need: visit.read(need) for need in sorted(plan.needs, key=repr)}}
-        seen = dataclasses.replace(seen, readings=readings, doris=visit.with_recent_health(seen.doris))
+        seen = dataclasses.replace(seen, readings=readings, doris=visit.brought_up_to_date(seen.doris))
     return seen, plan
 
 
@@ -132,7 +132,7 @@ class Reconciler:
             if not hold.waiting and not _was_held(seen.resource, hold.override):
                 self._events.post(seen.resource, "Held", hold.message, warning=True)
         # No watch tells of a statement's effect.
-        sent = any(isinstance(step, steps.RunSql) for step in plan.steps)
+        sent = any(isinstance(step, steps.Request) for step in plan.steps)
         soon = _AFTER_ACTING if sent else self._timings.busy_poll
         recheck_after = min(soon, plan.recheck_after) if plan.steps else plan.recheck_after
         return Result(recheck_after, plan.status)

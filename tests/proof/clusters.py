@@ -91,3 +91,16 @@ def unflushed_loads(cluster, claim):
 
 def restart(cluster, group, token="1"):
     cluster.annotate(names.RESTART_PREFIX + group, token)
+
+
+def raise_the_audit_log(cluster):
+    """What the operator does by itself, for a cluster that it does not run."""
+    cluster.sql('ALTER TABLE __internal_schema.audit_log MODIFY PARTITION (*) SET ("replication_num" = "3")')
+    cluster.run(120)
+
+
+def masters(cluster):
+    """A list that gains each FE as it becomes master."""
+    seen = [cluster.master()]
+    cluster.before_pass = lambda: cluster.master() in (None, seen[-1]) or seen.append(cluster.master())
+    return seen

@@ -17,6 +17,9 @@ def check(rig, write):
     if write[0] == "sql":
         _nothing_unaudited(rig, write[2])
         assert FOREIGN_HOST not in write[1], f"Touch only what is ours: {write[1]}"
+    elif write[0] == "handover":
+        last = rig.audit()[-1]
+        assert (last.reason, last.outcome) == ("StepDown", "unknown"), f"Nothing unaudited: {write}"
     elif write[:2] == ("delete", CLAIM):
         _volumes_outlive_mistakes(rig, write[2])
 

@@ -105,7 +105,7 @@ def test_adoption_restarts_no_pod_and_keeps_the_way_back(name):
 def test_adoption_restarts_no_pod_that_has_no_volume(manifest):
     cluster = clusters.left_by_apache(manifest("doris", NAMESPACE, volumes=False))
     adopt(cluster)
-    assert cluster.statements() == []
+    assert [each for each in cluster.statements() if "__internal_schema" not in each] == []
 
 
 def test_the_apache_operators_autoscaler_is_turned_to_the_scaler():
@@ -259,6 +259,7 @@ def test_a_scale_in_below_election_number_that_admission_let_through_is_held():
 
 def test_dead_members_of_earlier_scale_ins_leave_and_no_pod_comes_back_for_them():
     cluster = clusters.left_by_apache(apache_objects.doris_cluster("doris", NAMESPACE, fe=4, be=5, cn=1, broker=2))
+    clusters.raise_the_audit_log(cluster)
     for component, replicas in {"fe": 3, "be": 4, "cn": 0, "broker": 1}.items():
         cluster.scale(component, replicas)
         cluster.kube.patch(kinds.STATEFUL_SET, NAMESPACE, f"doris-{component}", {"spec": {"replicas": replicas}})

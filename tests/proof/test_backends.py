@@ -78,7 +78,7 @@ def test_data_that_would_pass_the_watermark_holds_the_scale_in_until_overridden(
     assert "85% watermark" in hold["message"]
     cluster.override(hold)
     cluster.settle()
-    assert [record.override for record in cluster.audit()] == ["data_fits=doris-be-3"]
+    assert [record.override for record in cluster.audit() if record.reason == "Drain"] == ["data_fits=doris-be-3"]
     assert harmless(cluster)
 
 
@@ -139,14 +139,6 @@ def test_a_stalled_drain_is_reported_with_its_cause_and_never_forced(setting, va
     assert harmless(cluster)
 
 
-def test_tablets_in_the_recycle_bin_do_not_hold_a_drain():
-    cluster = clusters.integrated(be=4)
-    cluster.sql("DROP TABLE sales.orders")
-    cluster.scale("be", 3)
-    cluster.settle()
-    assert harmless(cluster)
-
-
 def test_a_backend_that_registers_again_after_being_dropped_is_drained_again():
     cluster = clusters.integrated(be=4)
     cluster.scale("be", 3)
@@ -181,7 +173,8 @@ def test_the_volume_of_a_backend_that_was_down_while_nobody_looked_is_kept():
     cluster.operator_runs = False
     clusters.keep_down(cluster, "doris-be-3")
     # Doris gives up on it after its entry script has found it listed, so it runs on as no member.
-    cluster.run(180)
+    cluster.until(lambda: (cluster.doris.drain_round or ()) and cluster.doris.drain_round.moved)
+    cluster.run(cluster.doris.drain_round.ends_at - cluster.world.now)
     clusters.keep_down(cluster, "doris-be-3", False)
     cluster.run(60)
     assert "doris-be-3" not in cluster.members("BACKENDS")

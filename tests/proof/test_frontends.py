@@ -60,7 +60,7 @@ def test_a_master_that_leaves_steps_down_once_and_the_quorum_holds(master):
     cluster.edit("fe", replicas=3, electionNumber=3)
     cluster.settle()
     assert roles(cluster) == "FFF"
-    assert set(cluster.restarts()) == {master}
+    assert (cluster.restarts(), [each[0] for each in cluster.actions()].count("handover")) == ([], 1)
     assert harmless(cluster)
 
 

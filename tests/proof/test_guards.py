@@ -36,6 +36,15 @@ def tablets_lost_by_a_scale_in():
     yield cluster.harm().tablets_lost
 
 
+def dropped_tablets_lost_by_a_scale_in():
+    cluster = clusters.integrated(be=4, tables=ONE_REPLICA)
+    cluster.sql("DROP TABLE sales.orders")
+    yield
+    cluster.scale("be", 3)
+    cluster.run(300)
+    yield cluster.harm().recycled_tablets_lost
+
+
 def loads_lost_with_a_groups_last_node():
     cluster = clusters.decoupled(groups={"cg1": 1})
     yield
@@ -112,7 +121,7 @@ def statements_with_no_record():
     cluster.scale("be", 3)
     cluster.run(300)
     assert "doris-be-3" not in cluster.members("BACKENDS")
-    yield int(not cluster.audit())
+    yield int(all(record.reason != "Drain" for record in cluster.audit()))
 
 
 def settings_not_put_back_after_a_crash():
@@ -143,6 +152,7 @@ def _no_baseline(annotations, read=fingerprint.from_annotations):
 
 PROMISES = {
     "Drain first: tablets": (tablets_lost_by_a_scale_in, without(Guard.DRAIN_FIRST)),
+    "Drain first: the recycle bin": (dropped_tablets_lost_by_a_scale_in, without(Guard.RECYCLE_BIN_IS_KEPT)),
     "Drain first: loads": (loads_lost_with_a_groups_last_node, without(Guard.LOADS_ARE_FLUSHED)),
     "Make nothing worse: the quorum": (quorum_lost_by_a_roll_past_a_dead_follower, without(Guard.QUORUM_IS_KEPT)),
     "Make nothing worse: tablets": (

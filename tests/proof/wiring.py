@@ -1,6 +1,7 @@
 """What stands between the operator and the world in a proof: it counts writes, and can stop the operator at one."""
 
 import enum
+import functools
 
 from doris_admin_operator.doris import errors
 from doris_admin_operator.runtime.ports import KubeError
@@ -96,6 +97,10 @@ class TappedTransport(SimulatedTransport):
 
     def connect(self, endpoint, credentials):
         return _TappedConnection(super().connect(endpoint, credentials), self._rig)
+
+    def transfer_master(self, ip, port, successors):
+        transfer = functools.partial(super().transfer_master, ip, port, successors)
+        self._rig.tap.write(("handover", ip, ",".join(successors)), transfer, errors.ReplyLost("no reply"))
 
 
 class _TappedConnection:

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import ipaddress
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
 from doris_admin_operator.api import groups, kinds
@@ -50,6 +50,9 @@ class ForwardingTransport:
     ) -> tuple[int, str]:
         with self._route(host, port) as route:
             return self._network.http_get(*route, path, credentials, _named(tls, host))
+
+    def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
+        raise errors.Unreachable("only the operator changes Doris")
 
     def pause(self, seconds: float) -> None:
         self._network.pause(seconds)

@@ -37,6 +37,8 @@ class Cluster:
         for step in plan.steps:
             if isinstance(step, steps.RunSql):
                 self._execute(step)
+            elif isinstance(step, steps.HandOver):
+                self.doris.hand_over(step)
             elif isinstance(step, steps.Write):
                 self._write(step)
             self._outcomes.update(dict.fromkeys(step.keys, snapshot.Outcome(self.now)))

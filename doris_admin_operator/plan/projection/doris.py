@@ -6,16 +6,27 @@ from collections.abc import Mapping
 from typing import Any
 
 from doris_admin_operator.doris import health, members, statements
+from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.doris.recycle_bin import RecycleBin
+from doris_admin_operator.doris.replication import Replication
+from doris_admin_operator.doris.view_health import ViewHealth
 from doris_admin_operator.plan import balancer, login, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import forecast, tablets
 from doris_admin_operator.plan.projection.membership import Membership
 
 _DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
-_PASSING_OUTAGES = (snapshot.Cause.NO_FRONTEND, snapshot.Cause.UNREACHABLE, snapshot.Cause.NO_MASTER)
+_PASSING_OUTAGES = (
+    snapshot.Cause.NO_FRONTEND,
+    snapshot.Cause.UNREACHABLE,
+    snapshot.Cause.NO_MASTER,
+    snapshot.Cause.NO_QUORUM,
+)
 _OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
     snapshot.TABLET_HEALTH: health.TabletHealth(),
-    snapshot.REPLICA_DEMANDS: (),
+    snapshot.VIEW_HEALTH: ViewHealth(),
+    **{snapshot.replication(freshness): Replication() for freshness in Freshness},
+    **{snapshot.recycle_bin(freshness): RecycleBin() for freshness in Freshness},
     snapshot.SETTINGS: health.Settings(),
     snapshot.RUNNING_JOBS: (),
 }
@@ -38,6 +49,7 @@ class Doris:
         if draft.cluster.decoupled:
             # Only the memory knows of a drain in its first stage.
             self._draining |= draft.memory.drains.keys() & self._backends().keys()
+        self._raised_tables: set[str] = set()
         self._set: dict[str, Any] = {}
         self._passwords = {login.OPEN_ROOT.user: login.OPEN_ROOT.password}
         if self._live:
@@ -60,6 +72,12 @@ class Doris:
             self._set = dict(self._draft.memory.balancer or {})
         self.members.stop(pod)
 
+    def hand_over(self, step: steps.HandOver) -> None:
+        """The old master exits, and its container starts again."""
+        self._set = dict(self._draft.memory.balancer or {})
+        for name, each in self.members.of_type(members.Frontend).items():
+            self.members.update(name, is_master=each.name == step.successors[0])
+
     def view(self, objects: snapshot.Objects) -> snapshot.Doris | snapshot.Outage:
         if not self.modelled:
             return self._draft.seen.doris
@@ -72,6 +90,7 @@ class Doris:
             return snapshot.Outage(snapshot.Cause.LOGIN_REFUSED, "Doris refuses the login.")
         brokers = self._live.brokers if self._live else ()
         recent = self._live.recent_health if self._live else None
+        tables = self._live.recent_replication if self._live else None
         return snapshot.Doris(
             frontends=list(self.members.of_type(members.Frontend).values()),
             backends=list(self._backends().values()),
@@ -83,6 +102,7 @@ class Doris:
             root_has_password=self._passwords.get(login.OPEN_ROOT.user) != login.OPEN_ROOT.password,
             witnesses=self.members.witnesses(),
             recent_health=self._repaired(recent) if recent else None,
+            recent_replication=self._raised(tables) if tables else None,
         )
 
     def read(self, reading: snapshot.Reading[object]) -> object | None:
@@ -95,18 +115,23 @@ class Doris:
             return live
         if isinstance(live, health.Settings):
             return dataclasses.replace(live, **self._set)
+        if isinstance(live, Replication):
+            return self._raised(live)
         self._asked.add(reading)
         if isinstance(live, health.TabletHealth):
             return self._repaired(live)
         if reading not in self._waited_out:
             return live
-        return 0 if is_wal else () if reading == snapshot.RUNNING_JOBS else live
+        passes = reading in (snapshot.RUNNING_JOBS, snapshot.VIEW_HEALTH)
+        return 0 if is_wal else _OF_AN_EMPTY_CLUSTER[reading] if passes else live
 
     def execute(self, step: steps.RunSql) -> None:
         """All but the statements that add a member, which need its pod."""
         name = step.statement.name
         if name in (statements.Name.SET_OWN_PASSWORD, statements.Name.CREATE_USER):
             self._learn_password()
+        if name == statements.Name.RAISE_INTERNAL_REPLICAS:
+            self._raised_tables.update(step.members)
         for key, value in itertools.product(balancer.KEYS, (True, False)):
             if step.statement == statements.set_frontend_config(key, value):
                 self._set[key] = value
@@ -142,11 +167,12 @@ class Doris:
             self._move(pod, leaver, takers, forecast.Fate.DRAINED)
             self.members.update(pod, decommissioned=True)
             return
-        settings, demands = readings.get(snapshot.SETTINGS), readings.get(snapshot.REPLICA_DEMANDS)
+        settings = readings.get(snapshot.SETTINGS)
+        known = [each for each in readings.values() if isinstance(each, Replication)]
         settings = settings if isinstance(settings, health.Settings) else health.Settings()
         state = readings.get(snapshot.TABLET_HEALTH) or (self._live and self._live.recent_health)
         has_last_copies = not leaver.alive and isinstance(state, health.TabletHealth) and state.unrecoverable > 0
-        fits = tablets.can_take(list(takers.values()), leaver, demands if isinstance(demands, tuple | list) else ())
+        fits = tablets.can_take(list(takers.values()), leaver, [demand for each in known for demand in each.demands])
         if settings.disable_tablet_scheduler or has_last_copies or not fits:
             return
         self._move(pod, leaver, takers, forecast.Fate.DRAINED)
@@ -171,6 +197,10 @@ class Doris:
     def _learn_password(self) -> None:
         wanted = login.configured(self._draft.cluster, self._draft.seen.objects)
         self._passwords[wanted.user] = wanted.password
+
+    def _raised(self, live: Replication) -> Replication:
+        demands = (each for each in live.demands if each.table not in self._raised_tables or each.allocation.total > 1)
+        return dataclasses.replace(live, demands=tuple(demands))
 
     def _repaired(self, live: health.TabletHealth) -> health.TabletHealth:
         has_dead = any(each.tablets and not each.alive for each in self._backends().values())

@@ -80,7 +80,7 @@ def _action(step: steps.Step) -> forecast.Action:
     return forecast.Action(
         reason=step.reason.value,
         message=step.message,
-        sql=step.statement.masked if isinstance(step, steps.RunSql) else None,
+        sql=step.text if isinstance(step, steps.Request) else None,
         restarts=step.name if isinstance(step, steps.Delete) and step.kind == kinds.POD else None,
         overrides=step.overrides,
     )

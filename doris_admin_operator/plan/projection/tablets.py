@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from doris_admin_operator.doris import health, members
+from doris_admin_operator.doris import members, replication
 from doris_admin_operator.plan.projection import forecast
 from doris_admin_operator.plan.projection.membership import Membership
 
@@ -20,10 +20,9 @@ def receivers(listed: Membership, leaver: members.Backend, draining: Iterable[st
     }
 
 
-def can_take(
-    takers: Sequence[members.Backend], leaver: members.Backend, demands: Iterable[health.ReplicaDemand]
-) -> bool:
-    needed = max((demand.replicas.get(leaver.location, 1) for demand in demands), default=1)
+def can_take(takers: Sequence[members.Backend], leaver: members.Backend, demands: Iterable[replication.Demand]) -> bool:
+    stored = (demand for demand in demands if demand.source is replication.Source.PARTITIONS)
+    needed = max((demand.allocation.on(leaver.location) or 1 for demand in stored), default=1)
     has_room = sum(each.available_bytes for each in takers) >= leaver.data_bytes
     return not leaver.tablets or (len(takers) >= needed and has_room)
 

@@ -128,19 +128,27 @@ class DisaggregatedFrontend(Frontend):
 
 
 class WaitForMaster(FrontendScript):
-    """Holds an emptied pod 0 until the FE Service shows a master of the cluster that it belonged to."""
+    """Holds an emptied pod 0 until its cluster has a master, and a decoupled FE also until it is no listed follower."""
 
     ignores_sigterm = False
 
     def step(self) -> None:
         env, argv = self.view.env, self.view.argv
         meta_dir = argv[4] if len(argv) > 4 else "${DORIS_HOME}/doris-meta"  # After bash, -c, the script and its name.
-        if not env.get("POD_NAME", "").endswith("-0") or self.data_directory(meta_dir).has_role:
+        is_decoupled = env.get("DORIS_DECOUPLED") == "true"
+        if not (env.get("POD_NAME", "").endswith("-0") or is_decoupled) or self.data_directory(meta_dir).has_role:
             raise base.Exit(0)
         for host in env.get("ENV_FE_ADDR", "").split(","):
-            master = base.master_of(self._frontends(host))
-            if master and master.get("ClusterId") == env.get("DORIS_CLUSTER_ID"):
+            rows = self._frontends(host)
+            master = base.master_of(rows)
+            is_listed = is_decoupled and any(map(self._is_this_follower, rows or ()))
+            if master and master.get("ClusterId") == env.get("DORIS_CLUSTER_ID") and not is_listed:
                 raise base.Exit(0)
+
+    def _is_this_follower(self, row: dict[str, str | None]) -> bool:
+        env, host = self.view.env, row["Host"] or ""
+        is_named = host.split(".")[:3:2] == [env.get("POD_NAME"), env.get("POD_NAMESPACE")]
+        return row["Role"] == "FOLLOWER" and (is_named or host == env.get("POD_IP"))
 
     def _frontends(self, host: str) -> base.Rows | None:
         for user, password in (self.read_credentials(), ("root", "")):

@@ -1,0 +1,292 @@
+"""The tables' replication, read a little at a time and kept between looks at a cluster.
+
+Doris has no statement that lists it for every table, so a whole reading costs a statement or two for each. That is
+fine just before a drain, and would flood the master if a held edit did it every ten seconds. So what was read is kept,
+and brought up to date within a budget. It also remembers dropped tables, of which the recycle bin says little.
+"""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from doris_admin_operator.doris import catalog, errors, quoting, rows
+from doris_admin_operator.doris.replication import Allocation, Definition, Demand, Replication, Source
+
+_STATEMENTS_PER_SECOND = 0.25
+_STATEMENTS_AT_ONCE = 30
+_RECENT_SECONDS = 30
+_COUNTS_LAG_SECONDS = 150
+"""A table's count of replicas is a statistic, which Doris renews about once a minute."""
+_DROPPED_TABLES_KEPT = 10_000
+
+
+class Freshness(Enum):
+    GROWING = auto()
+    """As much more as the budget allows, of the tables that are new or whose counts have changed."""
+    RECENT = auto()
+    """That, and each demand was seen in the last half minute. Enough to refuse a step, never to allow one."""
+    WHOLE = auto()
+    """Every table, read at most as many seconds ago as that took statements."""
+    FRESH = auto()
+    """Every table, read now."""
+
+
+class _OverBudget(Exception):
+    pass
+
+
+@dataclass(slots=True)
+class _Table:
+    database_id: int
+    listed: catalog.ListedTable
+    read_at: float | None = None
+    """None until it is read, and again once it may have changed."""
+    partitions: int = 0
+    has_temporary: bool = False
+    demands: tuple[Demand, ...] = ()
+    history: dict[Allocation, float] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Database:
+    counts: catalog.DatabaseCounts
+    listed_with: catalog.DatabaseCounts | None = None
+    listed_at: float = 0
+    changed_at: float = 0
+    tables: dict[int, _Table] = field(default_factory=dict)
+
+
+class Census:
+    """All of it is safe to lose."""
+
+    def __init__(self) -> None:
+        self.now = 0.0
+        self.second = 1.0
+        """The length of a second on Doris's clock, which a sandbox speeds up."""
+        self._databases: dict[int, _Database] = {}
+        self._dropped: dict[int, dict[Allocation, float]] = {}
+        self._summary: Replication | None = None
+        self._examples: list[tuple[int, _Table]] = []
+        self._counted_at = self._whole_until = -math.inf
+        self._budget, self._budget_at = float(_STATEMENTS_AT_ONCE), -math.inf
+        self._denied: set[int] = set()
+
+    def is_recent(self, moment: float) -> bool:
+        return self.now < moment + _RECENT_SECONDS * self.second
+
+    def replication(self, read: catalog.Read, freshness: Freshness) -> Replication:
+        self._denied.clear()
+        if freshness is Freshness.FRESH or (freshness is Freshness.WHOLE and self.now >= self._whole_until):
+            self._read_all(read)
+        elif freshness is not Freshness.WHOLE:
+            with contextlib.suppress(_OverBudget):
+                self._catch_up(read, confirming=freshness is Freshness.RECENT)
+        return self.summary()
+
+    def doubt(self, database: str) -> None:
+        """Have a database's tables read again, since a statement has just changed them."""
+        for each in self._databases.values():
+            for table in each.tables.values() if each.counts.name == database else ():
+                table.read_at = self._summary = None
+
+    def summary(self) -> Replication:
+        if self._summary is None:
+            self._summary = self._summarize()
+        return self._summary
+
+    def _read_all(self, read: catalog.Read) -> None:
+        sent = 0
+
+        def counted(template: str, /, *, slow: bool = False, **quoted: str) -> Sequence[rows.Row]:
+            nonlocal sent
+            sent += 1
+            return read(template, slow=slow, **quoted)
+
+        self._count(counted)
+        for database_id, database in self._databases.items():
+            self._list(counted, database_id)
+            for table_id, table in list(database.tables.items()):
+                self._read_table(counted, table_id, table, table.has_temporary)
+            self._find_temporary_partitions(counted, database)
+        self._whole_until = self.now + sent * self.second
+
+    def _find_temporary_partitions(self, read: catalog.Read, database: _Database) -> None:
+        """The database's count shows whether there are any, and not whose they are."""
+        unseen = database.counts.partitions - sum(table.partitions for table in database.tables.values())
+        for table_id, table in list(database.tables.items()):
+            if unseen <= 0:
+                return
+            if table.listed.holds_replicas and catalog.partitions(read, table.database_id, table_id, temporary=True):
+                unseen += table.partitions
+                self._read_table(read, table_id, table, temporary=True)
+                unseen -= table.partitions
+
+    def _catch_up(self, read: catalog.Read, *, confirming: bool) -> None:
+        earned = (self.now - self._budget_at) / self.second * _STATEMENTS_PER_SECOND
+        self._budget, self._budget_at = min(self._budget + earned, _STATEMENTS_AT_ONCE), self.now
+
+        def charged(template: str, /, *, slow: bool = False, **quoted: str) -> Sequence[rows.Row]:
+            self._budget -= 1
+            return read(template, slow=slow, **quoted)
+
+        if not self.is_recent(self._counted_at):
+            self._count(charged)
+        if confirming:
+            self._confirm_examples(charged)
+        for database_id, database in sorted(self._databases.items(), key=lambda entry: _turn(entry[1])):
+            if self._is_worth_listing(database):
+                self._check_budget()
+                self._list(charged, database_id)
+            for table_id, table in [entry for entry in database.tables.items() if entry[1].read_at is None]:
+                self._check_budget()
+                self._read_table(charged, table_id, table, table.has_temporary)
+
+    def _is_worth_listing(self, database: _Database) -> bool:
+        if database.listed_with != database.counts:
+            return True
+        may_lag = database.listed_at < database.changed_at + _COUNTS_LAG_SECONDS * self.second
+        if not may_lag or self.is_recent(database.listed_at):
+            return False
+        return sum(table.listed.replicas for table in database.tables.values()) != database.counts.replicas
+
+    def _check_budget(self) -> None:
+        if self._budget < 1:
+            raise _OverBudget
+
+    def _confirm_examples(self, read: catalog.Read) -> None:
+        """Read again the tables that stand for a demand. If one has changed, so may all that it stood for."""
+        self.summary()
+        for table_id, table in sorted(self._examples, key=lambda entry: entry[1].read_at or 0):
+            if table.read_at is None or self.is_recent(table.read_at):
+                continue
+            self._check_budget()
+            before = set(_kinds(table))
+            self._read_table(read, table_id, table, table.has_temporary)
+            if given_up := before - set(_kinds(table)):
+                for _, other in self._tables():
+                    if not given_up.isdisjoint(_kinds(other)):
+                        other.read_at = None
+
+    def _count(self, read: catalog.Read) -> None:
+        counts, self._counted_at = catalog.database_counts(read), self.now
+        for database_id in self._databases.keys() - counts.keys():
+            for table_id, table in list(self._databases[database_id].tables.items()):
+                self._retire(table_id, table)
+            del self._databases[database_id]
+        for database_id, current in counts.items():
+            self._databases.setdefault(database_id, _Database(current)).counts = current
+
+    def _list(self, read: catalog.Read, database_id: int) -> None:
+        database, listed = self._databases[database_id], catalog.tables(read, database_id)
+        is_renamed = database.listed_with is not None and database.listed_with.name != database.counts.name
+        if database.listed_with != database.counts:
+            database.changed_at = self.now
+        database.listed_with, database.listed_at = database.counts, self.now
+        for table_id in database.tables.keys() - listed.keys():
+            self._retire(table_id, database.tables[table_id])
+        for table_id, current in listed.items():
+            table = database.tables.get(table_id)
+            if table is None:
+                database.tables[table_id] = _Table(database_id, current, history=self._dropped.pop(table_id, {}))
+            elif table.listed != current or is_renamed:
+                table.listed, table.read_at, self._summary = current, None, None
+
+    def _retire(self, table_id: int, table: _Table) -> None:
+        del self._databases[table.database_id].tables[table_id]
+        if table.read_at is not None and (table.history or not table.listed.holds_replicas):
+            self._dropped[table_id] = table.history
+        if len(self._dropped) > _DROPPED_TABLES_KEPT:
+            del self._dropped[next(iter(self._dropped))]
+        table.demands, self._summary = (), None
+
+    def _read_table(self, read: catalog.Read, table_id: int, table: _Table, temporary: bool) -> None:
+        if not table.listed.holds_replicas:
+            table.read_at, self._summary = self.now, None
+            return
+        listed = catalog.partitions(read, table.database_id, table_id)
+        if listed is None:
+            self._retire(table_id, table)
+            return
+        staged = (catalog.partitions(read, table.database_id, table_id, temporary=True) if temporary else None) or ()
+        database, name = self._databases[table.database_id].counts.name, table.listed.name
+        written = dict.fromkeys(rows.text(row, "ReplicaAllocation") for row in (*listed, *staged))
+        found = [(Source.PARTITIONS, Allocation.parse(f"{database}.{name}", text)) for text in written]
+        definition = self._definition(read, table, database, bool(listed))
+        is_view, least = (
+            table.listed.type == catalog.MATERIALIZED_VIEW,
+            definition.min_load_replicas if definition else None,
+        )
+        # A default that its partitions already have adds nothing.
+        found += [
+            each for each in (definition.defaults if definition else ()) if (Source.PARTITIONS, each[1]) not in found
+        ]
+        demands = tuple(Demand(database, name, allocation, source, least, is_view) for source, allocation in found)
+        if demands != table.demands or table.read_at is None:
+            self._summary = None
+        ended = {allocation: min(until, self.now) for allocation, until in table.history.items()}
+        table.history = ended | {demand.allocation: math.inf for demand in demands}
+        table.read_at, table.demands = self.now, demands
+        table.partitions, table.has_temporary = len(listed) + len(staged), bool(staged)
+
+    def _definition(self, read: catalog.Read, table: _Table, database: str, has_partitions: bool) -> Definition | None:
+        """None if it cannot be read, which takes a privilege on the table.
+
+        After one refusal, the database's other tables are tried only where nothing else shows their replication.
+        """
+        if table.database_id in self._denied and has_partitions:
+            return None
+        is_view, name = table.listed.type == catalog.MATERIALIZED_VIEW, table.listed.name
+        template, column = (
+            ("show_create_view", "Create Materialized View") if is_view else ("show_create_table", "Create Table")
+        )
+        try:
+            quoted = f"{quoting.identifier(database, 'database name')}.{quoting.identifier(name, 'table name')}"
+            answer = read(template, table=quoted)
+        except errors.NoMaster:
+            raise
+        except (errors.Refused, errors.Unsendable) as error:
+            if isinstance(error, errors.MissingPrivilege):
+                self._denied.add(table.database_id)
+            return None
+        return Definition.parse(f"{database}.{name}", rows.text(answer[0], column)) if answer else None
+
+    def _tables(self) -> Iterator[tuple[int, _Table]]:
+        return (entry for database in self._databases.values() for entry in database.tables.items())
+
+    def _summarize(self) -> Replication:
+        demands: dict[object, Demand] = {}
+        examples: dict[int, _Table] = {}
+        unreadable = []
+        for database in sorted(self._databases.values(), key=lambda each: (_is_internal(each), each.counts.name)):
+            for table_id, table in sorted(database.tables.items(), key=lambda entry: entry[1].listed.name):
+                if table.read_at is None or not table.listed.holds_replicas:
+                    continue
+                if not table.demands:
+                    unreadable.append(f"{database.counts.name}.{table.listed.name}")
+                    examples.update({table_id: table} if len(unreadable) == 1 else {})
+                for demand in table.demands:
+                    if demands.setdefault(_kind(demand), demand) is demand:
+                        examples[table_id] = table
+        self._examples = list(examples.items())
+        known = {table_id: table.history for table_id, table in self._tables() if table.history}
+        return Replication(tuple(demands.values()), tuple(unreadable), self._dropped | known)
+
+
+def _is_internal(database: _Database) -> bool:
+    return database.counts.name == catalog.INTERNAL_DATABASE
+
+
+def _turn(database: _Database) -> tuple[bool, float]:
+    return not _is_internal(database), database.listed_at
+
+
+def _kind(demand: Demand) -> object:
+    """What makes two demands alike."""
+    own_name = demand.name if demand.is_internal else None
+    return demand.allocation, demand.source, demand.min_load_replicas, demand.is_view, own_name
+
+
+def _kinds(table: _Table) -> list[object]:
+    return [_kind(demand) for demand in table.demands] or ([None] if table.listed.holds_replicas else [])

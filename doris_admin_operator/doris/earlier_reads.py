@@ -1,0 +1,19 @@
+"""What one cluster's costly reads keep for the next, so that waiting for something is cheap."""
+
+import math
+from dataclasses import dataclass, field
+
+from doris_admin_operator.doris.census import Census
+from doris_admin_operator.doris.recycle_bin import RecycleBin
+from doris_admin_operator.doris.view_health import ViewHealth
+
+
+@dataclass(slots=True)
+class EarlierReads:
+    """All of it is safe to lose."""
+
+    census: Census = field(default_factory=Census)
+    recycle_bin: RecycleBin = field(default_factory=RecycleBin)
+    recycle_bin_time: float = -math.inf
+    views: ViewHealth = field(default_factory=ViewHealth)
+    database_with_job: str | None = None

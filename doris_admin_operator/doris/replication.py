@@ -1,0 +1,108 @@
+"""What the tables ask of the backends: how many replicas, on which location tags."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from doris_admin_operator.doris import catalog, errors
+
+_SHARE = re.compile(r"\s*tag\.location\.([^\s:,]+)\s*:\s*(\d{1,9})\s*")
+# Doris escapes the quotes in a comment, so none can pass for a property.
+_PROPERTY = re.compile(r'^"([\w.]+)" = "([^"\n]*)",?$', re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Allocation:
+    """Replicas by location tag."""
+
+    shares: tuple[tuple[str, int], ...]
+
+    @classmethod
+    def parse(cls, table: str, text: str) -> "Allocation":
+        """Read `tag.location.a: 2, tag.location.b: 1`."""
+        shares = [_SHARE.fullmatch(part) for part in text.split(",")]
+        if not all(shares):
+            raise errors.Malformed(f"{table} has the unreadable replica allocation {text!r:.120}")
+        return cls(tuple(sorted((share[1], int(share[2])) for share in shares if share)))
+
+    def __str__(self) -> str:
+        return ", ".join(f"tag.location.{location}: {count}" for location, count in self.shares)
+
+    def on(self, location: str) -> int:
+        return dict(self.shares).get(location, 0)
+
+    @property
+    def total(self) -> int:
+        return sum(count for _, count in self.shares)
+
+
+class Source(Enum):
+    """Where a table has an allocation."""
+
+    PARTITIONS = auto()
+    DEFAULT = auto()
+    """For the partitions that are added later, by hand or by a load."""
+    DYNAMIC = auto()
+    """For the partitions that Doris adds on a schedule."""
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    """An allocation in use, and one table that has it."""
+
+    database: str
+    name: str
+    allocation: Allocation
+    source: Source = Source.PARTITIONS
+    min_load_replicas: int | None = None
+    is_view: bool = False
+
+    @property
+    def table(self) -> str:
+        return f"{self.database}.{self.name}"
+
+    @property
+    def is_internal(self) -> bool:
+        return self.database == catalog.INTERNAL_DATABASE
+
+    def needed_for_loads(self, configured_minimum: int | None) -> int:
+        """The live replicas that a load needs, given the FE's `min_load_replica_num`."""
+        replicas = self.allocation.total
+        if self.min_load_replicas:
+            return min(self.min_load_replicas, replicas)
+        return min(replicas // 2 + 1, configured_minimum or replicas)
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """What only a table's CREATE statement shows."""
+
+    defaults: tuple[tuple[Source, Allocation], ...]
+    min_load_replicas: int | None
+
+    @classmethod
+    def parse(cls, table: str, statement: str) -> "Definition":
+        properties = dict(_PROPERTY.findall(statement))
+        least = properties.get("min_load_replica_num", "")
+        return cls(tuple(_defaults(table, properties)), (int(least) or None) if least.isdecimal() else None)
+
+
+def _defaults(table: str, properties: Mapping[str, str]) -> Iterator[tuple[Source, Allocation]]:
+    if default := properties.get("replication_allocation"):
+        yield Source.DEFAULT, Allocation.parse(table, default)
+    dynamic = properties.get("dynamic_partition.replication_allocation")
+    if dynamic and properties.get("dynamic_partition.enable", "").lower() == "true":
+        yield Source.DYNAMIC, Allocation.parse(table, dynamic)
+
+
+@dataclass(frozen=True, slots=True)
+class Replication:
+    """The replication of the tables that have been read."""
+
+    demands: tuple[Demand, ...] = ()
+    """Each that differs, with users' tables before Doris's own. Of those, every table is listed."""
+    unreadable: tuple[str, ...] = ()
+    """Tables that have no partition yet, and whose default the user may not read."""
+    history: Mapping[int, Mapping[Allocation, float]] = field(default_factory=dict)
+    """By table id, also of dropped tables: until when it may have had partitions with each allocation."""
