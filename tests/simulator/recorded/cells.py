@@ -19,13 +19,14 @@ UNCOMPARED = {
     },
     "versions, which are not counted": {"VisibleVersion", "CommittedVersion", "VisibleVersionCount", "VersionCount"},
     "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime"},
+    "the backends' tasks, and a restore's copy of its snapshot's Details": {"UnfinishedTasks", "Progress", "RestoreObjs"},
     "a replica's own id and links": {"ReplicaId", "PathHash", "Path", "MetaUrl", "CompactionStatus"},
     "an account's comment, and its roles, which are kept only as their privileges": {"Comment", "Roles"},
 }
 _UNCOMPARED = set().union(*UNCOMPARED.values())
 
 # Each id must stand for the same thing throughout a recording.
-_IDS = ("BackendId", "DbId", "TableId", "PartitionId", "IndexId", "TabletId")
+_IDS = ("BackendId", "DbId", "TableId", "PartitionId", "IndexId", "TabletId", "RepoId", "JobId", "Timestamp")
 
 # Which tablets are in these states depends on where their replicas happen to be, so only the total counts, and only
 # whether it is zero. TabletNum and UnrecoverableNum must agree exactly, for each database.
@@ -63,11 +64,10 @@ def row_key(row):
     """What pairs a recorded row with a simulated one. Doris's order is that of a hash table."""
     if "Host" in row:
         return row["Host"], row.get("HeartbeatPort") or row.get("EditLogPort") or row["Port"]
-    names = ("DbName", "TableName", "PartitionName", "IndexName", "Key", "UserIdentity", "Name")
+    names = ("DbName", "TableName", "PartitionName", "IndexName", "Key", "UserIdentity", "Name", "RepoName")
     if name := next((name for name in names if name in row), None):
         return (row[name],)
-    # Replicas come in the order of their tablets.
-    return () if "TabletId" in row else tuple(map(str, comparable(row).values()))
+    return tuple(map(str, comparable(row).values()))
 
 
 def id_columns(row):
@@ -152,6 +152,12 @@ def _replica_properties(definition):
     return {key: _allocation(value) for key, value in _REPLICA_PROPERTY.findall(definition)}
 
 
+def _snapshot_contents(cell):
+    details = json.loads(cell)
+    listed = {key: sorted(each["name"] for each in details[key]) for key in details if key.endswith("_list")}
+    return details | listed | {"backup_time": None}
+
+
 _MEMBER = {"LastStartTime": _time, "Version": _release, "ErrMsg": _heartbeat_error}
 _FRONTEND = _MEMBER | {"Name": error_text, "ClusterId": str.isdecimal, "ReplayedJournalId": _is_zero}
 _BACKEND = _MEMBER | {
@@ -166,5 +172,8 @@ _CATALOG = {
     **dict.fromkeys(("Create Table", "Create Materialized View"), _replica_properties),
     # A move that is under way adds one.
     "ReplicaCount": _is_zero,
-    "DropTime": _time,
+    **dict.fromkeys(("DropTime", "CreateTime", "MetaPreparedTime", "SnapshotFinishedTime"), _time),
+    **dict.fromkeys(("UploadFinishedTime", "DownloadFinishedTime", "FinishedTime"), _time),
+    "BackupObjs": lambda cell: sorted(cell[1:-1].split("], [")),
+    "Details": _snapshot_contents,
 }

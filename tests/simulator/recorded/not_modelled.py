@@ -21,6 +21,7 @@ GAPS = (
         "information_schema.partitions",
         {"contract-reads": [69]},
     ),
+    Gap("Every bucket exists in the simulated storage.", "s3://nobucket", {"backup-awkward": [1]}),
     Gap(
         "A colocated tablet counts as VersionIncomplete while it is cloned. Here it stays ColocateMismatch until then.",
         "tablet_health",

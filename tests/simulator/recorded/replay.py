@@ -8,7 +8,8 @@ from doris_admin_operator.sandbox.doris.deployment import Deployment
 from doris_admin_operator.sandbox.doris.world import World
 from tests.simulator.recorded import cells, corpus, not_modelled
 
-_ID = re.compile(r"\b\d{13}\b")
+# An id, or the timestamp that names a snapshot.
+_ID = re.compile(r"\b(\d{13}|\d{4}(-\d\d){5})\b")
 _PROCESS = re.compile(r"The process that is asked (runs|has exited); its /api/health gives (?:200 (.+)|no answer)")
 
 
@@ -100,7 +101,7 @@ class Replay:
                 _agree(entry, f"{column} of {name}", expected[column], found[column])
             for column in cells.id_columns(their_row):
                 their_id, our_id = their_row[column], our_row[column]
-                if _ID.fullmatch(their_id) and our_id not in ids.values():
+                if _ID.fullmatch(their_id or "") and our_id not in (*ids.values(), "-1", None):
                     ids.setdefault(their_id, our_id)
                 _agree(entry, f"{column} of {name}", ids.get(their_id, their_id), our_id)
         self._ids = ids

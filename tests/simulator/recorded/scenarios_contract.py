@@ -5,17 +5,12 @@ import itertools
 from tests.simulator.recorded import setups
 
 
-def _drop_databases(doris):
-    for name in [name for name in doris.cluster.catalog.databases if name.startswith("contract_")]:
-        doris.sql(f"DROP DATABASE {name} FORCE")
-
-
 def _compare_checks(replay):
     """Compare the rest. Each check, and each of its cases, starts by creating a database."""
     for last, entry in itertools.pairwise(list(replay.pending)):
         if "CREATE DATABASE" in entry.statement or entry.state != last.state:
             replay.compare(last.index)
-            _drop_databases(replay.doris)
+            setups.drop_contract_databases(replay.doris)
     replay.compare()
 
 
@@ -32,7 +27,7 @@ def contract_users(replay):
 def contract_membership(replay):
     doris = setups.cluster(replay)
     replay.compare(18)
-    _drop_databases(doris)
+    setups.drop_contract_databases(doris)
     replay.compare(22)
     replay.compare(23, within=120)
     replay.compare(26)

@@ -23,6 +23,11 @@ def databases(doris, *names):
         doris.sql(f"CREATE DATABASE {name}")
 
 
+def drop_contract_databases(doris):
+    for name in [name for name in doris.cluster.catalog.databases if name.startswith("contract_")]:
+        doris.sql(f"DROP DATABASE {name} FORCE")
+
+
 def user(doris, name, privileges="NODE_PRIV"):
     doris.sql(f"CREATE USER {name}")
     doris.sql(f"GRANT {privileges} ON *.*.* TO {name}")

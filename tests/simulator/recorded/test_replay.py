@@ -7,6 +7,7 @@ from tests.simulator.recorded import (
     not_modelled,
     scenarios_access,
     scenarios_backends,
+    scenarios_backups,
     scenarios_catalog,
     scenarios_contract,
     scenarios_frontends,
@@ -15,12 +16,11 @@ from tests.simulator.recorded.replay import Mismatch, Replay
 
 pytestmark = corpus.needs_corpus
 
-SUBJECTS = (scenarios_access, scenarios_backends, scenarios_catalog, scenarios_contract, scenarios_frontends)
+SUBJECTS = (scenarios_access, scenarios_backends, scenarios_backups, scenarios_catalog, scenarios_contract, scenarios_frontends)
 SCENARIOS = {scenario.__name__.replace("_", "-"): scenario for subject in SUBJECTS for scenario in subject.SCENARIOS}
-BACKUPS = ("backup-awkward", "backup-with-timeout", "contract-backups-without-timeout")
 
 
-@pytest.mark.parametrize("recording", sorted(corpus.PATHS.keys() - {*BACKUPS} | SCENARIOS.keys()))
+@pytest.mark.parametrize("recording", sorted(corpus.PATHS.keys() | SCENARIOS.keys()))
 def test_each_reply_is_doriss_or_is_listed_as_not_modelled(recording):
     replay = Replay(recording)
     if recording in SCENARIOS:
