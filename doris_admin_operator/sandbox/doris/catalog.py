@@ -42,6 +42,12 @@ class Tablet:
     balance_source: int | None = None
     # Its table's `min_load_replica_num`, if it has one.
     min_load_replicas: int | None = None
+    # Replicas on backends that were dropped. Doris lists and counts them until the tablet is whole again.
+    abandoned: tuple[Replica, ...] = ()
+
+    @property
+    def listed_replicas(self) -> int:
+        return len(self.replicas) + len(self.abandoned)
 
     @property
     def wanted(self) -> int:

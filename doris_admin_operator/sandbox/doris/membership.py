@@ -75,7 +75,8 @@ def drop_backend(cluster: Cluster, backend: members.Backend) -> None:
 
 def forget_backend(cluster: Cluster, backend: members.Backend) -> None:
     for tablet_id in backend.replicas:
-        del cluster.catalog.tablet(tablet_id).replicas[backend.id]
+        tablet = cluster.catalog.tablet(tablet_id)
+        tablet.abandoned += (tablet.replicas.pop(backend.id),)
     del cluster.backends[backend.id], cluster.backends_by_address[backend.address]
     cluster.journal()
 

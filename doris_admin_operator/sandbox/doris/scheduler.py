@@ -90,7 +90,7 @@ class _Round:
             self._cluster.touch()
             status = self._judge.status(tablet)
         if status is Status.HEALTHY:
-            tablet.unhealthy_since = None
+            tablet.unhealthy_since, tablet.abandoned = None, ()
         elif status in (Status.VERSION_INCOMPLETE, Status.REPLICA_RELOCATING):
             self._catch_up(tablet)
         elif status is Status.COLOCATE_MISMATCH:

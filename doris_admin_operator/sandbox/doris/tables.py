@@ -153,7 +153,7 @@ def add_rollup(cluster: Cluster, database: catalog.Database, table: catalog.Tabl
     """Build it at once, with each replica beside that of the base index."""
     for partition in table.all_partitions:
         for base in partition.tablets[: table.buckets_of(partition)]:
-            tablet = dataclasses.replace(base, id=cluster.next_id(), replicas={})
+            tablet = dataclasses.replace(base, id=cluster.next_id(), replicas={}, abandoned=())
             for replica in base.replicas.values():
                 tablet.add_replica(cluster.backends[replica.backend_id], replica.volume)
             partition.tablets.append(tablet)

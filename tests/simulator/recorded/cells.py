@@ -17,9 +17,13 @@ UNCOMPARED = {
         *("DataSize", "LocalDataSize", "Size", "RowCount", "SchemaHash", "Session Variables"),
         *("SyncWithBaseTables", "UnsyncTables"),
     },
-    "versions, which are not counted": {"VisibleVersion", "CommittedVersion", "VisibleVersionCount", "VersionCount"},
-    "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime"},
-    "the backends' tasks, and a restore's copy of its snapshot's Details": {"UnfinishedTasks", "Progress", "RestoreObjs"},
+    "versions, which are not counted": {"CommittedVersion", "VisibleVersionCount", "VersionCount"},
+    "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime", "LstFailedTime"},
+    "the backends' tasks, and a restore's copy of its snapshot's Details": {
+        "UnfinishedTasks",
+        "Progress",
+        "RestoreObjs",
+    },
     "a replica's own id and links": {"ReplicaId", "PathHash", "Path", "MetaUrl", "CompactionStatus"},
     "an account's comment, and its roles, which are kept only as their privileges": {"Comment", "Roles"},
 }
@@ -82,8 +86,10 @@ def comparable(row):
         return kept | _tablet_health(row)
     rules = _FRONTEND if "IsMaster" in row else _BACKEND if "HeartbeatPort" in row else _CATALOG
     if "TabletId" in row:
-        # Versions are not counted, but a replica that has failed none says so.
-        kept |= {"Version": int(row["Version"]) > 0, "LstSuccessVersion": row["LstSuccessVersion"] == row["Version"]}
+        # Versions are not counted, so only how they stand to each other can agree.
+        version, succeeded, failed = (int(row[f"{kind}Version"]) for kind in ("", "LstSuccess", "LstFailed"))
+        kept |= {"Version": version > 0, "LstSuccessVersion": succeeded == version}
+        kept["LstFailedVersion"] = "ahead of its version" if failed > version else failed
     kept |= {column: rule(row[column]) for column, rule in rules.items() if row.get(column)}
     if "HeartbeatPort" in row:
         kept["has reported since its start"] = _has_reported(row)
@@ -170,6 +176,7 @@ _BACKEND = _MEMBER | {
 _CATALOG = {
     **dict.fromkeys(("ReplicaAllocation", "REPLICA_ALLOCATION"), _allocation),
     **dict.fromkeys(("Create Table", "Create Materialized View"), _replica_properties),
+    "VisibleVersion": lambda cell: int(cell) > 0,
     # A move that is under way adds one.
     "ReplicaCount": _is_zero,
     **dict.fromkeys(("DropTime", "CreateTime", "MetaPreparedTime", "SnapshotFinishedTime"), _time),

@@ -28,6 +28,11 @@ GAPS = (
         {"backend-emptied": [22]},
     ),
     Gap(
+        "What is dropped by force stays in the recycle bin for some seconds. Here it is gone at once.",
+        "RECYCLE BIN",
+        {"view-with-lost-replicas": [11]},
+    ),
+    Gap(
         "Recovery mode beside a live quorum splits the cluster in two. A cluster has only one journal here.",
         "SHOW|CREATE DATABASE",
         {"recovery-flag-left-on": range(8)},

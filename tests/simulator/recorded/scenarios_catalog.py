@@ -25,6 +25,23 @@ def catalog_to_tablets(replay):
     replay.compare()
 
 
+def view_with_lost_replicas(replay):
+    doris = replay.deploy(frontends=1, backends=4)
+    replay.compare(3)
+    setups.pin_sole_replicas(doris, "be-3", {("views", "mv"): 1, ("__internal_schema", "audit_log"): 2})
+    replay.world.advance(70)
+    replay.compare(11)
+    doris.kill("be-3")
+    doris.cluster.writing = True
+    replay.world.advance(20)
+    doris.cluster.writing = False
+    replay.compare(15)
+    replay.world.advance(30)
+    replay.compare(17)
+    replay.world.advance(120)
+    replay.compare()
+
+
 def _in_zones(replay, conf=None, frontends=1):
     doris = replay.deploy(frontends=frontends, backends=0, frontend_conf=conf)
     setups.add_backends(doris, *IN_ZONES)
@@ -131,7 +148,7 @@ def _retag(doris):
 
 
 SCENARIOS = (
-    *(awkward_tables, internal_audit_table, catalog_to_tablets),
+    *(awkward_tables, internal_audit_table, catalog_to_tablets, view_with_lost_replicas),
     *(zones_forced_in_conf, zones_forced_at_run_time, zones_database_property, zones_decommission, zones_outage),
     *(zones_move, zones_move_views, zones_colocate_failover),
 )

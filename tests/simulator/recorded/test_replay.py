@@ -16,7 +16,14 @@ from tests.simulator.recorded.replay import Mismatch, Replay
 
 pytestmark = corpus.needs_corpus
 
-SUBJECTS = (scenarios_access, scenarios_backends, scenarios_backups, scenarios_catalog, scenarios_contract, scenarios_frontends)
+SUBJECTS = (
+    scenarios_access,
+    scenarios_backends,
+    scenarios_backups,
+    scenarios_catalog,
+    scenarios_contract,
+    scenarios_frontends,
+)
 SCENARIOS = {scenario.__name__.replace("_", "-"): scenario for subject in SUBJECTS for scenario in subject.SCENARIOS}
 
 

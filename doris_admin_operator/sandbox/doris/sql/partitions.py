@@ -52,7 +52,10 @@ def replicas(table: catalog.Table, partition: catalog.Partition, index_id: str) 
         raise errors.refusal(f"Index[{index_id}] does not exist.")
     buckets = table.buckets_of(partition)
     tablets = partition.tablets[known.index(index_id) * buckets :][:buckets]
-    rows = [_replica_row(tablet, replica) for tablet in tablets for replica in (*tablet.replicas.values(),) or (None,)]
+    rows: list[Row] = []
+    for tablet in tablets:
+        listed = (*tablet.replicas.values(), *tablet.abandoned)
+        rows += [_replica_row(tablet, replica) for replica in listed] or [_replica_row(tablet, None)]
     return Result(_REPLICA_COLUMNS, rows)
 
 

@@ -94,7 +94,7 @@ def _table_count(database: catalog.Database) -> int:
 def _replica_count(cluster: Cluster, table: catalog.Table) -> int:
     """Doris counts them once a minute, so a new table shows none."""
     is_new = cluster.world.now < table.created_at + _TABLE_STATISTICS_SECONDS
-    return 0 if is_new else sum(len(tablet.replicas) for tablet in table.tablets)
+    return 0 if is_new else sum(tablet.listed_replicas for tablet in table.tablets)
 
 
 def _databases(cluster: Cluster) -> Result:
@@ -118,7 +118,8 @@ def _tables(cluster: Cluster, database: catalog.Database) -> Result:
             (
                 *(str(table.id), table.name, str(len(table.indexes)) if stored else None, None),
                 *(str(len(table.partitions) if stored else 1), "NORMAL" if stored else None, table.kind.value, None),
-                *(str(_replica_count(cluster, table)), str(partitions.VISIBLE_VERSION), None, "0", None),
+                *(str(_replica_count(cluster, table)), str(partitions.VISIBLE_VERSION) if stored else None),
+                *(None, "0", None),
             )
         )
     return Result(_TABLE_COLUMNS, rows)
@@ -144,7 +145,7 @@ def _statistic(cluster: Cluster) -> Result:
             Partition=sum(len(table.all_partitions) for table in tables),
             Index=sum(len(table.all_partitions) * (1 + len(table.rollups)) for table in tables),
             Tablet=len(tablets),
-            Replica=sum(len(tablet.replicas) for tablet in tablets),
+            Replica=sum(tablet.listed_replicas for tablet in tablets),
         )
 
     return _by_database(cluster, ("Table", "Partition", "Index", "Tablet", "Replica"), count)
