@@ -114,7 +114,8 @@ def test_an_integrated_cluster_is_adopted_in_place_then_scaled_in_and_rolled(own
     cluster = run_under_apache(env, apache_objects.doris_cluster("shop", env.namespace, fe=4, be=5))
     cluster.seed()
     # Doris's own tables start with one replica, which a backend that is removed too early would take along.
-    env.wait_until(lambda: fewest_replicas(cluster) == 3)
+    raised = 'ALTER TABLE __internal_schema.audit_log MODIFY PARTITION (*) SET ("replication_num" = "3")'
+    env.wait_until(lambda: cluster.sql(raised) == [] and fewest_replicas(cluster) == 3)
     shrink_as_apache(cluster, "be", "shop-be", 4)
     shrink_as_apache(cluster, "fe", "shop-fe", 3)
     pods = env.pod_uids()
