@@ -178,15 +178,9 @@ def test_the_images_get_all_that_they_got(cluster):
         assert old["spec"].get("terminationGracePeriodSeconds") == new["spec"].get("terminationGracePeriodSeconds")
         assert preferences(old) == preferences(new)
         (before,), (after,) = old["spec"]["containers"], new["spec"]["containers"]
-        for field in (
-            "name",
-            "image",
-            "command",
-            "args",
-            "lifecycle",
-            "startupProbe",
-            "livenessProbe",
-        ):
+        # Under a configuration of the user's, our launcher runs first.
+        assert before["command"] == after["command"][-1:]
+        for field in ("name", "image", "args", "lifecycle", "startupProbe", "livenessProbe"):
             assert before.get(field) == after.get(field)
         assert before.get("imagePullPolicy", "IfNotPresent") == after.get("imagePullPolicy", "IfNotPresent")
         assert {(v["name"], v.get("value")) for v in before["env"]} <= {
