@@ -173,8 +173,8 @@ def test_the_volume_of_a_backend_that_was_down_while_nobody_looked_is_kept():
     cluster.operator_runs = False
     clusters.keep_down(cluster, "doris-be-3")
     # Doris gives up on it after its entry script has found it listed, so it runs on as no member.
-    cluster.until(lambda: (cluster.doris.drain_round or ()) and cluster.doris.drain_round.moved)
-    cluster.run(cluster.doris.drain_round.ends_at - cluster.world.now)
+    cluster.until(lambda: cluster.doris.drain_round and cluster.doris.drain_round.moved)
+    cluster.run(cluster.doris.drain_round.ends_at - cluster.world.now - 5)
     clusters.keep_down(cluster, "doris-be-3", False)
     cluster.run(60)
     assert "doris-be-3" not in cluster.members("BACKENDS")

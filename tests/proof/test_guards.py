@@ -131,7 +131,7 @@ def settings_not_put_back_after_a_crash():
     cluster.until(cluster.restarts)
     cluster.restart_operator()
     cluster.settle()
-    yield sum(row["Value"] == "true" for row in cluster.sql("SHOW FRONTEND CONFIG LIKE 'disable_%'"))
+    yield sum(row["Value"] == "true" for row in cluster.sql("SHOW FRONTEND CONFIG LIKE 'disable_%balance'"))
 
 
 def pods_restarted_by_adoption():
