@@ -22,7 +22,6 @@ def five_followers():
 def led_by_a_leaver():
     rig = five_followers()
     rig.make_master("doris-fe-4")
-    rig.world.faults.preferred_master = rig.process("doris-fe-0").launch.host
     return rig
 
 
@@ -53,7 +52,7 @@ def shrink_followers(rig):
 EDITS = {
     "a BE scale-in": (lambda: rigs.integrated(be=5), lambda rig: rig.scale("be", 3), 1, 0),
     "an FE scale-in": (five_followers, shrink_followers, 2, 0),
-    "an FE scale-in that takes the master": (led_by_a_leaver, shrink_followers, 2, 1),
+    "an FE scale-in that takes the master": (led_by_a_leaver, shrink_followers, 3, 0),
     "an upgrade": (rigs.integrated, lambda rig: rig.upgrade("3.1.0", "fe", "be"), 2, 7),
     "a compute group's scale-in": (rigs.decoupled, lambda rig: rig.scale("cg1", 2), 2, 0),
     "a compute group's removal": (
@@ -225,12 +224,12 @@ def test_a_plan_at_any_moment_of_a_roll_has_the_restarts_that_are_left():
 
 def test_an_election_and_a_pause_are_named_as_assumptions():
     def edit(rig):
-        shrink_followers(rig)
+        clusters.restart(rig, "fe")
         rig.annotate(names.PAUSED, "true")
 
     paused, election = rigs.forecast(led_by_a_leaver(), edit).assumptions
     assert "paused" in paused
-    assert "after doris-fe-4 stops depend on an election" in election
+    assert "When doris-fe-4 stops there is an election" in election
 
 
 @pytest.mark.parametrize(

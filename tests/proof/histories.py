@@ -59,6 +59,8 @@ class History(stateful.RuleBasedStateMachine):
     def start(self, start, elections):
         self.cluster = STARTS[start]()
         self.cluster.world.random.seed(elections)
+        # Otherwise the last address wins, which is the worst outcome for every scale-in.
+        self.cluster.world.faults.followers_differ = elections > 1
         self.storing = "cg1" if start == "decoupled" else "be"
         self.excused = self.cluster.harm()
         self.last_fault = float("-inf")
@@ -93,6 +95,11 @@ class History(stateful.RuleBasedStateMachine):
     @step(replicas=st.integers(1, 5), followers=st.sampled_from([3, 5]), pause=pauses)
     def scale_frontends(self, replicas, followers, pause):
         self.cluster.edit("fe", replicas=replicas, electionNumber=min(followers, replicas))
+        self.run(pause)
+
+    @step(followers=st.integers(1, 2), pause=pauses)
+    def keep_fewer_than_three_followers(self, followers, pause):
+        self.cluster.edit("fe", replicas=followers, electionNumber=followers, allowQuorumBelowThree=True)
         self.run(pause)
 
     @step(version=st.sampled_from(["3.0.8", "3.0.9", "3.0.9-broken"]), fe=st.booleans(), pause=pauses)
@@ -304,6 +311,7 @@ class History(stateful.RuleBasedStateMachine):
             "ReplicasFit": backends["replicas"] < 3,
             "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
             "UnknownMember": replaces,
+            "OnlyFollower": replaces and spec["feSpec"].get("electionNumber", 3) == 1,
             "LoadsAreFlushed": replaces and is_loading and self.storing == "be",
         }
         return is_broken or expected.get(reason, False)

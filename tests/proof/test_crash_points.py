@@ -50,6 +50,19 @@ def frontends_in_with_the_master():
     return cluster
 
 
+def three_frontends_to_one():
+    cluster = clusters.integrated(fe=3, be=None, tables=())
+    cluster.make_master("doris-fe-1")
+    cluster.edit("fe", replicas=1, allowQuorumBelowThree=True)
+    return cluster
+
+
+def decoupled_follower_emptied():
+    cluster = clusters.decoupled(fe={"replicas": 3, "electionNumber": 3}, groups={"cg1": 1}, writing=False)
+    clusters.lose_claims(cluster, "doris-fe-0")
+    return cluster
+
+
 def observer_promoted():
     cluster = clusters.integrated(fe=4, be=None, tables=())
     cluster.edit("fe", electionNumber=4)

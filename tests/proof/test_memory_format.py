@@ -43,6 +43,8 @@ VERSION_1 = {
     "absences": {"a-be-2": {"pod_uid": "uid-4", "last_start": "2026-01-01 00:00:00", "emptied": True, "cost": "Down."}},
     "revivals": {"a-be-3": {"dead_since": 1767225604.0, "restarts": 1, "pod_uid": "uid-5"}},
     "journal_mark": {"time": 1767225605.0, "journal_id": 139},
+    "step_downs": [{"pod": "a-fe-2", "last_start": "2026-01-01 00:00:00", "time": 1767225606.0}],
+    "departures": {"10003/uid-8": 1767225607.0, "10004/uid-9": None},
     "balancer": {"disable_balance": False, "disable_colocate_balance": True},
     "overrides": {"data_fits=a-be-4": "7/uid-6/10004"},
     "replacements": ["a-be-1"],

@@ -24,6 +24,8 @@ SLOW = {"view_delay_seconds": 20, "wal_flush_seconds": 200, "clone_bytes_per_sec
 RESTARTING = {"scale_frontends", "change_image", "ask_for_a_replacement", "ask_for_a_restart", "change_the_config"}
 RESTARTING |= {"lose_a_pod", "lose_a_volume"}
 """The steps after which the operator may delete a pod."""
+TAKING_BACKENDS = {"lose_a_pod", "lose_a_volume", "change_image", "change_the_config", "run_a_statement_by_hand"}
+"""The steps that can kill or drop a backend, whose share of the recycle bin no operator can then keep."""
 RUNS = (kinds.BACKUP.name, kinds.RESTORE.name)
 
 
@@ -71,13 +73,15 @@ class WideHistory(histories.History):
     NOTES = (*histories.History.NOTES, "login", "outdated", "taken", "group_ids", "evicted", "is_config_good", "usual")
 
     def take(self, method, arguments):
+        if self.cluster:
+            self.taken.add(method.__name__)
         super().take(method, arguments)
-        self.taken.add(method.__name__)
 
     @step(stateful.initialize, start=st.sampled_from(sorted(STARTS)), elections=st.integers(0, 3))
     def start(self, start, elections):
         cluster = self.cluster = STARTS[start]()
         cluster.world.random.seed(elections)
+        cluster.world.faults.followers_differ = elections > 1
         cluster.world.faults.transfer_seconds = 60
         self.storing = "cg1" if "groups" in start else "be"
         self.login = ("ops" if "user" in start else "root", "first")
@@ -199,6 +203,27 @@ class WideHistory(histories.History):
         setattr(self.cluster.world.faults, what, SLOW[what])
         self.cluster.doris.touch()
 
+    # Tables
+
+    @step(replicas=st.sampled_from([1, 3]), seen=st.booleans(), pause=pauses)
+    def drop_a_table(self, replicas, seen, pause):
+        """One that is made for it. What is dropped in the middle of a change is not protected."""
+        if self.storing == "be" and self.is_whole() and not clusters.draining(self.cluster):
+            self.edits += 1
+            with contextlib.suppress(doris_errors.SimulatedError):
+                self.cluster.seed(f"t{self.edits}", "scratch", replicas=replicas, tablet_bytes=1)
+                self.run(70 if seen else 0)
+                self.cluster.sql(f"DROP TABLE scratch.t{self.edits}")
+        self.run(pause)
+
+    @step(pause=pauses)
+    def create_a_materialized_view(self, pause):
+        if self.storing == "be" and self.is_whole():
+            self.edits += 1
+            with contextlib.suppress(doris_errors.SimulatedError):
+                self.cluster.seed(f"v{self.edits}", "sales", kind="MATERIALIZED_VIEW", buckets=2)
+        self.run(pause)
+
     # Backups
 
     @step(pause=pauses)
@@ -282,6 +307,8 @@ class WideHistory(histories.History):
     def tick(self):
         self.note_evictions()
         super().tick()
+        lost = self.cluster.harm().recycled_tablets_lost
+        assert not lost or self.taken & TAKING_BACKENDS, f"a dropped table is lost\n{self.cluster.describe()}"
         for name, group_id in self.compute_nodes():
             self.group_ids.setdefault(name, group_id)
 
@@ -313,6 +340,9 @@ class WideHistory(histories.History):
             self.check_runs()
             assert self.cluster.sql("SHOW FRONTENDS", self.login)
         return state
+
+    def explains(self, reason):
+        return super().explains(reason) or (reason == "RecycleBinIsKept" and "drop_a_table" in self.taken)
 
     def changes(self):
         """A DBA's drain can end at any moment, and the operator sees that only at its next poll."""

@@ -50,7 +50,8 @@ class World:
             variables[variable["name"]] = expanded(variable.get("value", ""), variables)
         mounts = {parts[2].data_paths[0]: self.root / "meta dir", volumes.CREDENTIALS_PATH: self.root / "auth"}
         command = [str(mounts.get(word, expanded(word, variables))) for word in init["command"]]
-        variables |= {"POD_NAME": pod_name, "WORLD": str(self.root), "PATH": f"{self.root}/bin:{os.environ['PATH']}"}
+        variables |= {"POD_NAME": pod_name, "POD_NAMESPACE": "team", "POD_IP": "10.0.0.7"}
+        variables |= {"WORLD": str(self.root), "PATH": f"{self.root}/bin:{os.environ['PATH']}"}
         return subprocess.run(command, env=variables, cwd=self.root, capture_output=True, text=True, timeout=30)
 
 
@@ -144,7 +145,7 @@ def test_it_asks_each_written_address_on_the_written_port(world):
 
 
 def test_a_decoupled_fe_presents_its_certificate(world):
-    world.write("hosts/lake-fe.team", OUR_MASTER)
+    world.write("hosts/shop-fe.team", OUR_MASTER)
     text = "enable_tls=true\ntls_ca_certificate_path=/c/a b\ntls_certificate_path=/c/crt\ntls_private_key_path=/c/key"
     assert world.run(builders.configured(builders.decoupled, "fe", text), "lake-fe-0").returncode == 0
     assert {"--ssl-ca=/c/a b", "--ssl-cert=/c/crt", "--ssl-key=/c/key"} < set(world.last_call())
@@ -159,3 +160,21 @@ def test_only_the_fes_of_a_founded_cluster_have_it():
     (init,) = frontend["initContainers"]
     assert (init["name"], init["image"]) == ("wait-for-master", frontend["containers"][0]["image"])
     assert {init["command"][4], "/etc/basic_auth"} <= {mount["mountPath"] for mount in init["volumeMounts"]}
+
+
+@pytest.mark.parametrize(
+    ("listed", "code"),
+    [
+        pytest.param("shop-fe-2.shop-fe-internal.team.svc.cluster.local\tFOLLOWER", STILL_WAITING, id="by name"),
+        pytest.param("10.0.0.7\tFOLLOWER", STILL_WAITING, id="by IP"),
+        pytest.param("shop-fe-2.shop-fe-internal.team.svc.cluster.local\tOBSERVER", 0, id="as an observer"),
+        pytest.param("shop-fe-2.shop-fe-internal.other.svc.cluster.local\tFOLLOWER", 0, id="a namesake elsewhere"),
+        pytest.param("shop-fe-20.shop-fe-internal.team.svc.cluster.local\tFOLLOWER", 0, id="a longer name"),
+    ],
+)
+def test_an_empty_decoupled_fe_of_any_ordinal_waits_while_it_is_a_listed_follower(world, listed, code):
+    parts = builders.read(builders.decoupled(), "fe")
+    world.write("hosts/shop-fe", f"{OUR_MASTER}c\t{listed}\tfalse\t42\tfalse\n")
+    assert world.run(parts, "shop-fe-2").returncode == code
+    world.write("hosts/lake-fe", OUR_MASTER)
+    assert world.run(parts, "shop-fe-2").returncode == 0

@@ -139,10 +139,7 @@ def _assumptions(
     if seen.cluster.paused:
         yield "The cluster is paused: nothing happens until it is resumed."
     for master, winner in () if seen.cluster.hibernate else imagined.doris.members.elections:
-        yield (
-            f"The steps after {master} stops depend on an election, which this plan takes {winner} to win. "
-            "A winner that has yet to leave or change its role must step down too, which is one more restart."
-        )
+        yield f"When {master} stops there is an election, which this plan takes {winner} to win."
     is_new = draft.memory.cluster_id is None and draft.doris is None
     if draft.doris is None and imagined.doris.modelled and not is_new:
         yield (
