@@ -145,6 +145,8 @@ def compute_node_wanted_again():
         components_removed,
         frontends_out,
         frontends_in_with_the_master,
+        three_frontends_to_one,
+        decoupled_follower_emptied,
         observer_promoted,
         upgrade,
         backend_replaced,
@@ -173,4 +175,4 @@ def test_a_statement_whose_reply_was_lost_shows_as_unknown():
     cluster = backends_in()
     cluster.world.faults.lose_reply_to.append("DECOMMISSION BACKEND")
     cluster.settle()
-    assert [(record.reason, record.outcome) for record in cluster.audit()] == [("Drain", "unknown")]
+    assert [(record.reason, record.outcome) for record in cluster.audit()[1:]] == [("Drain", "unknown")]

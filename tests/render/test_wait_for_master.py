@@ -145,7 +145,7 @@ def test_it_asks_each_written_address_on_the_written_port(world):
 
 
 def test_a_decoupled_fe_presents_its_certificate(world):
-    world.write("hosts/shop-fe.team", OUR_MASTER)
+    world.write("hosts/lake-fe.team", OUR_MASTER)
     text = "enable_tls=true\ntls_ca_certificate_path=/c/a b\ntls_certificate_path=/c/crt\ntls_private_key_path=/c/key"
     assert world.run(builders.configured(builders.decoupled, "fe", text), "lake-fe-0").returncode == 0
     assert {"--ssl-ca=/c/a b", "--ssl-cert=/c/crt", "--ssl-key=/c/key"} < set(world.last_call())
@@ -174,7 +174,7 @@ def test_only_the_fes_of_a_founded_cluster_have_it():
 )
 def test_an_empty_decoupled_fe_of_any_ordinal_waits_while_it_is_a_listed_follower(world, listed, code):
     parts = builders.read(builders.decoupled(), "fe")
-    world.write("hosts/shop-fe", f"{OUR_MASTER}c\t{listed}\tfalse\t42\tfalse\n")
+    world.write("hosts/lake-fe.team", f"{OUR_MASTER}c\t{listed}\tfalse\t42\tfalse\n")
     assert world.run(parts, "shop-fe-2").returncode == code
     world.write("hosts/lake-fe", OUR_MASTER)
     assert world.run(parts, "shop-fe-2").returncode == 0
