@@ -8,10 +8,10 @@ and brought up to date within a budget. It also remembers dropped tables, of whi
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from doris_admin_operator.doris import catalog, errors, quoting, rows
+from doris_admin_operator.doris import catalog, errors, rows
 from doris_admin_operator.doris.replication import Allocation, Definition, Demand, Replication, Source
 
 _STATEMENTS_PER_SECOND = 0.25
@@ -34,6 +34,10 @@ class Freshness(Enum):
 
 
 class _OverBudget(Exception):
+    pass
+
+
+class _Dropped(Exception):
     pass
 
 
@@ -109,12 +113,15 @@ class Census:
             self._list(counted, database_id)
             for table_id, table in list(database.tables.items()):
                 self._read_table(counted, table_id, table, table.has_temporary)
-            self._find_temporary_partitions(counted, database)
+        # A partition that came or went during the walk could stand in for a temporary one in either count.
+        for database_id, after in catalog.database_counts(counted).items():
+            if known := self._databases.get(database_id):
+                self._find_temporary_partitions(counted, known, max(known.counts.partitions, after.partitions))
         self._whole_until = self.now + sent * self.second
 
-    def _find_temporary_partitions(self, read: catalog.Read, database: _Database) -> None:
+    def _find_temporary_partitions(self, read: catalog.Read, database: _Database, partitions: int) -> None:
         """The database's count shows whether there are any, and not whose they are."""
-        unseen = database.counts.partitions - sum(table.partitions for table in database.tables.values())
+        unseen = partitions - sum(table.partitions for table in database.tables.values())
         for table_id, table in list(database.tables.items()):
             if unseen <= 0:
                 return
@@ -210,10 +217,14 @@ class Census:
             self._retire(table_id, table)
             return
         staged = (catalog.partitions(read, table.database_id, table_id, temporary=True) if temporary else None) or ()
+        try:
+            definition = self._definition(read, table_id, table, bool(listed))
+        except _Dropped:
+            self._retire(table_id, table)
+            return
         database, name = self._databases[table.database_id].counts.name, table.listed.name
         written = dict.fromkeys(rows.text(row, "ReplicaAllocation") for row in (*listed, *staged))
         found = [(Source.PARTITIONS, Allocation.parse(f"{database}.{name}", text)) for text in written]
-        definition = self._definition(read, table, database, bool(listed))
         is_view, least = (
             table.listed.type == catalog.MATERIALIZED_VIEW,
             definition.min_load_replicas if definition else None,
@@ -230,27 +241,32 @@ class Census:
         table.read_at, table.demands = self.now, demands
         table.partitions, table.has_temporary = len(listed) + len(staged), bool(staged)
 
-    def _definition(self, read: catalog.Read, table: _Table, database: str, has_partitions: bool) -> Definition | None:
+    def _definition(self, read: catalog.Read, table_id: int, table: _Table, has_partitions: bool) -> Definition | None:
         """None if it cannot be read, which takes a privilege on the table.
 
         After one refusal, the database's other tables are tried only where nothing else shows their replication.
         """
         if table.database_id in self._denied and has_partitions:
             return None
-        is_view, name = table.listed.type == catalog.MATERIALIZED_VIEW, table.listed.name
-        template, column = (
-            ("show_create_view", "Create Materialized View") if is_view else ("show_create_table", "Create Table")
-        )
-        try:
-            quoted = f"{quoting.identifier(database, 'database name')}.{quoting.identifier(name, 'table name')}"
-            answer = read(template, table=quoted)
-        except errors.NoMaster:
-            raise
-        except (errors.Refused, errors.Unsendable) as error:
-            if isinstance(error, errors.MissingPrivilege):
+        asked, database = None, self._databases[table.database_id].counts.name
+        while asked != (database, table.listed.name):
+            asked = database, table.listed.name
+            try:
+                return Definition.read(read, database, table.listed)
+            except errors.MissingPrivilege:
                 self._denied.add(table.database_id)
-            return None
-        return Definition.parse(f"{database}.{name}", rows.text(answer[0], column)) if answer else None
+            except errors.Unsendable:
+                pass
+            except errors.NoMaster:
+                raise
+            except errors.Refused:
+                # Only this read goes by name, so it may have met a DROP or a RENAME.
+                database = catalog.databases(read).get(table.database_id, database)
+                current = catalog.tables(read, table.database_id).get(table_id)
+                if current is None:
+                    raise _Dropped from None
+                table.listed = replace(table.listed, name=current.name)
+        return None
 
     def _tables(self) -> Iterator[tuple[int, _Table]]:
         return (entry for database in self._databases.values() for entry in database.tables.items())

@@ -43,7 +43,7 @@ def transfer_master(ip: str, port: int, successors: Sequence[str], timeout: floa
             return
         case [_, *details] if details:
             raise errors.Refused(f"the journal at {address} refuses: {' '.join(details)}")
-    raise errors.ReplyLost(f"no reply from {address}")
+    raise errors.ReplyLost(f"no reply from {address}", timed_out=deadline.passed)
 
 
 def _open(ip: str, port: int, timeout: float) -> socket.socket:

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.doris import catalog, errors, rows
+from doris_admin_operator.doris import catalog, errors, health, rows
 
 _TRIES = 3
 
@@ -24,22 +24,24 @@ class Dropped:
 @dataclass(frozen=True, slots=True)
 class RecycleBin:
     replicas: int = 0
-    """On the backends, and in no live table. An index that is being built counts too."""
+    """On the backends, and in no live table. An index that is being built counts too. There can be more."""
     contents: Sequence[Dropped] | None = ()
-    """None if the user may not list them, which takes ADMIN_PRIV."""
+    """None if there may be some and the user may not list them, which takes ADMIN_PRIV."""
 
 
 def read_bin(read: catalog.Read, now: float, second: float) -> RecycleBin:
+    """List the recycle bin, or without the privilege for that, tell from the counts of replicas whether it is empty."""
     for _ in range(_TRIES):
         # A replica that comes or goes between the two statements is in only one of the counts.
         counts, backends = catalog.database_counts(read), read("show_backends")
         replicas = sum(rows.integer(row, "TabletNum") for row in backends) - sum(db.replicas for db in counts.values())
         if not replicas:
-            return RecycleBin()
+            break
     try:
         listed = read("show_recycle_bin", slow=True)
     except errors.MissingPrivilege:
-        return RecycleBin(abs(replicas), None)
+        is_empty = not replicas and not _may_count_lost_replicas(read)
+        return RecycleBin() if is_empty else RecycleBin(max(replicas, 0), None)
     names = {number: database.name for number, database in counts.items()}
     names |= {rows.integer(row, "DbId"): rows.text(row, "Name") for row in listed if row.get("Type") == "Database"}
     # Doris's times have no zone, so only their distance from its last heartbeat is taken.
@@ -58,7 +60,13 @@ def read_bin(read: catalog.Read, now: float, second: float) -> RecycleBin:
         and (dropped := _time(row, "DropTime"))
         and (database_id := rows.integer(row, "DbId")) in names
     ]
-    return RecycleBin(abs(replicas), contents)
+    return RecycleBin(max(replicas, 0), tuple(contents))
+
+
+def _may_count_lost_replicas(read: catalog.Read) -> bool:
+    """A database counts a dropped backend's replicas until they are made anew, which can hide as many in the bin."""
+    tablets = health.TabletHealth.from_rows(read("show_tablet_health", slow=True))
+    return tablets.replica_missing + tablets.unrecoverable > 0
 
 
 def _time(row: rows.Row, column: str) -> datetime.datetime | None:

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from doris_admin_operator.doris import catalog, errors
+from doris_admin_operator.doris import catalog, errors, quoting, rows
 
 _SHARE = re.compile(r"\s*tag\.location\.([^\s:,]+)\s*:\s*(\d{1,9})\s*")
-# Doris escapes the quotes in a comment, so none can pass for a property.
 _PROPERTY = re.compile(r'^"([\w.]+)" = "([^"\n]*)",?$', re.MULTILINE)
 
 
@@ -82,10 +81,27 @@ class Definition:
     min_load_replicas: int | None
 
     @classmethod
+    def read(cls, read: catalog.Read, database: str, table: catalog.ListedTable) -> "Definition | None":
+        is_view = table.type == catalog.MATERIALIZED_VIEW
+        template, column = (
+            ("show_create_view", "Create Materialized View") if is_view else ("show_create_table", "Create Table")
+        )
+        quoted = f"{quoting.identifier(database, 'database name')}.{quoting.identifier(table.name, 'table name')}"
+        answer = read(template, table=quoted)
+        return cls.parse(f"{database}.{table.name}", rows.text(answer[0], column)) if answer else None
+
+    @classmethod
     def parse(cls, table: str, statement: str) -> "Definition":
-        properties = dict(_PROPERTY.findall(statement))
+        properties = dict(_PROPERTY.findall(_properties_clause(statement)))
         least = properties.get("min_load_replica_num", "")
         return cls(tuple(_defaults(table, properties)), (int(least) or None) if least.isdecimal() else None)
+
+
+def _properties_clause(statement: str) -> str:
+    """The last such clause before a view's query. Doris prints columns' defaults and queries unescaped."""
+    if statement.startswith("CREATE MATERIALIZED VIEW"):
+        statement = statement.partition("\n)\nAS ")[0]
+    return statement.rpartition("\nPROPERTIES (\n")[2]
 
 
 def _defaults(table: str, properties: Mapping[str, str]) -> Iterator[tuple[Source, Allocation]]:

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from doris_admin_operator.doris import catalog, errors, health, members, metadata, statements, version
+from doris_admin_operator.doris import errors, health, members, metadata, statements, version
 
 
 def test_three_followers_have_one_master_and_one_cluster_id(doris):
@@ -38,22 +38,6 @@ def test_a_new_tables_tablets_are_counted_and_healthy(target, doris, create_tabl
     create_table("t")
     assert doris.tablet_health().total >= before + 4
     assert target.until(lambda: (tablets := doris.tablet_health()).healthy == tablets.total)
-
-
-def test_doriss_own_tables_ask_for_three_replicas(target, doris):
-    demand = target.until(lambda: next((d for d in doris.replica_demands() if d.replicas == {"default": 3}), None))
-    assert demand.table.startswith("__internal_schema.")
-
-
-@pytest.mark.parametrize("privilege", ["NODE_PRIV", "ADMIN_PRIV"])
-@pytest.mark.parametrize("few_tables", [1000, 0], ids=["table by table", "with the short cut"])
-def test_replica_demands_include_tables_that_the_user_cannot_see(
-    target, database, create_table, create_user, privilege, few_tables, monkeypatch
-):
-    monkeypatch.setattr(catalog, "FEW_TABLES", few_tables)
-    create_table("wide", replicas=4)
-    with target.login(create_user(privilege)) as doris:
-        assert health.ReplicaDemand(f"{database}.wide", {"default": 4}) in doris.replica_demands()
 
 
 def test_our_default_settings_are_doriss(doris):

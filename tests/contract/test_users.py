@@ -72,4 +72,4 @@ def test_admin_priv_does_not_imply_node_priv(target, create_user):
 
 def test_without_a_privilege_the_demands_are_unknown_and_not_empty(target, create_user):
     with target.login(create_user()) as doris, pytest.raises(errors.MissingPrivilege):
-        doris.replica_demands()
+        doris.replication()

@@ -2,12 +2,10 @@ import json
 
 import pytest
 
-from doris_admin_operator.doris import catalog, errors, jobs, templates
-from tests.doris.scripted import ScriptedTransport, Turns
+from doris_admin_operator.doris import errors, jobs
+from tests.doris.scripted import ScriptedTransport
 
 DATABASES = "SHOW PROC '/jobs'"
-SHORT_CUT = templates.render("select_replica_allocations")
-THREE = "tag.location.default: 3"
 LISTED = [
     {"DbId": "0", "DbName": "information_schema"},
     {"DbId": "9", "DbName": "__internal_schema"},
@@ -17,95 +15,20 @@ BACKUP = {"JobId": "7", "SnapshotName": "nightly", "DbName": "sales", "State": "
 RESTORE = {"JobId": "8", "Label": "old", "DbName": "sales", "State": "FINISHED", "Status": "[OK]"}
 
 
-def table(number, name, kind="OLAP"):
-    return {"TableId": str(number), "TableName": name, "Type": kind}
-
-
-def allocations(*texts):
-    return [{"ReplicaAllocation": text} for text in texts]
-
-
-def warehouse(tables, answers):
-    base = {
-        DATABASES: LISTED,
-        "SHOW PROC '/dbs/9'": [table(10, "audit_log")],
-        "SHOW PROC '/dbs/2'": tables,
-        "*": allocations(THREE),
-    }
-    return ScriptedTransport(base | answers)
-
-
-def demands(transport):
-    with transport.metadata() as doris:
-        return [(demand.table, demand.replicas) for demand in doris.replica_demands()]
-
-
-def test_each_allocation_is_listed_once_with_a_users_table_as_its_example():
-    transport = warehouse(
-        [table(20, "orders"), table(21, "v", "VIEW"), table(22, "totals", "MATERIALIZED_VIEW")],
-        {
-            "SHOW PROC '/dbs/2/20/temp_partitions'": allocations("tag.location.default: 5"),
-            "SHOW PROC '/dbs/2/22/partitions'": allocations(
-                "tag.location.b: 1, tag.location.a: 2", "tag.location.a: 2, tag.location.b: 1"
-            ),
-        },
-    )
-    assert demands(transport) == [
-        ("sales.orders", {"default": 3}),
-        ("sales.orders", {"default": 5}),
-        ("sales.totals", {"a": 2, "b": 1}),
-    ]
-    assert not any("/21/" in sql for sql in transport.sent)
-
-
-MANY = [table(100 + number, f"t{number}") for number in range(catalog.FEW_TABLES + 1)]
-HIDDEN = {"SHOW PROC '/dbs/2/100/partitions'": allocations("tag.location.default: 7")}
-
-
-def test_only_the_tables_that_the_short_cut_hides_are_asked_one_by_one():
-    seen = [{"TABLE_SCHEMA": "sales", "TABLE_NAME": t["TableName"], "REPLICA_ALLOCATION": THREE} for t in MANY[1:]]
-    transport = warehouse(MANY, {SHORT_CUT: seen} | HIDDEN)
-    assert ("sales.t0", {"default": 7}) in demands(transport)
-    assert sum(sql.endswith("/partitions'") for sql in transport.sent) == 2
-
-
-@pytest.mark.parametrize("answer", [[], errors.Refused("Unknown column"), errors.ReplyLost("late", timed_out=True)])
-def test_without_the_short_cut_every_table_is_asked(answer):
-    assert ("sales.t0", {"default": 7}) in demands(warehouse(MANY, {SHORT_CUT: answer} | HIDDEN))
-
-
-@pytest.mark.parametrize(
-    "answers",
-    [
-        {"SHOW PROC '/dbs/2'": Turns([[table(20, "t")], []]), "SHOW PROC '/dbs/2/20/partitions'": errors.Refused("")},
-        {DATABASES: Turns([LISTED, LISTED[:2]]), "SHOW PROC '/dbs/2'": errors.Refused("")},
-    ],
-    ids=["a table", "a database"],
-)
-def test_what_is_dropped_during_the_walk_is_left_out(answers):
-    assert demands(warehouse([], answers)) == [("__internal_schema.audit_log", {"default": 3})]
-
-
-@pytest.mark.parametrize(
-    ("sql", "answer"),
-    [
-        (DATABASES, errors.MissingPrivilege("denied")),
-        ("SHOW PROC '/dbs/2'", errors.Refused("busy")),
-        ("SHOW PROC '/dbs/2/20/partitions'", errors.Refused("busy")),
-        ("SHOW PROC '/dbs/2/20/partitions'", allocations("three")),
-        ("SHOW PROC '/dbs/2/20/partitions'", [{"PartitionId": "1"}]),
-    ],
-)
-def test_a_table_that_cannot_be_read_is_never_passed_over(sql, answer):
-    with pytest.raises(errors.DorisError):
-        demands(warehouse([table(20, "orders")], {sql: answer}))
-
-
 def test_running_jobs_leave_out_the_ended():
     answers = {DATABASES: LISTED, "SHOW BACKUP FROM `sales`": [BACKUP], "SHOW BRIEF RESTORE FROM `sales`": [RESTORE]}
     with ScriptedTransport(answers | {"*": []}).metadata() as doris:
         assert doris.running_jobs() == (jobs.Job(jobs.JobKind.BACKUP, 7, "sales", "nightly", "UPLOADING"),)
         assert doris.databases() == ("sales",)
+
+
+def test_a_wait_for_a_job_looks_only_where_it_was_last_seen():
+    transport = ScriptedTransport({DATABASES: LISTED, "SHOW BACKUP FROM `sales`": [BACKUP], "*": []})
+    with transport.metadata() as doris:
+        first = doris.running_jobs()
+        transport.sent.clear()
+        assert doris.running_jobs() == first
+    assert transport.sent == [DATABASES, "SHOW BACKUP FROM `sales`", "SHOW BRIEF RESTORE FROM `sales`"]
 
 
 def test_a_users_database_may_be_named_mysql():

@@ -86,7 +86,13 @@ def test_without_a_master_only_the_local_view_can_be_read(rig):
 def test_added_missing_and_reordered_columns_read_the_same(rig):
     def read():
         with rig.login() as doris:
-            return doris.frontends(), doris.backends(), doris.tablet_health(), doris.replica_demands(), doris.settings()
+            return (
+                doris.frontends(),
+                doris.backends(),
+                doris.tablet_health(),
+                doris.replication().demands,
+                doris.settings(),
+            )
 
     before, faults = read(), rig.world.faults
     faults.add_columns = faults.reverse_columns = True
