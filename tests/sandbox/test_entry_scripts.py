@@ -152,6 +152,7 @@ def test_older_scripts_look_for_the_role_in_doris_meta_alone(with_fe, version, r
     conf = resource("ConfigMap", "conf", data={"fe.conf": "enable_fqdn_mode = true\nmeta_dir = /meta\n"})
     with_fe.start(conf, pod("a-fe-1", mounts=CONF | {"/meta": {"emptyDir": {}}}, image=f"apache/doris:fe-{version}"))
     with_fe.remove("Service", "a-fe-service")
+    with_fe.run(2)  # Until its name is withdrawn.
     with_fe.nodes.kill(NAMESPACE, "a-fe-1")
     with_fe.run(60)
     assert (with_fe.nodes.process(NAMESPACE, "a-fe-1") is not None) == resumes
