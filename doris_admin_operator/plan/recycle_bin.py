@@ -31,8 +31,9 @@ def recycle_bin_is_kept(draft: Draft, node: Node, freshness: Freshness = Freshne
     if isinstance(recycled, snapshot.Unreadable):
         return _unreadable(node, fate, recycled)
     if recycled.contents is None:
+        replicas = wording.count(recycled.replicas, "replica") if recycled.replicas else "any replicas"
         message = (
-            f"{fate}: {wording.count(recycled.replicas, 'replica')} in the recycle bin would not be moved, and the "
+            f"{fate}: {replicas} in the recycle bin would not be moved, and the "
             "operator's user may not see what they belong to. Grant it ADMIN_PRIV. The override may destroy them."
         )
         return Hold(Guard.RECYCLE_BIN_IS_KEPT, node.name, message)
