@@ -6,9 +6,11 @@ import re
 
 from tests.simulator.recorded import corpus
 
-# The operator reads none of these: test_parsers.py checks that.
+# The operator reads a job's progress, but the stand-in backends reported none.
+NEVER_FILLED = {"Progress"}
+# It reads none of the others: test_parsers.py checks that.
 UNCOMPARED = {
-    "when a member came and last answered": {"LiveSince", "LastHeartbeat", "HeartbeatFailureCounter"},
+    "how long a member has been alive or dead": {"LiveSince", "HeartbeatFailureCounter"},
     "the machines": {"CpuCores", "Memory"},
     "keys, ranges and storage media, which tables do not have here": {
         *("PartitionColumnName", "PartitionKey", "Range", "DistributionKey", "StorageMedium", "CooldownTime"),
@@ -21,13 +23,12 @@ UNCOMPARED = {
     "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime", "LstFailedTime"},
     "the backends' tasks, and a restore's copy of its snapshot's Details": {
         "UnfinishedTasks",
-        "Progress",
         "RestoreObjs",
     },
     "a replica's own id and links": {"ReplicaId", "PathHash", "Path", "MetaUrl", "CompactionStatus"},
     "an account's comment, and its roles, which are kept only as their privileges": {"Comment", "Roles"},
 }
-_UNCOMPARED = set().union(*UNCOMPARED.values())
+UNCOMPARED_COLUMNS = NEVER_FILLED.union(*UNCOMPARED.values())
 
 # Each id must stand for the same thing throughout a recording.
 _IDS = ("BackendId", "DbId", "TableId", "PartitionId", "IndexId", "TabletId", "RepoId", "JobId", "Timestamp")
@@ -81,7 +82,7 @@ def id_columns(row):
 
 def comparable(row):
     """Reduce a row to what must agree, but for its ids."""
-    kept = {column: cell for column, cell in row.items() if column not in _UNCOMPARED and column not in _IDS}
+    kept = {column: cell for column, cell in row.items() if column not in UNCOMPARED_COLUMNS and column not in _IDS}
     if "HealthyNum" in row:
         return kept | _tablet_health(row)
     rules = _FRONTEND if "IsMaster" in row else _BACKEND if "HeartbeatPort" in row else _CATALOG
@@ -164,7 +165,7 @@ def _snapshot_contents(cell):
     return details | listed | {"backup_time": None}
 
 
-_MEMBER = {"LastStartTime": _time, "Version": _release, "ErrMsg": _heartbeat_error}
+_MEMBER = {"LastStartTime": _time, "LastHeartbeat": _time, "Version": _release, "ErrMsg": _heartbeat_error}
 _FRONTEND = _MEMBER | {"Name": error_text, "ClusterId": str.isdecimal, "ReplayedJournalId": _is_zero}
 _BACKEND = _MEMBER | {
     **dict.fromkeys(("AvailCapacity", "TotalCapacity"), _capacity),

@@ -30,7 +30,7 @@ GAPS = (
     Gap(
         "What is dropped by force stays in the recycle bin for some seconds. Here it is gone at once.",
         "RECYCLE BIN",
-        {"view-with-lost-replicas": [11]},
+        {"view-with-lost-replicas": [14]},
     ),
     Gap(
         "Recovery mode beside a live quorum splits the cluster in two. A cluster has only one journal here.",

@@ -27,18 +27,17 @@ def catalog_to_tablets(replay):
 
 def view_with_lost_replicas(replay):
     doris = replay.deploy(frontends=1, backends=4)
-    replay.compare(3)
+    replay.compare(4)
     setups.pin_sole_replicas(doris, "be-3", {("views", "mv"): 1, ("__internal_schema", "audit_log"): 2})
     replay.world.advance(70)
-    replay.compare(11)
+    replay.compare(13)
     doris.kill("be-3")
+    replay.compare(19, within=60)
     doris.cluster.writing = True
-    replay.world.advance(20)
+    replay.world.advance(5)
     doris.cluster.writing = False
-    replay.compare(15)
-    replay.world.advance(30)
-    replay.compare(17)
-    replay.world.advance(120)
+    replay.compare(21)
+    replay.world.advance(60)
     replay.compare()
 
 
