@@ -185,6 +185,10 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
             message = f"{node.name} is the only follower, so it cannot be replaced. Raise feSpec.replicas to 3 first."
             draft.problems.append(Remark("OnlyFollower", message, node.lane))
         return
+    if node.alive and settling.just_stepped_down(draft, node):
+        # Until it has exited, the other FEs may still pass statements on to it.
+        draft.working_on(node.lane, "SteppingDown", f"{node.name} is stepping down.", draft.timings.busy_poll)
+        return
     overrides = draft.clear(node, DROP_GUARDS)
     if overrides is None:
         return
