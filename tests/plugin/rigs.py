@@ -24,3 +24,8 @@ def forecast(rig, edit):
     edit(edited)
     inputs = [body for kind in ("ConfigMap", "Secret") for body in edited.kube.all(kind).values()]
     return planning.project(vantage(rig), edited.body(), inputs, rig.world.now)
+
+
+def changes(found):
+    """The reasons of a forecast's actions, less those that steer clients around a drain."""
+    return [each.reason for each in found.actions if "Service" not in each.message and "clients" not in each.message]

@@ -35,4 +35,4 @@ def test_a_plan_waits_for_a_running_backup_and_goes_on(rig):
     start(rig)
     rig.until(lambda: any(statement.startswith("BACKUP") for statement in rig.statements()))
     found = rigs.forecast(rig, lambda rig: rig.scale("be", 3))
-    assert (found.verdict, [each.reason for each in found.actions]) == (Verdict.COMPLETES, ["Wait", "Drain", "ScaleIn"])
+    assert (found.verdict, rigs.changes(found)) == (Verdict.COMPLETES, ["Wait", "Drain", "ScaleIn"])

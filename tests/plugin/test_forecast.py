@@ -200,15 +200,15 @@ def test_a_plan_in_the_middle_of_a_drain_has_only_what_is_left():
     rig.until(rig.statements)
     rig.run(10)
 
-    assert [action.reason for action in rigs.forecast(rig, lambda rig: None).actions] == ["ScaleIn"]
-    assert [action.reason for action in rigs.forecast(rig, lambda rig: rig.scale("be", 4)).actions] == ["CancelDrain"]
+    assert rigs.changes(rigs.forecast(rig, lambda rig: None)) == ["ScaleIn"]
+    assert rigs.changes(rigs.forecast(rig, lambda rig: rig.scale("be", 4))) == ["CancelDrain"]
 
 
 def test_a_compute_drain_that_doris_does_not_show_yet_is_seen_through():
     rig = rigs.decoupled()
     rig.scale("cg1", 2)
     rig.until(lambda: rig.memory().get("drains", {}).get("doris-cg1-2", {}).get("acknowledged"))
-    assert [action.reason for action in rigs.forecast(rig, lambda rig: None).actions] == ["DropMember", "ScaleIn"]
+    assert rigs.changes(rigs.forecast(rig, lambda rig: None)) == ["DropMember", "ScaleIn"]
 
 
 def test_a_plan_at_any_moment_of_a_roll_has_the_restarts_that_are_left():

@@ -176,5 +176,5 @@ def test_an_empty_decoupled_fe_of_any_ordinal_waits_while_it_is_a_listed_followe
     parts = builders.read(builders.decoupled(), "fe")
     world.write("hosts/lake-fe.team", f"{OUR_MASTER}c\t{listed}\tfalse\t42\tfalse\n")
     assert world.run(parts, "shop-fe-2").returncode == code
-    world.write("hosts/lake-fe", OUR_MASTER)
+    world.write("hosts/lake-fe.team", OUR_MASTER)
     assert world.run(parts, "shop-fe-2").returncode == 0
