@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from doris_admin_operator.plan import volumes
+from doris_admin_operator.plan import growth
 from tests.proof import histories, survey, wide_histories
 
 FOUND = json.loads(Path(__file__).with_name("found_histories.json").read_text())
@@ -26,7 +26,7 @@ def test_wide_histories_keep_the_promises_and_end_as_asked():
 
 
 def test_a_wide_survey_shares_steps_and_sees_an_edit_that_was_not_carried_out(monkeypatch):
-    monkeypatch.setattr(volumes, "grow", lambda draft, each, templates: True)
+    monkeypatch.setattr(growth, "grow", lambda draft, each, templates: True)
     start = ["start", {"start": "two groups", "elections": 0}]
     scale, grow = ["autoscale", {"pick": 0, "replicas": 3, "pause": 5}], ["grow_volumes", {"pick": 0, "pause": 5}]
     scripts = [tuple(map(json.dumps, steps)) for steps in ([start, scale], [start, scale, grow])]
