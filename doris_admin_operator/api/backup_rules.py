@@ -14,7 +14,9 @@ DECOUPLED = "Doris has no BACKUP or RESTORE in decoupled mode: protect its bucke
 _SCHEDULE_NAME = 49
 _NAME_TOO_LONG = f"must be at most {_SCHEDULE_NAME} characters long"
 _SET_BY_A_FIELD = {"backup_timestamp": "timestamp", "timeout": "timeoutSeconds", "replication_num": "replicas"}
-_DESTRUCTIVE = ("clean_tables", "clean_partitions", "force_replace")
+# Doris cleans by the names in the snapshot: it drops a renamed copy, and partitions of the table that has the old name.
+_CLEANING = ("clean_tables", "clean_partitions")
+_DESTRUCTIVE = (*_CLEANING, "force_replace")
 
 
 def _repeats(names: Iterable[str], path: Path) -> Iterator[Problem]:
@@ -63,9 +65,13 @@ def _check_restore(_: kinds.Object, spec: backup.RestoreSpec) -> Iterator[Proble
         yield from _repeats((table.name for table in database.tables), path)
         yield from _repeats((table.into or table.name for table in database.tables), path)
         yield from _check_renames(database, path)
+    renames = any(table.into not in (None, table.name) for database in spec.databases for table in database.tables)
     for key, value in spec.properties.items():
         if field := _SET_BY_A_FIELD.get(key.lower()):
             yield problems.error(("spec", "properties", key), f"has a field of its own: use spec.{field}")
+        elif key.lower() in _CLEANING and value.lower() != "false" and renames:
+            message = "deletes the wrong data when a table is restored under another name: remove it, or the `into`"
+            yield problems.error(("spec", "properties", key), message)
         elif key.lower() in _DESTRUCTIVE and value.lower() != "false" and not spec.overwrite:
             yield problems.error(("spec", "properties", key), "deletes existing data: set spec.overwrite to allow that")
         elif spec.replicas and _sets_replicas(key.lower(), value.lower()):

@@ -25,6 +25,18 @@ REFUSED = [
         "spec.databases[0].tables[0].into",
         "two restores",
     ),
+    *(
+        (
+            restore(
+                databases=[{"name": "d", "tables": [{"name": "a", "into": "b"}]}],
+                overwrite=True,
+                properties={key: "true"},
+            ),
+            f"spec.properties.{key}",
+            "deletes the wrong data",
+        )
+        for key in ("clean_tables", "clean_partitions")
+    ),
     (backup(timeoutSeconds=60), "spec.timeoutSeconds", "at least 600"),
     (restore(snapshot="first"), "spec.repository", "is required"),
     (restore(snapshot="first", backup="first"), "spec.snapshot", "does not go with"),

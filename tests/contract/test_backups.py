@@ -16,7 +16,7 @@ RESTORE_PROPERTIES = [
     {"reserve_replica": "true", "reserve_dynamic_partition_enable": "true"},
     {"replication_num": "2"},
     {"replication_allocation": "tag.location.default: 2"},
-    {"atomic_restore": "true", "clean_tables": "true", "clean_partitions": "true"},
+    {"atomic_restore": "true"},
 ]
 NEWER_RESTORE_PROPERTIES = [{"reserve_colocate": "true", "atomic_restore": "true", "force_replace": "true"}]
 
@@ -248,6 +248,18 @@ def test_a_restore_takes_each_documented_property(doris, database, create_table,
         assert f"copy{number}" in doris.tables(database)
     with pytest.raises(errors.Refused, match="no_such_property"):
         doris.execute(restore("t", {"no_such_property": "true"}))
+
+
+def test_cleaning_goes_by_the_names_in_the_snapshot_and_so_drops_a_renamed_copy(
+    doris, database, create_table, repository, run
+):
+    create_table("t")
+    run(BACKUP, statements.backup(database, "saved", repository))
+    create_table("later")
+    snapshot = database, "saved", repository, doris.snapshots(repository, "saved")[0].timestamp
+    cleaning = {"clean_tables": "true", "clean_partitions": "true"}
+    run(RESTORE, statements.restore(*snapshot, tables=["t"], renames={"t": "copy"}, properties=cleaning))
+    assert doris.tables(database) == ("t",)
 
 
 def test_only_an_atomic_restore_changes_the_replica_count_of_a_table_that_exists(

@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris import errors, formats, scheduler, storage, tables
+from doris_admin_operator.sandbox.doris import catalog, errors, formats, scheduler, storage, tables
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import catalog, processes
+    from doris_admin_operator.sandbox.doris import processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
 
 BACKUP = "backup"
@@ -35,7 +35,7 @@ class Job:
     tables: tuple[tables.Shape, ...]
     timeout: int
     created_at: float
-    # For a backup: what Doris lists as its objects, which includes materialized views that it does not save.
+    # The names in the snapshot. A backup also lists the materialized views that it does not save.
     objects: tuple[str, ...] = ()
     # For a restore.
     timestamp: str = ""
@@ -244,6 +244,7 @@ def _commit(cluster: Cluster, job: Job) -> None:
             tables.drop_table(cluster, database, existing, force=True)
         tables.publish_table(cluster, database, restored)
     if "clean_tables" in job.options:
-        wanted = {shape.name for shape in job.tables}
-        for table in [table for table in database.tables.values() if table.name not in wanted]:
-            tables.drop_table(cluster, database, table, force=False)
+        # It goes by the names in the snapshot, so it also drops what it has just restored under an alias.
+        for table in list(database.tables.values()):
+            if table.name not in job.objects and table.kind in (catalog.TableKind.OLAP, catalog.TableKind.VIEW):
+                tables.drop_table(cluster, database, table, force=False)

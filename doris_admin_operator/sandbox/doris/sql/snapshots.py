@@ -177,6 +177,7 @@ def _restore(call: Call) -> None:
             shape = shape._replace(colocate_group=None)
         shapes.append(shape if "reserve_replica" in options else shape.with_allocation(allocation))
     job = _submit(call, request, shapes)
+    job.objects = tuple(request.chosen(saved))
     job.timestamp, job.allocation, job.options = properties["backup_timestamp"], allocation, options
 
 
