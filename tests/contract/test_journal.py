@@ -77,6 +77,13 @@ def test_the_follower_that_would_lose_an_election_becomes_master_and_commits(exp
     successor = min((each for each in listed if not each.is_master), key=lambda each: each.host)
     hand_over(expendable, master_of(listed), successor)
     new, name = through(expendable, successor), unique()
-    new.sql(f"CREATE DATABASE {name}")
+
+    def commits():
+        # It is listed as master a moment before it acts as one.
+        with contextlib.suppress(errors.NoMaster):
+            new.sql(f"CREATE DATABASE IF NOT EXISTS {name}")
+            return True
+
+    new.until(commits)
     assert new.sql("SHOW DATABASES").count({"Database": name}) == 1
     new.sql(f"DROP DATABASE {name} FORCE")
