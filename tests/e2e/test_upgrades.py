@@ -18,7 +18,7 @@ def deleted_pods(env):
 
 
 def balancing(cluster):
-    rows = cluster.sql('SHOW FRONTEND CONFIG LIKE "disable_%"')
+    rows = cluster.sql('SHOW FRONTEND CONFIG LIKE "disable_%balance"')
     return sorted(row["Key"] for row in rows if row["Value"] == "true")
 
 

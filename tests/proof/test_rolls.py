@@ -72,11 +72,12 @@ def test_with_node_priv_alone_it_rolls_and_names_the_missing_grant():
 )
 def test_a_bad_image_stops_at_one_pod_and_a_revert_recovers(component, bad, reason):
     cluster = clusters.integrated(fe=3, be=5)
+    before = balancer(cluster)
     cluster.upgrade(bad, component)
     cluster.run(3600)
     cluster.until(lambda: reason in cluster.condition("Stalled")["message"])
     assert cluster.status()[f"{component}Status"]["componentCondition"]["phase"] == "haveMemberFailed"
-    assert set(balancer(cluster).values()) == {"false"}
+    assert balancer(cluster) == before
     cluster.upgrade("3.0.9-broken", component)
     cluster.run(3600)
     assert len(set(cluster.restarts())) == 1
