@@ -13,10 +13,6 @@ _DEFAULT_REPLICAS = 3
 _DAY = 86400
 
 
-def read_allocation(properties: dict[str, str], prefix: str = "") -> catalog.Allocation | None:
-    return allocations.read(properties, prefix)
-
-
 def read_min_load_replicas(properties: dict[str, str], allocation: catalog.Allocation) -> int | None:
     least, replicas = int(properties.get("min_load_replica_num", -1)), sum(allocation.values())
     if least > replicas:

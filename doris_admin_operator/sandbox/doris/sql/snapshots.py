@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from doris_admin_operator.sandbox.doris import backups, catalog, errors, formats, storage, tables, users
+from doris_admin_operator.sandbox.doris import allocations, backups, catalog, errors, formats, storage, tables, users
 from doris_admin_operator.sandbox.doris.sql import repositories, schema, select
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Statement
 
@@ -165,7 +165,7 @@ def _restore(call: Call) -> None:
     request = _read_request(call, "FROM", _RESTORE_PROPERTIES)
     properties = request.properties
     options = _read_options(properties)
-    allocation = schema.read_allocation(properties) or schema.default_allocation()
+    allocation = allocations.read(properties) or schema.default_allocation()
     snapshot = _find_snapshot(call, request)
     saved = {shape.name: shape for shape in snapshot.tables}
     shapes = []
