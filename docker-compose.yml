@@ -13,6 +13,8 @@ x-frontend: &frontend
     - |
       sed -i -E 's/-Xmx[0-9]+[mg]/-Xmx1536m/; s/-Xms[0-9]+[mg]/-Xms512m/' /opt/apache-doris/fe/conf/fe.conf
       exec bash init_fe.sh
+  # A master exits when it has handed over.
+  restart: unless-stopped
   healthcheck:
     test: [CMD, mysql, -uroot, -h127.0.0.1, -P9030, -e, SHOW FRONTENDS]
     interval: 5s

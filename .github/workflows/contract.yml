@@ -32,6 +32,7 @@ jobs:
     env:
       DORIS_VERSION: ${{ matrix.doris }}
       DORIS_CONTRACT_ADDRESS: 127.0.0.1:9030
+      DORIS_CONTRACT_FES_RESTART: "true"
       DORIS_CONTRACT_ROWS: "true"
       DORIS_CONTRACT_S3_ENDPOINT: http://172.28.80.30:8333
     steps:
