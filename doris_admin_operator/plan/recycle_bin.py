@@ -149,7 +149,7 @@ def _describe(draft: Draft, at_risk: list[Dropped]) -> str:
     return (
         f"it may hold the last replica of the dropped {names}, which RECOVER can still bring back. This goes on by "
         f"itself when the recycle bin lets go, within {wording.count(hours, 'hour')}. To go on sooner, RECOVER what is "
-        "named, or erase it with DROP CATALOG RECYCLE BIN."
+        "named, or from Doris 3.0 on erase it with DROP CATALOG RECYCLE BIN."
     )
 
 

@@ -119,6 +119,11 @@ def test_a_table_is_saved_without_its_temporary_partitions(rig):
     assert not rig.doris.master.flag(IGNORE)
 
 
+def test_the_advice_comes_also_where_doris_does_not_name_the_table(rig):
+    rig.doris.faults.refuse["BACKUP SNAPSHOT"] = "Do not support backup table with temp partitions"
+    assert "table with temp partitions. Drop or replace them" in finish(rig, backup(), "JobFailed")
+
+
 def test_temporary_partitions_fail_the_job_with_advice_where_doris_cannot_ignore_them(rig, monkeypatch):
     monkeypatch.delitem(settings.FRONTEND, IGNORE)
     stage_a_partition(rig)

@@ -221,7 +221,7 @@ def test_temporary_partitions_refuse_a_backup_unless_the_master_ignores_them(
         f"ALTER TABLE {database}.t ADD TEMPORARY PARTITION staging VALUES LESS THAN (10)",
     )
     statement = statements.backup(database, "staged", repository)
-    with pytest.raises(errors.Refused, match="Do not support backup table t with temp partitions"):
+    with pytest.raises(errors.Refused, match=r"Do not support backup table (t )?with temp partitions"):
         doris.execute(statement)
     original = doris.frontend_setting(IGNORE_TEMPORARY)
     if original is None:
@@ -271,6 +271,8 @@ def test_only_an_atomic_restore_changes_the_replica_count_of_a_table_that_exists
     doris.execute(statements.restore(*snapshot, properties={"replication_num": "2"}))
     job = target.until(lambda: not (last := doris.recent_jobs(RESTORE, database)[-1]).running and last)
     assert "has different replication num '3'" in job.error
+    if not is_line_four(doris):
+        pytest.skip("in 2.1.7 and 3.0.2 an atomic restore does not change it either")
     run(RESTORE, statements.restore(*snapshot, properties={"replication_num": "2", "atomic_restore": "true"}))
 
 

@@ -11,7 +11,7 @@ from doris_admin_operator.plan.backups import contents, job_settings, labels, ob
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.draft import Draft
 
-_TEMPORARY_PARTITIONS = re.compile(r"Do not support backup table (.+) with temp partitions")
+_TEMPORARY_PARTITIONS = re.compile(r"Do not support backup table (?:(.+) )?with temp partitions")
 _NO_TABLES = "no valid tables found"
 
 
@@ -74,7 +74,8 @@ class Backup(run.Run):
         found = _TEMPORARY_PARTITIONS.search(refusal)
         if found is None:
             return super().after_refusal(job, refusal)
-        if contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS):
+        # A release that does not name the table cannot ignore them either.
+        if not found[1] or contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS):
             advice = "Drop or replace them, or name the table in excludeTables."
             return super().after_refusal(job, f"{refusal.rstrip('.')}. {advice}")
         noted = contents.left_out({found[1]: contents.Kind.TEMPORARY_PARTITIONS}, len(self.jobs))

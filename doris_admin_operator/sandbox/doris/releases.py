@@ -25,6 +25,10 @@ class Release(NamedTuple):
         return self.major < 3
 
     @property
+    def lists_members_to_anyone(self) -> bool:
+        return self.major >= 4
+
+    @property
     def missing_columns(self) -> frozenset[str]:
         if self.major >= 4:
             return frozenset()

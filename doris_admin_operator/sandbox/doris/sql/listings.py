@@ -171,9 +171,15 @@ def _status(cluster: Cluster, frontend: processes.Process, backend: members.Back
     )
 
 
+def _show_members(call: Call) -> Result:
+    if not call.frontend.release.lists_members_to_anyone:
+        call.require(users.ADMIN, users.NODE)
+    return show_frontends(call) if "FRONTENDS" in call.opening else show_backends(call)
+
+
 STATEMENTS = {
-    "SHOW FRONTENDS": Statement(show_frontends, Runs.WHERE_ASKED),
-    "SHOW BACKENDS": Statement(show_backends, Runs.WHERE_ASKED),
+    "SHOW FRONTENDS": Statement(_show_members, Runs.WHERE_ASKED),
+    "SHOW BACKENDS": Statement(_show_members, Runs.WHERE_ASKED),
     "SHOW BROKER": Statement(show_brokers, Runs.WHERE_ASKED, (users.ADMIN, users.NODE)),
     "SHOW COMPUTE GROUPS": Statement(_show_compute_groups, Runs.LOCALLY),
 }

@@ -152,7 +152,8 @@ def _is_accepted(call: Call, table: catalog.Table) -> bool:
         raise errors.refusal(f"Table '{table.name}' is not a OLAP table")
     is_staging = table.kind is catalog.TableKind.OLAP and table.temporary_partitions
     if is_staging and not call.frontend.flag("ignore_backup_tmp_partitions"):
-        raise errors.refusal(f"Do not support backup table {table.name} with temp partitions")
+        named = "table" if call.frontend.release.is_second_generation else f"table {table.name}"
+        raise errors.refusal(f"Do not support backup {named} with temp partitions")
     return True
 
 
