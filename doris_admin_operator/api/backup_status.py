@@ -32,6 +32,7 @@ class JobStatus(Model):
     percent: int | None = Field(None, description="How much of the current transfer is done.")
     error: str | None = Field(None, description="What went wrong, in Doris's words where it has any.")
     timed_out: bool | None = Field(None, description="True once it has run for longer than spec.timeoutSeconds.")
+    stuck: bool | None = Field(None, description="True while it is being cancelled in order to be started again.")
     empty: bool | None = Field(None, description="True if the database had nothing to save, and so has no snapshot.")
     left_out: list[LeftOut] | None = Field(None, description="What the database had, and its snapshot lacks.")
 

@@ -54,6 +54,10 @@ class Job:
     def succeeded(self) -> bool:
         return self.state == "FINISHED"
 
+    @property
+    def was_cancelled_on_request(self) -> bool:
+        return self.error.startswith("user cancelled")
+
     @classmethod
     def from_row(cls, kind: JobKind, row: rows.Row) -> Self:
         tasks = _TASK_PROGRESS.findall(row.get("Progress") or "")

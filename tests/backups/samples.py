@@ -116,3 +116,11 @@ def jobs(rig):
 def tables(rig, database="sales"):
     """The number of tablets in each."""
     return {name: len(list(table.tablets)) for name, table in rig.doris.catalog.databases[database].tables.items()}
+
+
+def strand(rig, job):
+    """Changes the master while the job makes its snapshots."""
+    while job.state != "SNAPSHOTING":
+        rig.world.advance(1)
+    rig.nodes.kill(rigs.NAMESPACE, rig.master())
+    rig.world.advance(30)

@@ -65,3 +65,13 @@ def test_a_timeout():
     samples.begin(rig, backup(timeoutSeconds=600))
     rig.run(540)
     prove(rig, run_to_its_end)
+
+
+def test_a_backup_that_is_started_again_after_a_change_of_master():
+    rig = samples.cluster(fe=3)
+    rig.apply(backup())
+    while not rig.doris.jobs:
+        rig.world.advance(1)
+        rig.reconcile()
+    samples.strand(rig, rig.doris.jobs[0])
+    prove(rig, lambda rig: samples.finish(rig, backup()))

@@ -72,8 +72,10 @@ def test_a_restore_that_takes_the_place_of_one_without_an_id_is_not_sent_again_w
     assert (len(sent(rig, "RESTORE")), jobs(rig)[1:]) == (2, [("restore", "sales", "CANCELLED")])
 
 
-@EITHER
-def test_a_job_is_followed_under_the_id_that_a_new_master_gives_it(rig, body):
+@pytest.mark.parametrize(("body", "version"), [(backup("second"), "3.0.8"), (RESTORE, "4.0.2")])
+def test_a_job_is_followed_under_the_id_that_a_new_master_gives_it(body, version):
+    rig = samples.cluster(fe=3, version=version)
+    finish(rig, backup())
     job = submit(rig, body)
     while job.state != "SNAPSHOTING":
         rig.world.advance(1)
@@ -83,3 +85,20 @@ def test_a_job_is_followed_under_the_id_that_a_new_master_gives_it(rig, body):
     finish(rig, body)
     assert status(rig, body)["jobs"][0]["jobId"] == job.id != first_id
     assert len(sent(rig, "BACKUP") + sent(rig, "RESTORE")) == 2
+
+
+def test_a_backup_that_a_new_master_cannot_begin_is_started_again(rig):
+    samples.strand(rig, submit(rig, backup("second")))
+    finish(rig, backup("second"))
+    assert jobs(rig)[1:] == [("backup", "sales", "CANCELLED"), ("backup", "sales", "FINISHED")]
+    assert "stuck" not in status(rig, backup("second"))["jobs"][0]
+
+
+def test_a_backup_that_is_deleted_while_it_is_stuck_is_not_started_again(rig):
+    rig.doris.faults.refuse["CANCEL BACKUP"] = "Not now"
+    samples.strand(rig, submit(rig, backup("second")))
+    samples.wait(rig, lambda: status(rig, backup("second"))["jobs"][0].get("stuck"), backup("second"))
+    samples.delete(rig, backup("second"))
+    rig.doris.faults.refuse.clear()
+    rig.run(600)
+    assert (samples.stored(rig, backup("second")), jobs(rig)[1:]) == (None, [("backup", "sales", "CANCELLED")])

@@ -139,7 +139,23 @@ def test_a_database_lists_its_last_ten_jobs(doris):
 
 def test_a_job_outlives_the_master(doris):
     doris.sql("BACKUP SNAPSHOT sales.one TO vault")
+    while doris.sql("SHOW BACKUP FROM sales")[0]["State"] != "UPLOADING":
+        doris.world.advance(1)
     doris.kill("fe-0")
+    assert finish(doris, "BACKUP")["State"] == "FINISHED"
+
+
+def test_a_new_master_cannot_begin_a_backup_until_it_is_sent_again(doris, world):
+    doris.sql("BACKUP SNAPSHOT sales.one TO vault")
+    doris.kill("fe-0")
+    seen = []
+    for _ in range(2):
+        world.advance(60)
+        seen += doris.sql("SHOW BACKUP FROM sales")
+    assert [job["State"] for job in seen] == ["PENDING", "PENDING"]
+    assert 0 < int(seen[0]["JobId"]) < int(seen[1]["JobId"])
+    doris.sql("CANCEL BACKUP FROM sales")
+    doris.sql("BACKUP SNAPSHOT sales.one TO vault")
     assert finish(doris, "BACKUP")["State"] == "FINISHED"
 
 

@@ -356,6 +356,9 @@ spec:
                     timedOut:
                       description: True once it has run for longer than spec.timeoutSeconds.
                       type: boolean
+                    stuck:
+                      description: True while it is being cancelled in order to be started again.
+                      type: boolean
                     empty:
                       description: True if the database had nothing to save, and so has no snapshot.
                       type: boolean

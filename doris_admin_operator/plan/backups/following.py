@@ -69,7 +69,9 @@ def follow(run: Run) -> None:
 
 
 def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
-    job = job.model_copy(update={"state": listed.state})
+    if _is_stuck(job, listed):
+        return _start_again(run, job, listed)
+    job = job.model_copy(update={"state": listed.state, "stuck": None})
     if listed.id is not None:
         job = job.model_copy(update={"job_id": listed.id, "after_job_id": None, "after_create_time": None})
     if not listed.running:
@@ -84,6 +86,24 @@ def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     percent = 100 * done // total if total else None
     error = run.redact(listed.error) or None
     return job.model_copy(update={"phase": Phase.RUNNING.value, "percent": percent, "error": error})
+
+
+def _is_stuck(job: JobStatus, listed: jobs.Job) -> bool:
+    """On 4.0 a new master cannot prepare a backup that the old one took. Each try stays pending, under another id."""
+    if job.stuck:
+        return listed.running or listed.was_cancelled_on_request
+    stays_pending = job.state == listed.state == "PENDING" and not job.timed_out
+    return stays_pending and None not in (job.job_id, listed.id) and job.job_id != listed.id
+
+
+def _start_again(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
+    if not listed.running:
+        return JobStatus(
+            database=job.database, source_database=job.source_database, label=job.label, timestamp=job.timestamp
+        )
+    message = f"Cancelling {job.label} in database {job.database}, to start it again: the new master cannot begin it."
+    run.send(steps.Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
+    return job.model_copy(update={"stuck": True})
 
 
 def _end(draft: Draft, job: JobStatus, listed: jobs.Job) -> str:

@@ -25,7 +25,7 @@ def explain(run: Run, job: JobStatus, listed: jobs.Job) -> str | None:
     limit = listed.timed_out_after
     if limit is not None and limit < run.timeout_seconds:
         cause = f"Doris cancelled the job after {limit} seconds, the longest that it allowed."
-    elif limit is not None or (job.timed_out and listed.error.startswith("user cancelled")):
+    elif limit is not None or (job.timed_out and listed.was_cancelled_on_request):
         cause = f"It was cancelled because it took longer than spec.timeoutSeconds, {run.timeout_seconds}."
     else:
         return None

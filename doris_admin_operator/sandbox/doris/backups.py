@@ -45,6 +45,7 @@ class Job:
     # It gets one as it leaves PENDING, from the master that prepares it.
     id: int = NO_ID
     prepared_by: processes.Process | None = None
+    submitted_to: processes.Process | None = None
     state: str = "PENDING"
     status: str = "[OK]"
     task_error: str = ""
@@ -77,6 +78,7 @@ def submit(cluster: Cluster, master: processes.Process, job: Job) -> None:
         # A job that never got an id is taken for an earlier record of the new one, which has none either.
         if place >= room or other.id == NO_ID:
             cluster.jobs.remove(other)
+    job.submitted_to = master
     cluster.jobs.append(job)
     cluster.journal()
 
@@ -98,6 +100,11 @@ def step(cluster: Cluster) -> None:
             job.id, job.backend_ids = NO_ID, []
             _enter(cluster, job, "PENDING")
             continue
+        if job.state == "PENDING" and _has_lost_its_table_names(cluster, job):
+            # The exception ends the handler's round, so the jobs after it stand still too.
+            job.id = cluster.next_id()
+            _stay_awake(cluster)
+            return
         try:
             if _finish_state(cluster, job):
                 states = _STATES[job.kind]
@@ -134,6 +141,12 @@ def _finish_state(cluster: Cluster, job: Job) -> bool:
         case "restore", "COMMITTING":
             _commit(cluster, job)
     return True
+
+
+def _has_lost_its_table_names(cluster: Cluster, job: Job) -> bool:
+    """4.0 does not journal them, so another master gives the backup an id and fails to prepare it, over and over."""
+    master = cluster.master
+    return job.kind == BACKUP and master is not None and master is not job.submitted_to and master.release.major >= 4
 
 
 def _stay_awake(cluster: Cluster) -> None:
