@@ -287,7 +287,8 @@ class Census:
                         examples[table_id] = table
         self._examples = list(examples.items())
         known = {table_id: table.history for table_id, table in self._tables() if table.history}
-        return Replication(tuple(demands.values()), tuple(unreadable), self._dropped | known)
+        names = {table_id: table.listed.name for table_id, table in self._tables() if table.history}
+        return Replication(tuple(demands.values()), tuple(unreadable), self._dropped | known, names)
 
 
 def _is_internal(database: _Database) -> bool:

@@ -122,3 +122,5 @@ class Replication:
     """Tables that have no partition yet, and whose default the user may not read."""
     history: Mapping[int, Mapping[Allocation, float]] = field(default_factory=dict)
     """By table id, also of dropped tables: until when it may have had partitions with each allocation."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    """By id, of the live tables that have been read."""

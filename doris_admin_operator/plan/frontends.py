@@ -154,12 +154,13 @@ def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool
         return False
     if after >= quorum.SAFE_SIZE or now < quorum.SAFE_SIZE or each.group.allow_small_quorum:
         return True
+    # The member that is named must not change as followers leave, or one override would not see the edit through.
+    last = followers[0].name
     message = (
-        f"{node.name} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
+        f"{last} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
         "Raise feSpec.replicas and electionNumber to 3, or set feSpec.allowQuorumBelowThree: true."
     )
-    # The member that is named must not change as followers leave, or one override would not see the edit through.
-    overrides = draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, followers[0].name, message)], group=node.lane)
+    overrides = draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, last, message)], group=node.lane)
     each.overrides += overrides or ()
     return overrides is not None
 

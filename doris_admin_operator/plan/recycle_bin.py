@@ -44,7 +44,10 @@ def recycle_bin_is_kept(draft: Draft, node: Node, freshness: Freshness = Freshne
         return _unreadable(node, fate, tables)
     going = _going_with(draft, node)
     at_risk = [each for each in recycled.contents if _is_at_risk(draft, node, each, tables, going)]
-    return Hold(Guard.RECYCLE_BIN_IS_KEPT, node.name, f"{fate}: {_describe(draft, at_risk)}") if at_risk else None
+    if not at_risk:
+        return None
+    names = {each.table_id: each.name for each in recycled.contents if not each.is_partition} | dict(tables.names)
+    return Hold(Guard.RECYCLE_BIN_IS_KEPT, node.name, f"{fate}: {_describe(draft, at_risk, names)}")
 
 
 def recycle_bin_is_kept_now(draft: Draft, node: Node) -> Hold | None:
@@ -135,13 +138,13 @@ def _survivors(allocation: Allocation, going: Mapping[str, int]) -> int:
     return sum(max(count - going.get(location, 0), 0) for location, count in allocation.shares)
 
 
-def _describe(draft: Draft, at_risk: list[Dropped]) -> str:
+def _describe(draft: Draft, at_risk: list[Dropped], table_names: Mapping[int, str]) -> str:
     settings = draft.read(snapshot.SETTINGS)
     kept_for = (health.Settings() if isinstance(settings, snapshot.Unreadable) else settings).recycle_bin_seconds
     age = (draft.now - max(each.dropped_at for each in at_risk)) / draft.timings.second
     hours = max(math.ceil((kept_for - age) / 3600), 1)
     names = wording.listing(
-        f"partition {each.name} of table {each.table_id} in {each.database}"
+        f"partition {each.name} of {each.database}.{table_names.get(each.table_id, each.table_id)}"
         if each.is_partition
         else f"table {each.database}.{each.name}"
         for each in sorted(at_risk, key=lambda each: each.is_partition)

@@ -275,3 +275,15 @@ def test_the_text_shows_the_statement_and_no_password():
     text = text_of(rigs.forecast(with_password(), lambda rig: rig.apply(secret("second"))))
     assert 'SET PASSWORD = "***"' in text
     assert "second" not in text
+
+
+@pytest.mark.parametrize("drop", ["DROP TABLE sales.events", "ALTER TABLE sales.events DROP PARTITION d1"])
+def test_a_last_replica_in_the_recycle_bin_is_foreseen(drop):
+    rig = rigs.integrated(be=5, tables=({"table": "events", "partitions": ["d1", "d2"], "replicas": 1},))
+    rig.run(120)
+    rig.sql(drop)
+    rig.run(600)
+    found = rigs.forecast(rig, lambda rig: rig.scale("be", 3))
+    assert (found.verdict, found.holds[0].guard) == (Verdict.HELD, "recycle_bin_is_kept")
+    assert "sales.events" in found.message
+    assert any("one replica" in each for each in found.assumptions)

@@ -30,7 +30,7 @@ def recovers_whole(cluster, what):
     [
         ("DROP TABLE sales.staging", "table sales.staging"),
         ("DROP DATABASE sales", "table sales.staging"),
-        ("ALTER TABLE sales.events DROP PARTITION d1", "partition d1"),
+        ("ALTER TABLE sales.events DROP PARTITION d1", "partition d1 of sales.events"),
     ],
 )
 def test_a_scale_in_names_a_last_replica_and_waits_for_it_to_expire(drop, named):

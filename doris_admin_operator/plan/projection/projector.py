@@ -118,7 +118,7 @@ def _forecast(
         disks=tablets.disk_changes(before, after) if knows_data else (),
         holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
         warnings=[*warnings, *_unapplied_config(imagined)],
-        assumptions=list(_assumptions(seen, draft, imagined, actions)),
+        assumptions=[*_assumptions(seen, draft, imagined, actions), *_about_dropped_tables(last)],
     )
 
 
@@ -152,3 +152,11 @@ def _assumptions(
     if by_address:
         pods = wording.listing(filter(None, by_address))
         yield f"Doris knows {pods} by IP address. A new pod is taken to get the same one, which few networks grant."
+
+
+def _about_dropped_tables(last: planner.Plan) -> Iterator[str]:
+    if any(hold.guard == holds.Guard.RECYCLE_BIN_IS_KEPT for hold in last.holds):
+        yield (
+            "A dropped table is taken to have had one replica. The operator goes on if it saw before the drop that "
+            "the table had enough."
+        )
