@@ -21,13 +21,13 @@ _PATIENCE_SECONDS = 3.0
 
 @full_disk.reported()
 def main() -> None:
-    from doris_admin_operator.cli.plugin import commands, options
+    from doris_admin_operator.cli.plugin import commands, options, output
 
     *typed, incomplete = sys.argv[1:] or [""]
     completer = shell_completion.ShellComplete(commands.doris, {}, "kubectl-doris", "")
     items = completer.get_completions(options.for_click(typed), incomplete)
     for item in (item for item in items if item.type == "plain"):
-        click.echo(f"{item.value}\t{item.help}" if item.help else item.value)
+        click.echo(output.plain(f"{item.value}\t{item.help}" if item.help else item.value))
     click.echo(_NO_FILES if all(item.type == "plain" for item in items) else _FILES)
 
 

@@ -3,22 +3,27 @@
 import dataclasses
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Controls, format characters such as bidi overrides and those of no width, and line and paragraph separators.
+_STEERING = frozenset({"Cc", "Cf", "Zl", "Zp"})
 _BAR_WIDTH = 10
 
 
 def plain(text: str) -> str:
-    """Text from a cluster or a file must not steer the terminal."""
-    return _CONTROL.sub("?", text)
+    """Text from a cluster or a file must not steer the terminal, nor reorder or hide what it shows."""
+    return _without_steering(text, kept="\t\n")
+
+
+def _without_steering(text: str, kept: str) -> str:
+    return "".join("?" if unicodedata.category(each) in _STEERING and each not in kept else each for each in text)
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
@@ -27,7 +32,8 @@ def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
 
 def show(lines: Iterable[str]) -> None:
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo("\n".join(lines), color=False if is_plain else None)
+    # The escapes that are left by now are our own colours.
+    click.echo(_without_steering("\n".join(lines), kept="\t\n\x1b"), color=False if is_plain else None)
 
 
 def paragraph(text: str, first: str = "  ") -> list[str]:
