@@ -5,6 +5,7 @@ The next password is stored there before it is set, so a crash at any point leav
 """
 
 import base64
+import contextlib
 
 from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import errors, statements
@@ -25,10 +26,22 @@ class NoCredentials(Exception):
     pass
 
 
-def secret_text(secret: kinds.Object, key: str) -> str | None:
+class NotText(NoCredentials):
+    pass
+
+
+def secret_bytes(secret: kinds.Object, key: str) -> bytes | None:
     """As the entry scripts read it, which is without final line feeds."""
     encoded = (secret.get("data") or {}).get(key)
-    return None if encoded is None else base64.b64decode(encoded).decode(errors="replace").rstrip("\n")
+    return None if encoded is None else base64.b64decode(encoded).rstrip(b"\n")
+
+
+def secret_text(secret: kinds.Object, key: str) -> str | None:
+    """Raises NotText, which says nothing of the value."""
+    value = secret_bytes(secret, key)
+    with contextlib.suppress(UnicodeDecodeError):
+        return None if value is None else value.decode()
+    raise NotText(f"Key `{key}` of Secret {secret['metadata']['name']} is not UTF-8 text. Store it as UTF-8.")
 
 
 def configured(cluster: groups.Cluster, objects: snapshot.Objects) -> Credentials:
@@ -48,9 +61,10 @@ def candidates(cluster: groups.Cluster, objects: snapshot.Objects) -> dict[Crede
     wanted = configured(cluster, objects)
     found = {wanted: Login.CONFIGURED}
     stored = objects.credentials or {}
-    if secret_text(stored, "username") == wanted.user:
-        for key in ("password", "next"):
-            if (password := secret_text(stored, key)) is not None:
+    for key in ("password", "next"):
+        # We store only text. Anything else is not a login that worked, and is written over.
+        with contextlib.suppress(NotText):
+            if secret_text(stored, "username") == wanted.user and (password := secret_text(stored, key)) is not None:
                 found.setdefault(Credentials(wanted.user, password), Login.PREVIOUS)
     found.setdefault(OPEN_ROOT, Login.OPEN_ROOT)
     return found
@@ -63,6 +77,10 @@ def check(draft: Draft) -> None:
     except NoCredentials as error:
         if not any(problem.message.startswith("authSecret") for problem in draft.problems):
             draft.problems.append(Remark("InvalidSecret", str(error)))
+        if isinstance(error, NotText):
+            # A new pod's entry script would give Doris a login that the operator cannot use.
+            for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
+                each.freeze()
         return
     if draft.doris is None:
         return

@@ -69,10 +69,11 @@ def _tls(cluster: groups.Cluster, objects: snapshot.Objects, settings: conf.Conf
         return None
 
     def pem(field: str, name: str, key: str) -> str:
-        text = login.secret_text(objects.referenced.get((kinds.SECRET, cluster.key.namespace, name)) or {}, key)
-        if not text:
+        value = login.secret_bytes(objects.referenced.get((kinds.SECRET, cluster.key.namespace, name)) or {}, key)
+        if not value:
             raise NoTls(f"tls.{field}: Secret {name} does not exist, or has no key {key}.")
-        return text
+        # PEM is ASCII. Whatever else the file holds is a comment.
+        return value.decode("ascii", errors="ignore")
 
     client = cluster.tls.client_secret
     frontends = cluster.group(groups.Role.FE)

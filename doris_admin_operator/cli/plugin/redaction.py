@@ -90,7 +90,8 @@ class Redactor:
     def _learn_secret(self, data: dict[str, str]) -> None:
         for encoded in (encoded for key, encoded in data.items() if not key.endswith("username")):
             with contextlib.suppress(ValueError):
-                self._learn([base64.b64decode(encoded).decode().strip()])
+                # Decoded as a log is, so that a value that is not UTF-8 is found there too.
+                self._learn([base64.b64decode(encoded).decode(errors="replace").strip()])
             self._learn([encoded])
 
     def _hide(self, secret: str) -> str:
