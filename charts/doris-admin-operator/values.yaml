@@ -1,7 +1,9 @@
 # Namespaces whose clusters the operator manages. Empty: all of them.
 watchNamespaces: []
-# With watchNamespaces: other namespaces that hold a ConfigMap named by metaService.fdb.configMapNamespaceName.
+# Namespaces whose ConfigMaps a cluster of another namespace may name in metaService.fdb.configMapNamespaceName.
 foundationdbNamespaces: []
+# Each NAMESPACE=HOST lets that namespace's clusters name a feAddress outside it. Either side may be *.
+externalFrontends: []
 
 # One replica leads and the others stand by. All serve the webhook.
 replicas: 2

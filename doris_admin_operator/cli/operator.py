@@ -1,5 +1,6 @@
 """`doris-admin-operator`. Each command imports what it needs when it runs, so that --help is quick."""
 
+import functools
 import importlib
 import math
 import socket
@@ -11,6 +12,7 @@ import click
 
 import doris_admin_operator
 from doris_admin_operator.cli import full_disk
+from doris_admin_operator.runtime import grants
 
 if TYPE_CHECKING:
     from doris_admin_operator.runtime import controller, lease, process
@@ -49,6 +51,16 @@ def _positive(_context: click.Context, _parameter: click.Parameter, value: float
     return value
 
 
+def _read_by(read: Callable[[tuple[str, ...]], object]) -> Callable[..., object]:
+    def callback(_context: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> object:
+        try:
+            return read(values)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
 def _number(name: str, default: float, metavar: str, description: str) -> Callable[[Any], Any]:
     return click.option(name, type=float, default=default, metavar=metavar, callback=_positive, help=description)
 
@@ -79,6 +91,20 @@ def main() -> None:
     metavar="NAME",
     help="Serve only this namespace; repeatable. 'team-*' is a glob, which needs cluster-wide RBAC, "
     "and '!name' excludes.  [default: all]",
+)
+@click.option(
+    "--foundationdb-namespace",
+    multiple=True,
+    metavar="NAME",
+    callback=_read_by(grants.read_namespaces),
+    help="Let clusters of other namespaces name a FoundationDB ConfigMap in this one; repeatable.",
+)
+@click.option(
+    "--external-frontend",
+    multiple=True,
+    metavar="NAMESPACE=HOST",
+    callback=_read_by(grants.read_frontends),
+    help="Dial this feAddress for that namespace, though it is no pod of it; repeatable. Either may be '*'.",
 )
 @click.option("--leader-elect", is_flag=True, help="Act only while holding a Lease. Use it with several replicas.")
 @click.option("--lease-namespace", metavar="NAME", help="Of the Lease and the certificate Secret.  [default: our own]")
@@ -124,10 +150,11 @@ def run(**flags: Any) -> None:
 
     from doris_admin_operator.runtime import process
 
+    granted = grants.Grants(flags["foundationdb_namespace"], flags["external_frontend"])
     process.run(
         login,
         served,
-        _reconciler(flags["doris_speed"], flags["cluster_domain"].strip(".")),
+        _reconciler(flags["doris_speed"], flags["cluster_domain"].strip("."), granted),
         election=_election(flags, own_namespace),
         http=flags["http_address"] and _listen(flags["http_address"], "--http-address"),
         webhook=_webhook(flags, own_namespace),
@@ -222,14 +249,13 @@ def _listen(address: HostPort, flag: str) -> socket.socket:
         raise click.ClickException(f"Cannot listen on the {flag}: {error.strerror}") from None
 
 
-def _reconciler(speed: float, cluster_domain: str) -> "controller.NewReconcile":
+def _reconciler(speed: float, cluster_domain: str, granted: grants.Grants) -> "controller.NewReconcile":
     from doris_admin_operator.doris import transport
-    from doris_admin_operator.runtime import reconcile
+    from doris_admin_operator.runtime import confinement, reconcile
 
     network = transport.NetworkTransport()
-    return lambda kube, cache: (
-        reconcile.Reconciler(kube, cache, network, speed=speed, cluster_domain=cluster_domain).reconcile
-    )
+    new = functools.partial(reconcile.Reconciler, speed=speed, cluster_domain=cluster_domain)
+    return lambda kube, cache: confinement.Confined(kube, cache, network, granted, cluster_domain, new).reconcile
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import fingerprint, mysql_client
 
+NOT_GRANTED: kinds.Object = {"kind": "Status", "reason": "Forbidden"}
+"""Stands for a referenced object that the operator refuses to read, whether or not it exists."""
 _FDB_KEY = "cluster-file"
 _NEEDS_PORTS_OF = {groups.Role.META_SERVICE: None, groups.Role.FE: groups.Role.META_SERVICE}
 
@@ -84,7 +86,11 @@ def _lacking(draft: Draft) -> set[str | None]:
     """The keys of the groups that lack something. None stands for all of them."""
     lacking = set()
     for reference in draft.cluster.references():
-        if (reference.kind, reference.namespace, reference.name) in draft.seen.objects.referenced:
+        body = draft.seen.objects.referenced.get((reference.kind, reference.namespace, reference.name))
+        if body == NOT_GRANTED:
+            draft.problems.append(Remark("NamespaceNotGranted", _not_granted(reference), reference.group_key or ""))
+            lacking.add(reference.group_key)
+        if body is not None:
             continue
         message = (
             f"{reference.field}: {reference.kind.name} {reference.name} does not exist in namespace "
@@ -102,3 +108,11 @@ def _lacking(draft: Draft) -> set[str | None]:
         draft.problems.append(Remark("MissingFoundationDB", message, key))
         lacking.add(key)
     return lacking
+
+
+def _not_granted(reference: groups.Reference) -> str:
+    return (
+        f"{reference.field}: the operator does not read ConfigMap {reference.name}, which is in another namespace. "
+        f"Have its administrator add {reference.namespace} to the chart's foundationdbNamespaces "
+        "(--foundationdb-namespace), or set metaService.fdb.address."
+    )

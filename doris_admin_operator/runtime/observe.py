@@ -1,9 +1,9 @@
 """Reads a cluster's Kubernetes objects, from the caches or from the API server."""
 
 from doris_admin_operator.api import groups, kinds, names
-from doris_admin_operator.plan import login, memory, snapshot
+from doris_admin_operator.plan import inputs, login, memory, snapshot
 from doris_admin_operator.runtime import observe_backups
-from doris_admin_operator.runtime.ports import Reader
+from doris_admin_operator.runtime.ports import NotGranted, Reader
 
 
 def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
@@ -15,6 +15,12 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
 
     def owned(kind: kinds.Kind, source: Reader = rest) -> list[kinds.Object]:
         return source.select(kind, namespace, names.owned_labels(key))
+
+    def referenced(kind: kinds.Kind, its_namespace: str, name: str) -> kinds.Object | None:
+        try:
+            return rest.get(kind, its_namespace, name)
+        except NotGranted:
+            return inputs.NOT_GRANTED
 
     services = {body["metadata"]["name"]: body for body in owned(kinds.SERVICE)}
     for name in {name for group in cluster.groups for name in (group.service, group.headless_service)} - set(services):
@@ -30,7 +36,7 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         budgets=owned(kinds.DISRUPTION_BUDGET),
         scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
         autoscalers=owned(kinds.AUTOSCALER),
-        referenced={where: body for where in wanted if (body := rest.get(*where))},
+        referenced={where: body for where in wanted if (body := referenced(*where))},
         memory=reader.get(kinds.CONFIG_MAP, namespace, key.companion(memory.PURPOSE)),
         credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
         backups=observe_backups.read(reader, key, rest),

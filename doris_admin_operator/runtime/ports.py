@@ -22,6 +22,10 @@ class KubeError(Exception):
         return self.status in (404, 409)
 
 
+class NotGranted(KubeError):
+    """A read in another namespace than the resource's, which the operator itself refuses."""
+
+
 class Reader(Protocol):
     """Objects come with `kind` and `apiVersion`. What cannot be read raises: None means absent."""
 

@@ -52,6 +52,12 @@ spec:
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}
+            {{- range .Values.foundationdbNamespaces }}
+            - --foundationdb-namespace={{ . }}
+            {{- end }}
+            {{- range .Values.externalFrontends }}
+            - {{ print "--external-frontend=" . | quote }}
+            {{- end }}
             {{- /* Also with one replica: the old and the new pod overlap during an upgrade. */}}
             - --leader-elect
             - --lease-namespace=$(POD_NAMESPACE)

@@ -1,8 +1,6 @@
 """A transport to Doris that needs no route to the pods."""
 
 import contextlib
-import dataclasses
-import ipaddress
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
@@ -10,6 +8,7 @@ from doris_admin_operator.api import groups, kinds
 from doris_admin_operator.doris import errors, members, transport
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Endpoint, Tls
+from doris_admin_operator.runtime import routes
 from doris_admin_operator.runtime.ports import KubeError, Reader
 
 _LOOPBACK = "127.0.0.1"
@@ -42,14 +41,14 @@ class ForwardingTransport:
 
     def connect(self, endpoint: Endpoint, credentials: Credentials) -> transport.Connection:
         with self._route(endpoint.host, endpoint.query_port) as (host, port):
-            routed = Endpoint(host, port, endpoint.http_port, _named(endpoint.tls, endpoint.host))
+            routed = Endpoint(host, port, endpoint.http_port, routes.named(endpoint.tls, endpoint.host))
             return self._network.connect(routed, credentials)
 
     def http_get(
         self, host: str, port: int, path: str, credentials: Credentials | None = None, tls: Tls | None = None
     ) -> tuple[int, str]:
         with self._route(host, port) as route:
-            return self._network.http_get(*route, path, credentials, _named(tls, host))
+            return self._network.http_get(*route, path, credentials, routes.named(tls, host))
 
     def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
         raise errors.Unreachable("only the operator changes Doris")
@@ -61,7 +60,7 @@ class ForwardingTransport:
     def _route(self, host: str, port: int) -> Iterator[tuple[str, int]]:
         found = None
         with contextlib.suppress(KubeError):
-            found = self._by_address(host, port) if _is_address(host) else self._by_name(host, port)
+            found = self._by_address(host, port) if routes.is_address(host) else self._by_name(host, port)
         if found is None and host not in self._trusted:
             raise errors.Unreachable(
                 "it is no pod or Service that you can read, and the stored cluster does not name it"
@@ -98,28 +97,7 @@ class ForwardingTransport:
         spec = (self._reader.get(kinds.SERVICE, namespace, name) or {}).get("spec") or {}
         if not spec.get("selector"):
             return None
-        pod = next(filter(_is_ready, self._reader.select(kinds.POD, namespace, spec["selector"])), None)
+        pod = next(filter(routes.is_ready, self._reader.select(kinds.POD, namespace, spec["selector"])), None)
         if pod is None:
             raise errors.Unreachable(f"Service {namespace}/{name} has no Ready pod")
-        target = next((each.get("targetPort", port) for each in spec.get("ports") or () if each["port"] == port), port)
-        declared = (each for container in pod["spec"]["containers"] for each in container.get("ports") or ())
-        named = next((each["containerPort"] for each in declared if each.get("name") == target), port)
-        return pod, target if isinstance(target, int) else named
-
-
-def _named(tls: Tls | None, host: str) -> Tls | None:
-    """The certificate must be for the host that was meant, not for the tunnel's end."""
-    return tls and dataclasses.replace(tls, server_name=tls.server_name or host)
-
-
-def _is_address(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host)
-    except ValueError:
-        return False
-    return True
-
-
-def _is_ready(pod: kinds.Object) -> bool:
-    conditions = (pod.get("status") or {}).get("conditions") or ()
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in conditions)
+        return pod, routes.target_port(spec, pod, port)
