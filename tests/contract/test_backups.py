@@ -251,7 +251,7 @@ def test_a_restore_takes_each_documented_property(doris, database, create_table,
 
 
 def test_cleaning_goes_by_the_names_in_the_snapshot_and_so_drops_a_renamed_copy(
-    doris, database, create_table, repository, run
+    target, doris, database, create_table, repository, run
 ):
     create_table("t")
     run(BACKUP, statements.backup(database, "saved", repository))
@@ -260,6 +260,8 @@ def test_cleaning_goes_by_the_names_in_the_snapshot_and_so_drops_a_renamed_copy(
     cleaning = {"clean_tables": "true", "clean_partitions": "true"}
     run(RESTORE, statements.restore(*snapshot, tables=["t"], renames={"t": "copy"}, properties=cleaning))
     assert doris.tables(database) == ("t",)
+    # Left in the recycle bin of a database that is gone, they would hold a later drain on 4.0 for an hour.
+    target.sql(f"RECOVER TABLE {database}.copy", f"RECOVER TABLE {database}.later")
 
 
 def test_only_an_atomic_restore_changes_the_replica_count_of_a_table_that_exists(
