@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -79,6 +79,7 @@ class Visit:
         self._audit_read = audit_read
         self._connections = contextlib.ExitStack()
         self._logins: Mapping[Credentials, snapshot.Login] = {}
+        self._is_creating_user = False
         self._asked: dict[str, _Answer | errors.DorisError] = {}
         self._main: _Answer | None = None
 
@@ -108,6 +109,7 @@ class Visit:
             targets = self._memo.call(cluster.key, observe_endpoints.targets, cluster, objects)
         except (login.NoCredentials, observe_endpoints.NoTls) as error:
             return Outage(Cause.UNREADABLE, str(error))
+        self._is_creating_user = remembered.creating_user
         main = self._main = self._find_master(targets, remembered)
         if main is None:
             return self._outage()
@@ -201,8 +203,7 @@ class Visit:
     def _ask(self, target: Target) -> _Answer | None:
         if target.name not in self._asked:
             try:
-                doris, credentials = self._log_in(target)
-                frontends = doris.frontends()
+                doris, credentials, frontends = self._list_frontends(target)
                 master = next((each for each in frontends if each.is_master), None)
                 if master is None:
                     raise errors.NoMaster("it knows of no master")
@@ -212,12 +213,23 @@ class Visit:
         answer = self._asked[target.name]
         return answer if isinstance(answer, _Answer) else None
 
-    def _log_in(self, target: Target) -> tuple[metadata.Metadata, Credentials]:
+    def _list_frontends(self, target: Target) -> tuple[metadata.Metadata, Credentials, Sequence[members.Frontend]]:
+        doris, credentials = self._log_in(target, self._logins)
+        try:
+            return doris, credentials, doris.frontends()
+        except errors.MissingPrivilege:
+            if not self._is_creating_user:
+                raise
+        # Before 4.0, a user that still lacks its grant may not list the members.
+        doris, credentials = self._log_in(target, [login.OPEN_ROOT])
+        return doris, credentials, doris.frontends()
+
+    def _log_in(self, target: Target, logins: Collection[Credentials]) -> tuple[metadata.Metadata, Credentials]:
         audit = self._audit_read
         on_read = (lambda sql: audit(target.name, sql)) if audit else None
         failures: list[errors.DorisError] = []
         for endpoint in target.endpoints:
-            for credentials in self._logins:
+            for credentials in logins:
                 try:
                     doris = metadata.Metadata(
                         self._transport, endpoint, credentials, on_read, self._polled.earlier_reads
