@@ -38,8 +38,8 @@ class Journal:
             self.position_when_short = None
         elif self.position_when_short is None:
             self.position_when_short = position
-        is_stuck = now > self.moved_at + 2 * times.election
+        alive, voters = _count(frontends)
+        is_stuck = voters > 1 and now > self.moved_at + 2 * times.election
         if self.position_when_short == position or (is_stuck and self.position_when_short is not None):
-            alive, voters = _count(frontends)
             return f"{alive} of {voters} followers are alive, and a write needs {quorum.majority(voters)}."
         return "its journal stands still. Check that the FEs reach each other's edit_log_port." if is_stuck else None

@@ -74,8 +74,9 @@ class Cluster:
         return {notice["reason"]: notice["message"] for notice in self.status().get("warnings", [])}
 
     def audit(self):
-        """The AuditRecords, oldest first."""
-        return audit.history(self.env.get("ConfigMap", self.key.companion("audit")))
+        """The AuditRecords, oldest first, less the care of Doris's own tables, which comes at no set time."""
+        history = audit.history(self.env.get("ConfigMap", self.key.companion("audit")))
+        return [record for record in history if record.reason != "RaiseReplicas"]
 
     def wait_ready(self, **options):
         """After an edit of the spec, waits for its end. After a fault, first wait until status shows the fault."""

@@ -32,7 +32,12 @@ def test_frontends_leave_with_the_master_among_them_and_their_ordinals_come_back
     assert roles(cluster) == "FFF"
     assert cluster.status()["doris"]["quorum"] == {"followers": 3, "alive": 3, "needed": 2}
     assert env.pod_uids().items() < pods.items()
-    assert [record.sql.split()[3] for record in cluster.audit()] == ["OBSERVER", "FOLLOWER"]
+    observer, step_down, follower = cluster.audit()
+    assert ("DROP OBSERVER" in observer.sql, step_down.reason, "DROP FOLLOWER" in follower.sql) == (
+        True,
+        "StepDown",
+        True,
+    )
     env.wait_until(lambda: env.events("StepDown"))
     env.wait_until(lambda: claims(env) == ["meta-doris-fe-0", "meta-doris-fe-1", "meta-doris-fe-2"])
 

@@ -100,4 +100,6 @@ def test_a_thousand_reconciles_leave_no_connection_open(own_env):
     env.wait_until(lambda: reconciles() >= start + 1000, timeout=400)
     assert cluster.condition("Connected")["status"] == "True"
     env.kubectl("delete", "dcr/doris", "--cascade=orphan")
-    env.wait_until(lambda: env.in_sandbox(lambda nodes: nodes.process(namespace, "doris-fe-0").connections) == 0)
+    env.wait_until(
+        lambda: env.in_sandbox(lambda nodes: nodes.process(namespace, "doris-fe-0").connections.total()) == 0
+    )

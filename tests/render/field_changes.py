@@ -63,10 +63,13 @@ def before_and_after(kind, path, type_):
 
 def change(body, path, type_):
     *parents, leaf = path.split(".")
+    is_decoupled = body["kind"] == "DorisDisaggregatedCluster"
     for part in parents:
         body = body.setdefault(part[:-2], [{}])[0] if part.endswith("[]") else body.setdefault(part, {})
     name = leaf.removesuffix("[]")
     value = copy.deepcopy(_VALUES[name] if name in _VALUES else _PLAIN_VALUES[type_])
+    if name == "provisioner" and is_decoupled:
+        value = value.lower()
     body[name] = [value] if leaf.endswith("[]") else value
 
 
