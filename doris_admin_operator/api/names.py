@@ -42,6 +42,8 @@ APACHE_CLAIM_FINALIZERS = ("selectdb.doris.com/pvc-finalizer", "apache.doris.org
 # A pod with one of these annotations set to DEBUG_MODE starts without Doris.
 RUN_MODE_ANNOTATIONS = ("apache.org.doris/runmode", "selectdb.com.doris/runmode")
 DEBUG_MODE = "debug"
+# An FE whose pod has this one, with any value, starts its journal anew, without the other followers.
+RECOVERY_ANNOTATION = "selectdb.com.doris/recovery"
 DEBUGGED_BY_SPEC = PREFIX + "debugged-by-spec"
 
 DORIS_ROOT = "/opt/apache-doris"

@@ -107,7 +107,10 @@ def _needs_a_person(draft: Draft, has_quorum: Verdict) -> Remark | None:
         return draft.unknown
     held = [_of_hold(hold) for hold in draft.holds if not hold.waiting]
     lost = [has_quorum[1]] if has_quorum[1].reason == QUORUM_LOST else []
-    return _joined([*lost, *draft.troubles, *held[:1]]) or _failing_for_long(draft)
+    # A claim's refused write has a hold, which says more than the failure.
+    explained = {hold.member for hold in draft.holds if hold.guard == holds.Guard.VOLUME_CAN_GROW}
+    troubles = [remark for remark in draft.troubles if remark.group not in explained]
+    return _joined([*lost, *troubles, *held[:1]]) or _failing_for_long(draft)
 
 
 def _failing_for_long(draft: Draft) -> Remark | None:

@@ -73,6 +73,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
 
 def plan(seen: snapshot.Snapshot) -> Plan:
     draft = begin(seen)
+    recovery.warn_of_recovery_mode(draft)
     if seen.cluster.paused or draft.rival:
         drain_progress.follow_all(draft)
         backups.converge(draft)

@@ -24,6 +24,16 @@ def revive(draft: Draft) -> None:
             _watch(draft, node, earlier.get(node.name), grace)
 
 
+def warn_of_recovery_mode(draft: Draft) -> None:
+    for node in draft.nodes(Role.FE) if draft.doris else ():
+        if node.pod and names.RECOVERY_ANNOTATION in node.pod.annotations:
+            message = (
+                f"{node.name} still has the annotation {names.RECOVERY_ANNOTATION}, so at its next start it leaves the "
+                "other followers and founds a journal of its own. Remove the annotation."
+            )
+            draft.warn("RecoveryModeLeftOn", message)
+
+
 def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: float) -> None:
     pod = node.pod
     if revival and pod and revival.pod_uid == pod.uid and not pod.terminating:

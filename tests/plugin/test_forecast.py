@@ -287,3 +287,9 @@ def test_a_last_replica_in_the_recycle_bin_is_foreseen(drop):
     assert (found.verdict, found.holds[0].guard) == (Verdict.HELD, "recycle_bin_is_kept")
     assert "sales.events" in found.message
     assert any("one replica" in each for each in found.assumptions)
+
+
+def test_a_replaced_compute_node_loses_only_its_cache():
+    rig = rigs.decoupled()
+    found = rigs.forecast(rig, lambda rig: rig.annotate(names.REPLACE, "doris-cg1-0"))
+    assert Fate.UNCACHED in {move.fate for move in found.moves} <= {Fate.UNCACHED, Fate.DRAINED}

@@ -3,6 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox.nodes.storage import HOLD_GROWTH, LARGEST_SIZE
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters
@@ -103,3 +104,18 @@ def test_a_growth_with_no_true_date_is_timed_from_now(note):
     cluster.run(3000)
     assert is_waited_for(cluster)
     assert cluster.held("volume_can_grow")
+
+
+def test_a_request_that_kubernetes_keeps_refusing_stays_a_hold(monkeypatch):
+    cluster = clusters.integrated(writing=False)
+    patch = cluster.kube.patch
+
+    def refusing(kind, namespace, name, changes):
+        if kind == kinds.CLAIM and "spec" in changes:
+            raise KubeError(403, "only dynamically provisioned pvc can be resized")
+        return patch(kind, namespace, name, changes)
+
+    monkeypatch.setattr(cluster.kube, "patch", refusing)
+    resize(cluster, "1Ti")
+    cluster.run(300)
+    assert cluster.condition("Stalled")["reason"] == "VolumeCanGrow"

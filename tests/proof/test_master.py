@@ -190,3 +190,11 @@ def test_a_decoupled_cluster_reports_no_unhealthy_tablets():
     assert cluster.condition("TabletsHealthy")["reason"] == "NoReplicas"
     assert "cluster_unhealthy_tablets" not in {name for name, _, _ in status_gauges.samples(cluster.status())}
     assert cluster.condition("Ready")["message"] == "Doris confirms every member."
+
+
+def test_a_recovery_annotation_that_is_left_on_is_named():
+    cluster = clusters.integrated(fe=3, writing=False)
+    annotation = {"metadata": {"annotations": {"selectdb.com.doris/recovery": "true"}}}
+    cluster.kube.patch(kinds.POD, NAMESPACE, "doris-fe-1", annotation)
+    cluster.run(30)
+    assert "doris-fe-1" in cluster.warnings()["RecoveryModeLeftOn"]

@@ -17,6 +17,7 @@ _VERDICTS = {
 _FATES = {
     Fate.DRAINED: "drained to the backends that stay",
     Fate.REFILLED: "emptied, and copied back from other replicas",
+    Fate.UNCACHED: "its cache is emptied, and fills again from shared storage",
     Fate.DROPPED: "dropped without a drain",
 }
 

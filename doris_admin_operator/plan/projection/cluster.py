@@ -78,7 +78,8 @@ class Cluster:
     def _write(self, step: steps.Write) -> None:
         absence = self._seen.memory.absences.get(step.name) if self._seen.memory else None
         if isinstance(step, steps.Delete) and step.kind == kinds.POD and absence and absence.emptied:
-            self.doris.note_move(step.name, forecast.Fate.REFILLED)
+            fate = forecast.Fate.UNCACHED if self._seen.cluster.decoupled else forecast.Fate.REFILLED
+            self.doris.note_move(step.name, fate)
         grows = step.reason == steps.Reason.GROW_VOLUME
         before = {name: self._capacity(name) for name in self.kubernetes.pods if grows and step.name.endswith(name)}
         self.kubernetes.write(step, self.now)

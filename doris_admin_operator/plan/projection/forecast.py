@@ -32,6 +32,8 @@ class Fate(StrEnum):
     DRAINED = "drained"
     REFILLED = "refilled"
     """The pod starts empty, and Doris copies its replicas back."""
+    UNCACHED = "uncached"
+    """A compute node starts empty, and reads from shared storage again."""
     DROPPED = "dropped"
     """Doris copies what has other replicas, and loses the rest."""
 
