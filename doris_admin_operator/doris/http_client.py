@@ -9,7 +9,7 @@ from typing import Any
 import httpx
 
 from doris_admin_operator.doris import deadlines, endpoints, errors, members
-from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.credentials import Credentials, encoded
 
 LARGEST_REPLY = 32 * 1024**2
 
@@ -21,7 +21,7 @@ def get(
     client = _client(tls.context() if tls else None)
     headers = {"Host": target, "Connection": "close"}
     if credentials:
-        login = f"{credentials.user}:{credentials.password}".encode(errors="replace")
+        login = encoded(f"{credentials.user}:{credentials.password}")
         headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
     sent = False
 

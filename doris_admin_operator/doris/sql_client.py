@@ -8,7 +8,7 @@ from typing import Any
 import pymysql
 
 from doris_admin_operator.doris import deadlines, endpoints, errors, members, refusals
-from doris_admin_operator.doris.credentials import Credentials
+from doris_admin_operator.doris.credentials import Credentials, encoded
 
 _DRIVER_CODES = range(2000, 3000)
 
@@ -87,7 +87,7 @@ def _driver(endpoint: endpoints.Endpoint, credentials: Credentials) -> _Driver:
         # The socket is ours, so the driver uses this name only to check the certificate.
         host=(tls and tls.server_name) or endpoint.host,
         user=credentials.user,
-        password=credentials.password.encode(errors="replace"),
+        password=encoded(credentials.password),
         charset="utf8mb4",
         conv={},
         autocommit=None,
