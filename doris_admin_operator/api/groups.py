@@ -234,6 +234,10 @@ def drains(spec: ClusterSpec) -> bool:
     return not isinstance(spec, disaggregated.DisaggregatedClusterSpec) or spec.enable_decommission is not False
 
 
+def is_key(key: str) -> bool:
+    return key.startswith(_COMPUTE_PREFIX) or key in list(Role)
+
+
 def group_for_key(cluster: Cluster, key: str, unique_id: str | None = None) -> NodeGroup:
     """The spec's group with that key, or else the identity of one that was removed."""
     for group in cluster.groups:

@@ -21,6 +21,8 @@ class TabletHealth:
     cloning: int = 0
     unrecoverable_internal: int = 0
     """Those of `unrecoverable` that belong to Doris's own tables."""
+    on_other_tags: int = 0
+    """With a replica on a backend whose location is not in their allocation, as after a change of its tag."""
 
     @classmethod
     def from_rows(cls, result: Sequence[rows.Row]) -> Self:
@@ -36,6 +38,7 @@ class TabletHealth:
             colocate_mismatch=rows.integer(row, "ColocateMismatchNum", 0),
             need_further_repair=rows.integer(row, "NeedFurtherRepairNum", 0),
             unrecoverable=rows.integer(row, "UnrecoverableNum"),
+            on_other_tags=rows.integer(row, "ReplicaMissingForTagNum", 0),
             cloning=rows.integer(row, "CloningNum", 0),
             unrecoverable_internal=sum(
                 rows.integer(each, "UnrecoverableNum") for each in result if each.get("DbName") == INTERNAL_DATABASE

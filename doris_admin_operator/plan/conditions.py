@@ -48,14 +48,17 @@ def _camel_case(reason: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in reason.split("_"))
 
 
-def for_unusable(remark: Remark) -> dict[str, Verdict]:
+def for_halted(remark: Remark) -> dict[str, Verdict]:
     return {
         "Ready": (False, remark),
         "Progressing": (False, remark),
         "Reconciling": (False, remark),
         "Stalled": (True, remark),
-        "Valid": (False, remark),
     }
+
+
+def for_unusable(remark: Remark) -> dict[str, Verdict]:
+    return for_halted(remark) | {"Valid": (False, remark)}
 
 
 def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
@@ -67,8 +70,9 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
     problem = _joined(draft.problems)
     stalled = (rival if draft.rival else None) or problem or _needs_a_person(draft, has_quorum)
     progress = None if asleep or draft.cluster.paused or draft.rival else _progress(draft, states)
-    unready = stalled or (hibernated if asleep else None) or progress or _shortfall(draft, states)
     tablets = _tablets(draft)
+    unreadable = tablets[1] if _has_unreadable_data(draft) else None
+    unready = stalled or (hibernated if asleep else None) or progress or _shortfall(draft, states) or unreadable
     fine = Remark("Ready", "Doris confirms every member." + (f" {tablets[1].message}" if tablets[0] is False else ""))
     progressing: Verdict = (progress is not None, progress or Remark("AtRest", ""))
     open_root = next((warning for warning in draft.warnings if warning.reason == login.ROOT_IS_OPEN), None)
@@ -187,6 +191,12 @@ def _lost_for_long(draft: Draft) -> bool:
     )
     since = clock.latest(before.get("lastTransitionTime"))
     return before.get("status") == "False" and not expected and draft.has_passed(since + draft.timings.election)
+
+
+def _has_unreadable_data(draft: Draft) -> bool:
+    """Doris's own audit log is not the user's data."""
+    tablets = draft.doris.recent_health if draft.doris and not draft.cluster.decoupled else None
+    return tablets is not None and tablets.unrecoverable > tablets.unrecoverable_internal
 
 
 def _tablets(draft: Draft) -> Verdict:

@@ -155,7 +155,7 @@ def cost(draft: Draft, node: Node) -> str | None:
         return None
     settings = draft.read(snapshot.SETTINGS)
     minimum = None if isinstance(settings, snapshot.Unreadable) else settings.min_load_replicas
-    for demand in last_copy.fewest_first(tables, node):
+    for demand in last_copy.fewest_first(draft, tables, node):
         replicas = demand.allocation.total
         if replicas == 1:
             return f"{demand.table} has 1 replica, so parts of it are unavailable until then."

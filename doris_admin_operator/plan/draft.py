@@ -123,21 +123,14 @@ class Draft:
                 return entry
         return None
 
-    def report_overrides(self) -> None:
-        held = {hold.override for hold in self.holds}
-        for entry in self._overrides:
-            if entry not in self.memory.overrides:
-                self.warn("UnusedOverride", f"The override {entry} is unused, and stays in force until it is removed.")
-            elif subject(entry) in held:
-                self.warn("SpentOverride", f"The override {entry} is spent. To use it again, add @ and any new text.")
-
     def _occasion(self, incarnation: str) -> str:
         return f"{self.cluster.generation}/{incarnation}"
 
     def replacements_asked_for(self) -> dict[str, str]:
         """By pod, the entries of the replace annotation that have not been carried out."""
         asked = entries(self.cluster, names.REPLACE)
-        return {subject(entry): entry for entry in asked if entry not in self.memory.replacements}
+        done = self.memory.replacements.union(self.memory.past_replacements) if asked else ()
+        return {subject(entry): entry for entry in asked if entry not in done}
 
     def outcome(self, key: str) -> snapshot.Outcome | None:
         return self.seen.outcomes.get(key)

@@ -12,6 +12,7 @@ from doris_admin_operator.plan import (
     capacity,
     disruption,
     drain_progress,
+    earlier,
     memory,
     recycle_bin,
     roster,
@@ -162,9 +163,9 @@ def _start(draft: Draft, nodes: Sequence[Node]) -> None:
 def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...] = ()) -> None:
     for node in nodes:
         if node.backend and node.name not in draft.memory.drains:
-            earlier = (draft.seen.memory or draft.memory).drains.get(node.name)
+            before = (draft.seen.memory or draft.memory).drains.get(node.name)
             fresh = memory.Drain(backend_id=node.backend.id, started=draft.now, tablets=node.backend.tablets)
-            drain = earlier.model_copy() if earlier and earlier.backend_id == node.backend.id else fresh
+            drain = before.model_copy() if before and before.backend_id == node.backend.id else fresh
             _note_flushing(drain, node)
             draft.memory.drains[node.name] = drain
     nodes[0].roster.busy = True
@@ -191,10 +192,21 @@ def drop_overridden(draft: Draft, nodes: Sequence[Node]) -> list[Node]:
     rest = []
     for node in nodes:
         hold = Hold(Guard.DRAIN_FIRST, node.name, "")
-        if draft.override_for(hold.override, node.incarnation) is None:
+        if draft.override_for(hold.override, node.incarnation) is None or not _has_failed_to_drain(draft, node):
             rest.append(node)
             continue
         if drain := draft.memory.drains.get(node.name):
             drain.flushes, drain.forced = False, True
         drop(draft, [node], "a person asked for it, drained or not", draft.clear_holds([hold], node.incarnation) or ())
     return rest
+
+
+def _has_failed_to_drain(draft: Draft, node: Node) -> bool:
+    """An override never spares the attempt: Doris must have refused the drain, or the group's must stand still."""
+    drain = (draft.seen.memory or draft.memory).drains.get(node.name)
+    if (drain and drain.forced) or draft.refusal(statements.Name.DECOMMISSION_BACKENDS, node.name):
+        return True
+    if drain is None and not _is_decommissioned(node):
+        return False
+    held = {hold["override"] for hold in earlier.status(draft.seen.resource).get("holds", ())}
+    return any(Hold(Guard.DRAIN_FIRST, peer.name, "").override in held for peer in node.roster)

@@ -49,10 +49,14 @@ def volumes_are_known(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.LAST_COPY, node.name, message, waiting=group.removed)
 
 
-def fewest_first(tables: Replication, node: Node) -> list[Demand]:
+def fewest_first(draft: Draft, tables: Replication, node: Node) -> list[Demand]:
     """The allocations of the partitions that can be on this backend, those with the fewest replicas first."""
     location = node.backend.location if node.backend else ""
-    here = (each for each in tables.demands if each.source is Source.PARTITIONS and each.allocation.on(location))
+    tablets = draft.read(snapshot.TABLET_HEALTH)
+    # A backend keeps its replicas when it gets another tag, until Doris has moved them.
+    anywhere = isinstance(tablets, snapshot.Unreadable) or tablets.on_other_tags + tablets.colocate_mismatch > 0
+    stored = (each for each in tables.demands if each.source is Source.PARTITIONS)
+    here = (each for each in stored if anywhere or each.allocation.on(location))
     return sorted(here, key=lambda demand: demand.allocation.total)
 
 
@@ -81,7 +85,8 @@ def _last_replica(draft: Draft, node: Node, freshness: Freshness) -> str | None:
     if isinstance(tables, snapshot.Unreadable):
         return f"the tables' replica counts cannot be read: {tables.message}."
     # Tablet health speaks for a dead backend's tables, and not for its materialized views.
-    sole = (each for each in fewest_first(tables, node) if each.allocation.total == 1 and (node.alive or each.is_view))
+    here = fewest_first(draft, tables, node)
+    sole = (each for each in here if each.allocation.total == 1 and (node.alive or each.is_view))
     demand = next(sole, None)
     return None if demand is None else f"{demand.table} has one replica. {_way_to_more(draft, demand)}"
 

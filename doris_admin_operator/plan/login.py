@@ -7,7 +7,7 @@ The next password is stored there before it is set, so a crash at any point leav
 import base64
 import contextlib
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.doris import errors, statements
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.plan import snapshot, steps
@@ -138,7 +138,7 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
         # A pod that started with the new password would be locked out, so none is made until Doris has it.
         for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
             each.freeze()
-    if overrides is None:
+    if overrides is None or _name_is_taken(draft):
         return
     _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})
     message = f"Setting the password of user {wanted.user} to the one that the spec names."
@@ -158,9 +158,21 @@ def _password_is_usable(wanted: Credentials) -> Hold | None:
     return Hold(Guard.PASSWORD_IS_USABLE, wanted.user, message)
 
 
+def _name_is_taken(draft: Draft) -> bool:
+    stored, ours = draft.seen.objects.credentials, names.owned_labels(draft.cluster.key)
+    if stored is None or ours.items() <= (stored["metadata"].get("labels") or {}).items():
+        return False
+    message = (
+        f"Secret {stored['metadata']['name']} is not the operator's, which needs that name to keep its login. Give "
+        "the Secret another name."
+    )
+    draft.problems.append(Remark("NameTaken", message))
+    return True
+
+
 def _store(draft: Draft, values: dict[str, str]) -> None:
     data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
-    if (draft.seen.objects.credentials or {}).get("data") == data:
+    if _name_is_taken(draft) or (draft.seen.objects.credentials or {}).get("data") == data:
         return
     name = draft.cluster.key.companion(PURPOSE)
     body = {

@@ -7,7 +7,7 @@ foreign, and no stage sees it except as a place for data or a vote in the quorum
 import re
 from collections.abc import Iterable, Mapping
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import groups, kinds, limits, names
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import memory, pods, roster, snapshot
 
@@ -29,7 +29,7 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
     for group in _groups(seen, remembered):
         scaler = scalers.get(group.statefulset) if group.autoscaling else None
         each = roster.Roster(group, live.get(group.statefulset), wanted=group.replicas, size=0, memo=seen.memo)
-        each.size = max(each.live_replicas, remembered.sizes.get(group.key, 0))
+        each.size = max(min(each.live_replicas, limits.REPLICAS), remembered.sizes.get(group.key, 0))
         if scaler is not None:
             each.wanted = int((scaler.get("spec") or {}).get("replicas", 0))
         elif group.autoscaling and each.live:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import groups, kinds, limits
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.render import metadata
 
@@ -108,6 +108,13 @@ class StepDown(_Record):
     time: float
 
 
+class RepairMark(_Record):
+    """The fewest tablets that have lacked a replica while a change waited for them, and since when."""
+
+    short: int
+    time: float
+
+
 class ComputeGroup(_Record):
     id: str
     name: str
@@ -147,7 +154,7 @@ class Memory(_Record):
     """Its guards have let it begin."""
     asleep: dict[str, dict[str, str]] = {}
     """By group, until it has pods again: the claim template that it left at each path that holds data."""
-    sizes: dict[str, int] = {}
+    sizes: dict[str, Annotated[int, pydantic.Field(ge=0, le=limits.REPLICAS)]] = {}
     """By group, the pods that must exist: no StatefulSet is left smaller, whoever shrank or deleted it."""
     releases: dict[str, list[tuple[int, int]]] = {}
     """By group, the release lines that have run on its data and that it has not yet left."""
@@ -170,6 +177,7 @@ class Memory(_Record):
     absences: dict[str, Absence] = {}
     revivals: dict[str, Revival] = {}
     journal_mark: JournalMark | None = None
+    repair_mark: RepairMark | None = None
     step_downs: list[StepDown] = []
     """Since a master that must leave was first asked to."""
     departures: dict[str, float | None] = {}
@@ -182,12 +190,23 @@ class Memory(_Record):
     """By their keys in Doris, until they are put back."""
     overrides: dict[str, str] = {}
     """By annotation entry, the occasion on which it was used."""
+    offered: dict[str, int] = {}
+    """By entry of the override annotation that is still unused, the generation that it was given for."""
     replacements: set[str] = set()
     """The entries of the replace annotation that have been carried out."""
+    past_replacements: list[str] = []
+    """Those that have since left the annotation, oldest first."""
 
     @pydantic.field_serializer("drained", "stranded", "replacements")
     def _in_order(self, names: set[str]) -> list[str]:
         return sorted(names)
+
+    @pydantic.field_validator("sizes")
+    @classmethod
+    def _of_known_groups(cls, sizes: dict[str, int]) -> dict[str, int]:
+        if unknown := next((key for key in sizes if not groups.is_key(key)), None):
+            raise ValueError(f"{unknown!r:.80} is no group")
+        return sizes
 
     def text(self) -> str:
         return json.dumps({"version": self.version} | self.model_dump(mode="json", exclude_defaults=True))

@@ -26,10 +26,12 @@ from doris_admin_operator.plan import (
     login,
     matching,
     memory,
+    overrides,
     recovery,
     recycle_bin,
     registration,
     renewal,
+    repair,
     roll,
     settling,
     sizing,
@@ -63,6 +65,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
     inputs.resolve(draft)
     adoption.spend_old_requests(draft)
+    overrides.lapse_on_edit(draft)
     identity.establish(draft)
     login.check(draft)
     versions.hold_unsupported(draft)
@@ -92,6 +95,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     workloads.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
+    overrides.lapse_at_rest(draft)
     backups.converge(draft)
     return _finish(draft, None if draft.memory == seen.memory else draft.memory)
 
@@ -117,11 +121,12 @@ def _change_members(draft: Draft) -> None:
     renewal.start_requested(draft)
     roll.roll(draft)
     recovery.revive(draft)
+    repair.watch(draft)
     recycle_bin.expect_departures(draft)
     balancer.converge(draft)
 
 
 def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
-    draft.report_overrides()
+    overrides.report(draft)
     report = status.report(draft)
     return Plan(draft.steps, changed, report, draft.holds, frozenset(draft.needs), draft.recheck_after)

@@ -10,6 +10,7 @@ from doris_admin_operator.plan import actions, clock, disruption, drain, identit
 from doris_admin_operator.plan.draft import Check, Draft, Remark, entries
 from doris_admin_operator.plan.roster import Node
 
+_PAST_REQUESTS_KEPT = 1000
 _KEEPS_DATA: tuple[Check, ...] = (last_copy.no_last_copy, wal.emptying_keeps_loads)
 _GUARDS_WHEN_SERVING = (*disruption.KEEPS_SERVICE, *_KEEPS_DATA, *disruption.LAST_LOOK, last_copy.no_last_copy_now)
 _GUARDS_WHEN_DOWN = (identity.doris_is_known, *_KEEPS_DATA, last_copy.no_last_copy_now)
@@ -40,7 +41,7 @@ def empty_dropped_frontend(draft: Draft, node: Node) -> None:
 def carry_on(draft: Draft) -> None:
     """Finish the renewals that have begun, and forget those that are over or have not."""
     asked = set(entries(draft.cluster, names.REPLACE))
-    draft.memory.replacements &= asked
+    _keep_the_past(draft, asked)
     nodes = {node.name: node for node in draft.nodes()} if draft.memory.renewals else {}
     for name, renewal in list(draft.memory.renewals.items()):
         node = nodes.get(name)
@@ -53,6 +54,16 @@ def carry_on(draft: Draft) -> None:
             _empty(draft, node)
         elif begun or draft.doris or renewal.frontend is None:
             del draft.memory.renewals[name]
+
+
+def _keep_the_past(draft: Draft, asked: set[str]) -> None:
+    """An entry that comes back, as by a revert in Git, must not empty its pod again."""
+    past = [*draft.memory.past_replacements, *sorted(draft.memory.replacements - asked)]
+    draft.memory.past_replacements = past[-_PAST_REQUESTS_KEPT:]
+    draft.memory.replacements &= asked
+    for entry in sorted(asked.intersection(past)):
+        message = f"{entry} in {names.REPLACE} was carried out earlier. To do it again, add @ and any new text."
+        draft.warn("SpentReplacement", message)
 
 
 def _volumes_are_going(node: Node, renewal: memory.Renewal) -> bool:

@@ -87,6 +87,13 @@ def for_unusable(resource: kinds.Object, now: float, reason: str, message: str) 
     }
 
 
+def for_halted(resource: kinds.Object, report: kinds.Object, now: float, reason: str, message: str) -> kinds.Object:
+    """A plan's status when none of its steps can be taken. What it observed stays."""
+    built = conditions.build(resource, now, conditions.for_halted(Remark(reason, message)))
+    halted = {each.type: each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in built}
+    return report | {"conditions": [halted.get(each["type"], each) for each in report["conditions"]]}
+
+
 def _doris(draft: Draft, doris: snapshot.Doris) -> status.DorisStatus:
     master = next((node.name for node in draft.nodes(Role.FE) if node.member is doris.master), doris.master.host)
     reported = {each.version for each in doris.frontends if each.alive} | {b.version for b in doris.backends if b.alive}

@@ -61,9 +61,16 @@ def _next_line(line: Line) -> str:
 
 def _upgrade_path(draft: Draft, each: Roster) -> Hold | None:
     target, lines = version.of_image(each.group.image), draft.memory.releases.get(each.group.key)
-    if target is None or not lines:
+    if not lines:
         return None
     (lowest, highest), field = (lines[0], lines[-1]), each.group.field
+    if target is None:
+        line = "{}.{}".format(*highest)
+        message = (
+            f"{field}.image {each.group.image} is not rolled out: its tag names no release, so it may be one that "
+            f"cannot follow {line}. Give it a tag with its release, as in {line}.1, which may stand before a digest."
+        )
+        return Hold(Guard.UPGRADE_PATH, each.group.statefulset, message)
     if target.line < highest:
         line = "{}.{}".format(*highest)
         fault = f"{line} has run here, and Doris cannot go back to an earlier line. Choose an image of {line} or later"

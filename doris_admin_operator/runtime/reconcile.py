@@ -5,6 +5,7 @@ read afresh, and only that one is carried out. A cluster at rest costs no call t
 """
 
 import dataclasses
+import http
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -124,8 +125,12 @@ class Reconciler:
                     if fresh is None:
                         return Result(_AFTER_ACTING, plan.status)
                     seen, plan = settle(fresh, visit)
-            if plan.memory and not self._remember(seen, plan.memory):
-                return Result(_AFTER_ACTING, plan.status)
+            try:
+                if plan.memory and not self._remember(seen, plan.memory):
+                    return Result(_AFTER_ACTING, plan.status)
+            except KubeError as error:
+                self._report_unwritten_memory(seen, plan.status, error)
+                raise
             self._actor.run(seen, plan.steps, visit, known.outcomes)
         self._publish(seen.resource, plan.status)
         for hold in plan.holds[:3]:
@@ -169,6 +174,15 @@ class Reconciler:
                 raise
             return False
         return True
+
+    def _report_unwritten_memory(self, seen: snapshot.Snapshot, report: kinds.Object, error: KubeError) -> None:
+        """A server error counts as a refusal, since that is how an admission webhook that is down answers."""
+        if error.status not in (0, http.HTTPStatus.TOO_MANY_REQUESTS):
+            name = seen.cluster.key.companion(memory.PURPOSE)
+            message = f"Nothing is changed, because Kubernetes refuses to store the ConfigMap {name}: {error}"
+            self._publish(
+                seen.resource, status.for_halted(seen.resource, report, seen.now, "MemoryNotWritten", message)
+            )
 
     def _publish(self, resource: kinds.Object, report: kinds.Object) -> None:
         if report == resource.get("status"):

@@ -335,11 +335,11 @@ def test_losing_the_memory_does_not_arm_an_old_override():
     cluster = clusters.integrated(be=4, writing=False)
     cluster.annotate(names.OVERRIDE, "drain_first=doris-be-3")
     cluster.run(30)
-    assert "drain_first=doris-be-3" in cluster.warnings()["UnusedOverride"]
     cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
-    cluster.run(30)
+    clusters.stall_drains(cluster)
     cluster.scale("be", 3)
-    cluster.settle()
+    cluster.run(900)
+    assert cluster.holds("drain_first")
     assert not any("DROPP" in statement for statement in cluster.statements())
 
 

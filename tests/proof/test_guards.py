@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import draft, matching, memory
+from doris_admin_operator.plan import draft, drain, matching, memory
 from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.render import fingerprint
 from doris_admin_operator.runtime import audit
@@ -22,6 +22,11 @@ def without(*guards):
         monkeypatch.setattr(draft.Draft, "override_for", always)
 
     return take_away
+
+
+def without_a_drain(monkeypatch):
+    without(Guard.DRAIN_FIRST)(monkeypatch)
+    monkeypatch.setattr(drain, "_has_failed_to_drain", lambda draft, node: True)
 
 
 def replacing(owner, name, stand_in):
@@ -151,7 +156,7 @@ def _no_baseline(annotations, read=fingerprint.from_annotations):
 
 
 PROMISES = {
-    "Drain first: tablets": (tablets_lost_by_a_scale_in, without(Guard.DRAIN_FIRST)),
+    "Drain first: tablets": (tablets_lost_by_a_scale_in, without_a_drain),
     "Drain first: the recycle bin": (dropped_tablets_lost_by_a_scale_in, without(Guard.RECYCLE_BIN_IS_KEPT)),
     "Drain first: loads": (loads_lost_with_a_groups_last_node, without(Guard.LOADS_ARE_FLUSHED)),
     "Make nothing worse: the quorum": (quorum_lost_by_a_roll_past_a_dead_follower, without(Guard.QUORUM_IS_KEPT)),

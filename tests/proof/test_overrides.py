@@ -87,3 +87,69 @@ def test_a_spent_override_says_so_and_can_be_given_again():
     assert cluster.claims() == claims
     cluster.annotate(names.OVERRIDE, hold["override"] + "@2")
     cluster.until(lambda: cluster.claims() != claims, 300)
+
+
+ONE_REPLICA = ({"replicas": 1, "buckets": 20},)
+
+
+def test_an_override_that_came_too_late_drops_no_backend_at_a_later_scale_in():
+    cluster = clusters.integrated(be=5, tables=ONE_REPLICA)
+    clusters.stall_drains(cluster)
+    cluster.scale("be", 4)
+    hold = cluster.held("drain_first")
+    clusters.stall_drains(cluster, False)
+    cluster.settle()
+    cluster.override(hold)
+    cluster.scale("be", 5)
+    cluster.run(900)
+    clusters.stall_drains(cluster)
+    cluster.scale("be", 4)
+    cluster.run(900)
+    assert cluster.holds("drain_first")
+    assert "lapsed" in cluster.warnings()["SpentOverride"]
+    assert cluster.harm().tablets_lost == 0
+
+
+def test_an_override_that_is_given_at_rest_serves_no_later_replacement():
+    cluster = clusters.integrated(be=3, tables=ONE_REPLICA, writing=False)
+    cluster.annotate(names.OVERRIDE, "last_copy=doris-be-1")
+    cluster.run(60)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.run(300)
+    assert cluster.holds("last_copy")
+    assert cluster.harm().tablets_lost == 0
+
+
+def test_an_unused_override_lapses_with_the_next_edit():
+    cluster = too_few_backends()
+    cluster.annotate(names.OVERRIDE, "replicas_fit=doris-be-1")
+    cluster.run(60)
+    assert "UnusedOverride" in cluster.warnings()
+    cluster.scale("be", 1)
+    cluster.run(60)
+    assert "lapsed" in cluster.warnings()["SpentOverride"]
+    assert cluster.statements() == []
+
+
+@pytest.mark.parametrize("stalls", [False, True])
+def test_an_override_that_comes_with_the_edit_does_not_spare_the_attempt_to_drain(stalls):
+    cluster = clusters.integrated(be=5, tables=ONE_REPLICA, writing=False)
+    clusters.stall_drains(cluster, stalls)
+    cluster.annotate(names.OVERRIDE, "drain_first=doris-be-4")
+    cluster.scale("be", 4)
+    cluster.run(900)
+    assert "doris-be-4" not in cluster.members("BACKENDS")
+    assert bool(cluster.harm().tablets_lost) == stalls
+
+
+@pytest.mark.parametrize("between", ["doris-be-2", None])
+def test_a_request_to_replace_that_comes_back_empties_nothing(between):
+    cluster = clusters.integrated(be=4, writing=False)
+    for value in "doris-be-1", between, "doris-be-1":
+        cluster.annotate(names.REPLACE, value)
+        cluster.run(60)
+        cluster.settle()
+    assert cluster.restarts().count("doris-be-1") == 1
+    assert "add @" in cluster.warnings()["SpentReplacement"]
+    cluster.annotate(names.REPLACE, "doris-be-1@2")
+    cluster.until(lambda: cluster.restarts().count("doris-be-1") == 2)

@@ -196,3 +196,15 @@ def test_one_table_in_many_is_found_by_the_last_look_and_then_costs_little(user,
     cluster.sql('ALTER TABLE db7.t7 SET ("replication_num" = "4")')
     cluster.until(lambda: any("db7.t7" in hold["message"] for hold in cluster.holds()), 60)
     assert cluster.statements() == []
+
+
+@pytest.mark.parametrize("lag", [0, 120])
+def test_a_backend_that_gets_another_tag_still_holds_its_last_replicas(lag):
+    cluster = clusters.integrated(be=4, tables=({"replicas": 1, "buckets": 8},), writing=False)
+    clusters.stall_drains(cluster)
+    cluster.sql(f'ALTER SYSTEM MODIFY BACKEND "{clusters.address(cluster, "doris-be-1")}" SET ("tag.location" = "b")')
+    cluster.run(lag)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.run(300)
+    assert cluster.holds("last_copy")
+    assert cluster.harm().tablets_lost == 0

@@ -380,3 +380,12 @@ def test_a_pod_that_crashes_over_and_over_stays_reported_while_it_tries_again():
         stalled.add(cluster.is_true("Stalled"))
     assert stalled == {True}
     assert cluster.statements() == sent
+
+
+@pytest.mark.parametrize("image", ["apache/doris:be-latest", "apache/doris@sha256:" + "0" * 64])
+def test_an_image_that_names_no_release_is_held(image):
+    cluster = clusters.integrated(writing=False)
+    cluster.edit("be", image=image)
+    assert "names no release" in cluster.held("upgrade_path")["message"]
+    cluster.run(120)
+    assert cluster.restarts() == []

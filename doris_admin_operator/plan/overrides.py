@@ -1,0 +1,41 @@
+"""The life of an override that nothing has used: it serves only the edit that it was given for."""
+
+from doris_admin_operator.api import names
+from doris_admin_operator.plan import earlier
+from doris_admin_operator.plan.draft import Draft, entries, subject
+
+_LAPSED = "lapsed"
+
+
+def lapse_on_edit(draft: Draft) -> None:
+    generation, offered = draft.cluster.generation, draft.memory.offered
+    draft.memory.overrides |= {
+        entry: _LAPSED for entry in _unused(draft) if offered.get(entry, generation) != generation
+    }
+
+
+def lapse_at_rest(draft: Draft) -> None:
+    """A replacement, a restart or a fault can meet a guard with no edit of the spec, so a change's end counts too."""
+    ready = earlier.condition(draft.seen.resource, "Ready")
+    was_ready = (ready.get("status"), ready.get("observedGeneration")) == ("True", draft.cluster.generation)
+    if was_ready and not (draft.holds or draft.steps or draft.progress or draft.problems or draft.troubles):
+        draft.memory.overrides |= dict.fromkeys(_unused(draft), _LAPSED)
+    draft.memory.offered = dict.fromkeys(_unused(draft), draft.cluster.generation)
+
+
+def report(draft: Draft) -> None:
+    held = {hold.override for hold in draft.holds}
+    for entry in entries(draft.cluster, names.OVERRIDE):
+        occasion = draft.memory.overrides.get(entry)
+        if occasion is None:
+            message = f"The override {entry} is unused. It lapses with the next edit, or when this change is over."
+            draft.warn("UnusedOverride", message)
+        elif occasion == _LAPSED:
+            message = f"The override {entry} has lapsed unused. Remove it, or to use it now, add @ and any new text."
+            draft.warn("SpentOverride", message)
+        elif subject(entry) in held:
+            draft.warn("SpentOverride", f"The override {entry} is spent. To use it again, add @ and any new text.")
+
+
+def _unused(draft: Draft) -> list[str]:
+    return [entry for entry in entries(draft.cluster, names.OVERRIDE) if entry not in draft.memory.overrides]

@@ -1,0 +1,82 @@
+"""Status is written whatever else fails, is not Ready while data is unreadable, and no wait lasts for ever."""
+
+import json
+
+import pytest
+
+from doris_admin_operator.api import kinds, limits
+from doris_admin_operator.runtime.ports import KubeError
+from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters, rig
+from tests.proof.kubernetes import NAMESPACE
+
+MEMORY = "doris-dcr-memory"
+
+
+@pytest.mark.parametrize("code", [403, 422, 500])
+def test_a_refused_write_of_the_memory_is_reported_with_what_is_seen(code, monkeypatch):
+    cluster = clusters.integrated()
+    patch = cluster.kube.patch
+
+    def refusing(kind, namespace, name, changes):
+        if name == MEMORY:
+            raise KubeError(code, "a policy says no")
+        return patch(kind, namespace, name, changes)
+
+    with monkeypatch.context() as during:
+        during.setattr(cluster.kube, "patch", refusing)
+        cluster.nodes.hang(NAMESPACE, "doris-be-0")
+        cluster.run(200)
+    stalled = cluster.condition("Stalled")
+    assert (cluster.is_true("Ready"), stalled["reason"]) == (False, "MemoryNotWritten")
+    assert "a policy says no" in stalled["message"]
+    assert cluster.status()["beStatus"]["ready"] == 2
+    cluster.settle()
+
+
+def test_a_cluster_whose_data_is_lost_is_not_ready_until_the_table_is_dropped():
+    cluster = clusters.integrated(tables=({"table": "t", "replicas": 1, "buckets": 6},), writing=False)
+    cluster.nodes.lose_volume(NAMESPACE, "doris-be-1")
+    cluster.run(900)
+    assert (cluster.is_true("Ready"), cluster.condition("Ready")["reason"]) == (False, "Unrecoverable")
+    cluster.sql("DROP TABLE sales.t FORCE")
+    cluster.settle()
+
+
+def test_a_roll_whose_repair_stands_still_calls_a_person_and_goes_on_by_itself():
+    cluster = clusters.integrated()
+    clusters.stall_drains(cluster)
+    clusters.restart(cluster, "be")
+    cluster.run(3000)
+    assert not cluster.is_true("Stalled")
+    cluster.run(1200)
+    assert cluster.condition("Stalled")["reason"] == "RepairStalled"
+    clusters.stall_drains(cluster, False)
+    cluster.settle()
+    assert len(cluster.restarts()) == 3
+
+
+@pytest.mark.parametrize("sizes", [{"be": limits.REPLICAS + 1}, {"be": -1}, {"recycler": 1}])
+def test_a_size_in_the_memory_that_cannot_be_is_refused(sizes):
+    cluster = clusters.integrated(writing=False)
+    text = json.dumps(cluster.memory() | {"sizes": sizes})
+    cluster.kube.patch(kinds.CONFIG_MAP, NAMESPACE, MEMORY, {"data": {"memory.json": text}})
+    cluster.reconcile()
+    assert cluster.condition("Valid")["reason"] == "UnreadableMemory"
+
+
+def test_a_statefulset_that_is_scaled_past_the_limit_by_hand_is_put_back():
+    cluster = clusters.integrated(writing=False)
+    cluster.kube.patch(kinds.STATEFUL_SET, NAMESPACE, "doris-be", {"spec": {"replicas": 10**9}})
+    cluster.reconcile()
+    assert cluster.kube.all("StatefulSet")["doris-be"]["spec"]["replicas"] <= limits.REPLICAS
+    assert cluster.memory()["sizes"]["be"] <= limits.REPLICAS
+
+
+def test_a_secret_of_the_users_with_the_operators_name_is_left_alone():
+    cluster, name = rig.Rig(), "doris-dcr-credentials"
+    cluster.apply(manifests.auth_secret(name, "root", "one"), manifests.doris_cluster(authSecret=name))
+    before = cluster.kube.all("Secret")[name]
+    cluster.run(300)
+    assert cluster.kube.all("Secret")[name] == before
+    assert cluster.condition("Valid")["reason"] == "NameTaken"
