@@ -75,7 +75,8 @@ class _Demo:
         name = self._key.companion("audit")
         self._heading(f"4. Every statement that changed Doris is in the audit trail, ConfigMap {name}.")
         for record in audit.history(self._ground.read(kinds.CONFIG_MAP, name)):
-            self._say(f"{record.time}  {record.reason}  {record.outcome}  (edit by {record.field_manager})")
+            author = f"  (edit by {record.field_manager})" if record.field_manager else ""
+            self._say(f"{record.time}  {record.reason}  {record.outcome}{author}")
             self._say(record.sql or record.message, "cyan", indent=4)
 
     def count_harm(self) -> None:

@@ -15,6 +15,8 @@ _SCALING = (
 
 def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
     """The owner of the field that caused the step, or failing that whoever edited the resource last."""
+    if step.reason == steps.Reason.RAISE_REPLICAS:
+        return None
     if step.about is not None:
         return _owner(step.about, ("spec",))
     if step.overrides:

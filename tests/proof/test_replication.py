@@ -90,6 +90,7 @@ def test_a_backend_of_a_new_cluster_can_be_replaced(user):
     cluster.annotate(names.REPLACE, "doris-be-1")
     cluster.settle(900)
     assert (cluster.restarts(), cluster.is_true("TabletsHealthy")) == (["doris-be-1"], True)
+    assert all(record.field_manager is None for record in cluster.audit() if record.reason == "RaiseReplicas")
     assert harmless(cluster)
 
 
