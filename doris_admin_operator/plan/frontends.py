@@ -106,6 +106,14 @@ def _keeps_its_place(draft: Draft, node: Node) -> bool:
     return node.wanted and not _misplaced(draft, node) and not renewal.request(draft, node)
 
 
+def _may_succeed(draft: Draft, master: Node, other: Node) -> bool:
+    """While the only follower that stays is replaced, one that leaves later must be master."""
+    followers = (each for each in master.roster if quorum.votes(each.member))
+    if renewal.request(draft, master) and not any(_keeps_its_place(draft, each) for each in followers):
+        return not renewal.request(draft, other)
+    return _keeps_its_place(draft, other)
+
+
 def _next(draft: Draft, each: Roster, lost: list[Node]) -> tuple[Node, str] | None:
     """Repairs first; then observers, the dead before the living; promotions before any follower goes."""
     for node in each:
@@ -180,7 +188,7 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
     node.roster.busy = True
     if frontend.is_master:
         if quorum.size(draft) > 1:
-            handover.step_down(draft, node, why, lambda other: _keeps_its_place(draft, other))
+            handover.step_down(draft, node, why, lambda other: _may_succeed(draft, node, other))
         else:
             node.roster.busy = False
             message = f"{node.name} is the only follower, so it cannot be replaced. Raise feSpec.replicas to 3 first."

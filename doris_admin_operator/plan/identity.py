@@ -107,7 +107,8 @@ def report_emptied_founder(draft: Draft) -> None:
         return
     message = (
         f"{node.name} has an empty volume, and waits for a master so that it starts no second cluster. "
-        "Bring back the other FEs or its volume. The override starts a new, empty cluster."
+        "Bring back the other FEs or its volume. If one FE still has its volume, follow the runbook quorum-lost. The "
+        "override starts a new, empty cluster."
     )
     overrides = draft.clear_holds([Hold(Guard.ONE_CLUSTER, node.name, message)], node.incarnation, node.lane)
     if overrides is not None:

@@ -207,6 +207,9 @@ class History(stateful.RuleBasedStateMachine):
         pods = sorted(self.cluster.pods(component)) or ["doris-fe-0"]
         return pods[pick % len(pods)]
 
+    def followers(self):
+        return sum(each.role == "FOLLOWER" for each in self.cluster.doris.frontends.values())
+
     def is_whole(self):
         cluster = self.cluster
         is_current = cluster.stale is None and cluster.world.now > max(
@@ -241,8 +244,9 @@ class History(stateful.RuleBasedStateMachine):
     def tick(self):
         cluster, self.has_failed = self.cluster, True
         before, had_quorum = cluster.harm(), cluster.doris.has_quorum
-        followers = sum(each.role == "FOLLOWER" for each in cluster.doris.frontends.values())
+        followers = self.followers()
         cluster.tick()
+        followers = min(followers, self.followers())
         after = cluster.harm()
         if cluster.memory().get("asleep"):
             # That downtime was asked for.

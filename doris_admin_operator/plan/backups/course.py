@@ -169,7 +169,7 @@ def _outcome(run: Run) -> Verdict:
     if failed := run.in_phase(Phase.FAILED):
         others = f" Also failed: {wording.listing(job.database for job in failed[1:])}." if failed[1:] else ""
         return Verdict(Phase.FAILED, "JobFailed", f"Database {failed[0].database}: {failed[0].error}{others}")
-    empty = wording.listing(job.database for job in run.jobs if job.empty)
+    empty = wording.listing(job.source_database or job.database for job in run.jobs if job.empty)
     remarks = [f"There was nothing to save in {empty}." if empty else "", contents.describe(run.jobs)]
     if succeeded:
         finished = f"Finished {wording.listing(job.database for job in succeeded)}."
