@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import objects, quorum, settling, snapshot, steps
+from doris_admin_operator.plan import disruption, last_copy, objects, quorum, settling, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import STORING_ROLES, Roster
+from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 from doris_admin_operator.render import budgets
 
 _LANE = "budgets"
@@ -47,6 +47,9 @@ def _may_lose_one(draft: Draft, rosters: Sequence[Roster], current: kinds.Object
         node.name in draft.memory.absences or settling.unsettled(draft, node) for node in nodes
     ):
         return False
+    if loss := last_copy.why_eviction_loses_data(draft, nodes) or _why_eviction_loses_a_member(draft, nodes):
+        draft.warn("EvictionsRefused", f"No pod of {rosters[0].group.field} may be evicted: {loss}.")
+        return False
     if rosters[0].role == Role.FE:
         followers, alive = quorum.size(draft), quorum.alive(draft)
         return not rosters[0].busy and (alive == followers or alive > quorum.majority(followers))
@@ -59,3 +62,8 @@ def _may_lose_one(draft: Draft, rosters: Sequence[Roster], current: kinds.Object
     return not (
         isinstance(fresh, snapshot.Unreadable) or settling.degraded(fresh) or settling.why_views_are_short(draft)
     )
+
+
+def _why_eviction_loses_a_member(draft: Draft, nodes: Sequence[Node]) -> str | None:
+    by_ip = next((node for node in nodes if disruption.address_is_kept(draft, node)), None)
+    return f"Doris knows {by_ip.name} by its IP, and would lose it at a new one" if by_ip else None

@@ -124,8 +124,9 @@ def _failing_for_long(draft: Draft) -> Remark | None:
         is_down = pod is not None and node.wanted and pod.has_run and not (pod.ready or pod.terminating)
         crashes = pod is not None and (pod.failure is not None or pod.restarts > 1)
         if pod and is_down and crashes and draft.has_passed(pod.readiness_changed + draft.timings.startup):
-            fix = f"Find the cause in its log, or replace it with the annotation {names.REPLACE}={node.name}."
-            return Remark("MemberFailing", f"{node.name} keeps failing. {fix}")
+            # While Doris is down, its volume may be the last with the metadata or a tablet.
+            replace = f", or replace it with the annotation {names.REPLACE}={node.name}" if draft.doris else ""
+            return Remark("MemberFailing", f"{node.name} keeps failing. Find the cause in its log{replace}.")
     return None
 
 

@@ -191,7 +191,7 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
             handover.step_down(draft, node, why, lambda other: _may_succeed(draft, node, other))
         else:
             node.roster.busy = False
-            message = f"{node.name} is the only follower, so it cannot be replaced. Raise feSpec.replicas to 3 first."
+            message = f"{node.name} is the only follower, so it cannot be replaced. {quorum.RAISE_TO_THREE}"
             draft.problems.append(Remark("OnlyFollower", message, node.lane))
         return
     if node.alive and settling.just_stepped_down(draft, node):

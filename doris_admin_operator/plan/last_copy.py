@@ -1,5 +1,6 @@
 """The guards on emptying a pod: it must not have the last copy of the metadata, a tablet or something dropped."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from doris_admin_operator.api.groups import Role
@@ -9,6 +10,8 @@ from doris_admin_operator.plan import internal_schema, quorum, recycle_bin, snap
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import ROLES_WITH_COPIES, STORING_ROLES, Node
+
+_USUAL_REPLICAS = 3
 
 
 def no_last_copy(draft: Draft, node: Node, freshness: Freshness = Freshness.RECENT) -> Hold | None:
@@ -39,6 +42,19 @@ def restart_keeps_last_copy_now(draft: Draft, node: Node) -> Hold | None:
     return restart_keeps_last_copy(draft, node, Freshness.FRESH)
 
 
+def why_eviction_loses_data(draft: Draft, nodes: Sequence[Node]) -> str | None:
+    """From what is already known of the tables, since every plan asks."""
+    tables = draft.doris.recent_replication if draft.doris else None
+    stored = (each for each in (tables.demands if tables else ()) if each.source is Source.PARTITIONS)
+    sole = next((each for each in stored if each.allocation.total == 1 and not each.is_internal), None)
+    for node in nodes:
+        if node.role == Role.FE and _last_metadata(draft, node) and node.restart_empties:
+            return f"{node.name} has its metadata on no volume, and the cluster cannot do without it"
+        if sole and node.stores_tablets and node.restart_empties:
+            return f"{node.name} has its data on no volume, and {sole.table} has one replica"
+    return None
+
+
 def volumes_are_known(draft: Draft, node: Node) -> Hold | None:
     """Only a group's config says which of its volumes hold data."""
     if node.roster.conf is not None or node.role in (Role.BROKER, Role.META_SERVICE):
@@ -65,7 +81,8 @@ def _last_metadata(draft: Draft, node: Node) -> str | None:
         return "Doris cannot be read, so it may have the last copy of the metadata."
     others = [each for each in draft.doris.frontends if each is not node.member and each.alive and quorum.votes(each)]
     if quorum.votes(node.member) and len(others) < quorum.majority(quorum.size(draft)):
-        return "without its metadata the other followers have no majority. Raise feSpec.replicas to 3 followers."
+        way_out = "Bring back the dead ones." if quorum.size(draft) >= quorum.SAFE_SIZE else quorum.RAISE_TO_THREE
+        return f"without its metadata the other followers have no majority. {way_out}"
     return None
 
 
@@ -96,4 +113,6 @@ def _way_to_more(draft: Draft, demand: Demand) -> str:
         return internal_schema.way_out(draft, demand)
     if demand.is_view:
         return "Create the materialized view again with more."
-    return 'Raise it, with ALTER TABLE ... MODIFY PARTITION (*) SET ("replication_num" = "3").'
+    backends = sum(each.alive and not each.compute_only for each in draft.doris.backends) if draft.doris else 0
+    first = "Raise it" if backends >= _USUAL_REPLICAS else f"Scale out to {_USUAL_REPLICAS} backends, then raise it"
+    return f'{first}, with ALTER TABLE ... MODIFY PARTITION (*) SET ("replication_num" = "{_USUAL_REPLICAS}").'

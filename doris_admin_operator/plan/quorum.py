@@ -8,6 +8,7 @@ from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
 
 SAFE_SIZE = 3
+RAISE_TO_THREE = "Have three followers first: that takes both feSpec.replicas and electionNumber at 3 or more."
 
 
 def majority(followers: int) -> int:
