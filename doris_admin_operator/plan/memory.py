@@ -109,7 +109,7 @@ class StepDown(_Record):
 
 
 class RepairMark(_Record):
-    """The fewest tablets that have lacked a replica while a change waited for them, and since when."""
+    """How many tablets lack a replica while a change waits for them, and when that number last fell."""
 
     short: int
     time: float

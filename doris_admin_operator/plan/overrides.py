@@ -3,6 +3,7 @@
 from doris_admin_operator.api import names
 from doris_admin_operator.plan import earlier
 from doris_admin_operator.plan.draft import Draft, entries, subject
+from doris_admin_operator.plan.holds import Guard
 
 _LAPSED = "lapsed"
 
@@ -25,7 +26,7 @@ def lapse_at_rest(draft: Draft) -> None:
 
 def report(draft: Draft) -> None:
     held = {hold.override for hold in draft.holds}
-    for entry in entries(draft.cluster, names.OVERRIDE):
+    for entry in _passing(draft):
         occasion = draft.memory.overrides.get(entry)
         if occasion is None:
             message = f"The override {entry} is unused. It lapses with the next edit, or when this change is over."
@@ -38,4 +39,10 @@ def report(draft: Draft) -> None:
 
 
 def _unused(draft: Draft) -> list[str]:
-    return [entry for entry in entries(draft.cluster, names.OVERRIDE) if entry not in draft.memory.overrides]
+    return [entry for entry in _passing(draft) if entry not in draft.memory.overrides]
+
+
+def _passing(draft: Draft) -> list[str]:
+    """An excuse for a claim that cannot grow destroys nothing, and must stand for as long as the claim does."""
+    given = entries(draft.cluster, names.OVERRIDE)
+    return [entry for entry in given if subject(entry).partition("=")[0] != Guard.VOLUME_CAN_GROW]

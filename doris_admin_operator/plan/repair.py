@@ -14,6 +14,8 @@ def watch(draft: Draft) -> None:
         draft.memory.repair_mark = None
     elif mark is None or short < mark.short:
         draft.memory.repair_mark = memory.RepairMark(short=short, time=draft.now)
+    elif short > mark.short:
+        mark.short = short
     elif draft.has_passed(mark.time + draft.timings.repair):
         message = (
             f"A change waits for Doris to repair {wording.count(short, 'tablet')}, and that has not moved for an hour. "

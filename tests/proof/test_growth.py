@@ -119,3 +119,12 @@ def test_a_request_that_kubernetes_keeps_refusing_stays_a_hold(monkeypatch):
     resize(cluster, "1Ti")
     cluster.run(300)
     assert cluster.condition("Stalled")["reason"] == "VolumeCanGrow"
+
+
+def test_the_excuse_for_a_claim_outlasts_the_change():
+    cluster = growing(LARGEST_SIZE, "200Gi")
+    cluster.override(cluster.held("volume_can_grow"))
+    cluster.run(600)
+    cluster.scale("be", 4)
+    cluster.run(600)
+    assert (cluster.is_true("Ready"), cluster.holds()) == (True, [])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from doris_admin_operator.api import kinds, limits
+from doris_admin_operator.api import kinds, limits, names
 from doris_admin_operator.runtime.ports import KubeError
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig
@@ -80,3 +80,13 @@ def test_a_secret_of_the_users_with_the_operators_name_is_left_alone():
     cluster.run(300)
     assert cluster.kube.all("Secret")[name] == before
     assert cluster.condition("Valid")["reason"] == "NameTaken"
+
+
+def test_a_repair_that_is_slow_but_moves_calls_nobody():
+    cluster = clusters.integrated(tables=({"buckets": 60, "tablet_bytes": 2**30},), writing=False)
+    cluster.world.faults.clone_bytes_per_second = 2**20
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    for _ in range(12):
+        cluster.run(600)
+        assert cluster.condition("Stalled")["reason"] != "RepairStalled"
+    assert not cluster.is_true("TabletsHealthy")
