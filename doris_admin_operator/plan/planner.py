@@ -79,6 +79,9 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     recovery.warn_of_recovery_mode(draft)
     if seen.cluster.paused or draft.rival:
         drain_progress.follow_all(draft)
+        if not draft.rival:
+            # Evictions go on under a pause, and only the budgets hold them to Doris's health.
+            budgets.converge(draft)
         backups.converge(draft)
         return _finish(draft, None)
 

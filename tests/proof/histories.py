@@ -167,7 +167,7 @@ class History(stateful.RuleBasedStateMachine):
     @step(pick=picks, pause=pauses)
     def evict(self, pick, pause):
         is_watched = self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5
-        if is_watched and self.cluster.pods() and not self.cluster.is_true("Paused"):
+        if is_watched and self.cluster.pods():
             with self.fault():
                 self.cluster.kube.evict(self.pod(pick))
         self.run(pause)

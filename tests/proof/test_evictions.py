@@ -38,3 +38,14 @@ def test_with_one_backend_the_advice_for_a_last_copy_is_to_scale_out_first():
     cluster = clusters.integrated(be=1, tables=ONE_REPLICA, writing=False)
     cluster.annotate(names.REPLACE, "doris-be-0")
     assert "Scale out to 3 backends" in cluster.held("last_copy")["message"]
+
+
+def test_a_node_drain_under_a_pause_takes_one_backend_at_a_time():
+    cluster = clusters.integrated()
+    cluster.annotate(names.PAUSED, "true")
+    waiting = sorted(cluster.pods("be"))
+    for _ in range(300):
+        cluster.tick()
+        if waiting and cluster.kube.evict(waiting[0]):
+            waiting.pop(0)
+    assert (waiting, cluster.harm().tablets_unavailable) == ([], 0)
