@@ -72,7 +72,7 @@ def start_shared(api, cleanup):
     port = processes.free_ports(1)[0]
     api.create_namespace(SHARED_NAMESPACE)
     webhook = ("enabled=true", f"url=https://127.0.0.1:{port}", f"port={port}", "timeoutSeconds=30")
-    install_chart(api, SHARED_NAMESPACE, *(f"webhook.{value}" for value in webhook))
+    install_chart(api, SHARED_NAMESPACE, "foundationdbNamespaces={default}", *(f"webhook.{value}" for value in webhook))
     paths = [
         api.path("admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", name=f"{RELEASE}.{SHARED_NAMESPACE}")
         for kind in ("Validating", "Mutating")

@@ -27,6 +27,12 @@ def wait_whole(cluster, members):
     cluster.wait_ready()
 
 
+def wait_for_the_audit_log(cluster):
+    """Doris gives it one replica at first, and the operator raises that within a minute or two."""
+    cluster.env.wait_until(lambda: cluster.env.events("RaiseReplicas"))
+    wait_whole(cluster, len(cluster.env.ready_pods()))
+
+
 def evict_when_allowed(env, pod):
     """A simulated pod can be back before Kubernetes saw it go, which would close its budget for two minutes."""
     path, budget = env.path("Pod", pod), pod.rpartition("-")[0]
@@ -38,6 +44,7 @@ def evict_when_allowed(env, pod):
 
 def test_budgets_let_one_pod_be_evicted_and_the_next_only_when_doris_is_whole(env):
     cluster = env.deploy(manifests.doris_cluster(fe=3, be=3))
+    wait_for_the_audit_log(cluster)
     cluster.seed()
     cluster.write_load()
     followers = [name for name in sorted(cluster.frontends()) if name != cluster.master()]
@@ -68,6 +75,7 @@ def test_budgets_let_one_pod_be_evicted_and_the_next_only_when_doris_is_whole(en
 
 def test_frontends_that_lost_their_volume_or_were_dropped_by_hand_rejoin(env):
     cluster = env.deploy(manifests.doris_cluster(fe=3, be=3))
+    wait_for_the_audit_log(cluster)
     env.set_faults(readmit_empty_frontends=False)
 
     before = cluster.frontends()["doris-fe-2"]
