@@ -301,6 +301,9 @@ class WideHistory(histories.History):
         cluster = self.cluster
         process = write[:2] == ("delete", "Pod") and cluster.process(write[2])
         serves = process and process.ready and not process.hung
+        if serves and cluster.doris.master:
+            # One that Doris dropped, and has only just been given back, has no part in any job.
+            serves = cluster.members("BACKENDS").get(write[2]) != "false"
         if (serves and write[2] not in cluster.memory().get("renewals", {})) or "SYSTEM DECOMMISSION" in write[1]:
             assert not any(job.running for job in cluster.doris.jobs), f"a job is cut short\n{cluster.describe()}"
 
