@@ -173,7 +173,9 @@ def _row_of_the_database(scene):
 @check
 def show_statistic(scene):
     row = _row_of_the_database(scene)
-    assert [row[column] for column in ("TableNum", "PartitionNum", "TabletNum", "ReplicaNum")] == ["3", "4", "4", "9"]
+    assert [row[column] for column in ("TableNum", "PartitionNum", "TabletNum")] == ["3", "4", "4"]
+    # A tablet that the balancer is moving has one replica more.
+    assert 9 <= int(row["ReplicaNum"]) <= 9 + 4, row
 
 
 @check
