@@ -129,8 +129,7 @@ class Draft:
     def replacements_asked_for(self) -> dict[str, str]:
         """By pod, the entries of the replace annotation that have not been carried out."""
         asked = entries(self.cluster, names.REPLACE)
-        done = self.memory.replacements.union(self.memory.past_replacements) if asked else ()
-        return {subject(entry): entry for entry in asked if entry not in done}
+        return {subject(entry): entry for entry in asked if not self.memory.has_carried_out(entry)}
 
     def outcome(self, key: str) -> snapshot.Outcome | None:
         return self.seen.outcomes.get(key)

@@ -101,8 +101,8 @@ def _last_replica(draft: Draft, node: Node, freshness: Freshness) -> str | None:
     tables = draft.read(snapshot.replication(freshness))
     if isinstance(tables, snapshot.Unreadable):
         return f"the tables' replica counts cannot be read: {tables.message}."
-    # Tablet health speaks for a dead backend's tables, and not for its materialized views.
     here = fewest_first(draft, tables, node)
+    # Tablet health speaks for a dead backend's tables, and not for its materialized views.
     sole = (each for each in here if each.allocation.total == 1 and (node.alive or each.is_view))
     demand = next(sole, None)
     return None if demand is None else f"{demand.table} has one replica. {_way_to_more(draft, demand)}"

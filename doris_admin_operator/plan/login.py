@@ -79,8 +79,7 @@ def check(draft: Draft) -> None:
             draft.problems.append(Remark("InvalidSecret", str(error)))
         if isinstance(error, NotText):
             # A new pod's entry script would give Doris a login that the operator cannot use.
-            for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
-                each.freeze()
+            _freeze_groups_that_log_in(draft)
         return
     if draft.doris is None:
         return
@@ -136,8 +135,7 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
     overrides = draft.clear_holds([_password_is_usable(wanted)])
     if doris.login == Login.PREVIOUS:
         # A pod that started with the new password would be locked out, so none is made until Doris has it.
-        for each in (each for each in draft.rosters if inputs.logs_in(each.group)):
-            each.freeze()
+        _freeze_groups_that_log_in(draft)
     if overrides is None or _name_is_taken(draft):
         return
     _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})
@@ -148,6 +146,12 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
             reason=steps.Reason.ROTATE_PASSWORD, message=message, lane=_LANE, overrides=overrides, statement=statement
         )
     )
+
+
+def _freeze_groups_that_log_in(draft: Draft) -> None:
+    for each in draft.rosters:
+        if inputs.logs_in(each.group):
+            each.freeze()
 
 
 def _password_is_usable(wanted: Credentials) -> Hold | None:

@@ -208,6 +208,9 @@ class Memory(_Record):
             raise ValueError(f"{unknown!r:.80} is no group")
         return sizes
 
+    def has_carried_out(self, replacement: str) -> bool:
+        return replacement in self.replacements or replacement in self.past_replacements
+
     def text(self) -> str:
         return json.dumps({"version": self.version} | self.model_dump(mode="json", exclude_defaults=True))
 

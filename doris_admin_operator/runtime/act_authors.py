@@ -28,8 +28,8 @@ def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
 
 
 def _answers_a_replacement(seen: snapshot.Snapshot, step: steps.Step) -> bool:
-    done = seen.memory.replacements.union(seen.memory.past_replacements) if seen.memory else set()
-    asked = {draft.subject(entry) for entry in draft.entries(seen.cluster, names.REPLACE) if entry not in done}
+    entries = draft.entries(seen.cluster, names.REPLACE)
+    asked = {draft.subject(entry) for entry in entries if not (seen.memory and seen.memory.has_carried_out(entry))}
     return isinstance(step, steps.Request) and bool(step.members) and asked.issuperset(step.members)
 
 
