@@ -341,6 +341,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMapInfo:
                     description: The component's configuration files.
                     type: object
@@ -660,6 +664,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMapInfo:
                     description: The component's configuration files.
                     type: object
@@ -978,6 +986,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMapInfo:
                     description: The component's configuration files.
                     type: object
@@ -1331,6 +1343,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMapInfo:
                     description: The component's configuration files.
                     type: object

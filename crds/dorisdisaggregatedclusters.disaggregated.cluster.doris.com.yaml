@@ -347,6 +347,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMaps:
                     description: ConfigMaps to mount, such as the one with the .conf file.
                     type: array
@@ -671,6 +675,10 @@ spec:
                         type: array
                         items:
                           type: string
+                  ephemeral:
+                    description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
+                      with their pod.'
+                    type: boolean
                   configMaps:
                     description: ConfigMaps to mount, such as the one with the .conf file.
                     type: array
@@ -982,6 +990,10 @@ spec:
                           type: array
                           items:
                             type: string
+                    ephemeral:
+                      description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are
+                        lost with their pod.'
+                      type: boolean
                     configMaps:
                       description: ConfigMaps to mount, such as the one with the .conf file.
                       type: array

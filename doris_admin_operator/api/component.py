@@ -120,6 +120,11 @@ class Component(Resources):
     system_initialization: SystemInitialization | None = Field(
         None, description="A privileged init container that prepares the node before Doris starts."
     )
+    ephemeral: StrictBool = Field(
+        False,
+        description="Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost with "
+        "their pod.",
+    )
 
 
 class Frontends(Spec):

@@ -7,6 +7,7 @@ from tests import merge_patch
 VERSION = "3.0.8"
 META_DIR = "/opt/apache-doris/fe/doris-meta"
 STORAGE_DIR = "/opt/apache-doris/be/storage"
+EPHEMERAL = {"ephemeral": True}
 
 
 def image(component, version=VERSION):
@@ -29,12 +30,12 @@ def volumes(name, path, size="100Gi", storage_class=None):
 
 
 def doris_cluster(name="doris", *, fe=1, be=3, cn=None, broker=None, version=VERSION, persistent=True, **spec):
-    meta = {"persistentVolumes": volumes("meta", META_DIR)} if persistent else {}
-    storage = {"persistentVolumes": volumes("storage", STORAGE_DIR)} if persistent else {}
+    meta = {"persistentVolumes": volumes("meta", META_DIR)} if persistent else EPHEMERAL
+    storage = {"persistentVolumes": volumes("storage", STORAGE_DIR)} if persistent else EPHEMERAL
     components = {
         "feSpec": _component(fe, image("fe", version), meta),
         "beSpec": _component(be, image("be", version), storage),
-        "cnSpec": _component(cn, image("be", version)),
+        "cnSpec": _component(cn, image("be", version), {} if persistent else EPHEMERAL),
         "brokerSpec": _component(broker, image("broker", version)),
     }
     return _resource("doris.selectdb.com/v1", "DorisCluster", name, spec=merged(spec, components))
@@ -45,7 +46,7 @@ def disaggregated_cluster(name="doris", *, ms=1, fe=1, groups=None, version=VERS
     fdb = {"fdb": {"address": "sandbox:sandbox@127.0.0.1:4500"}}
     components = {
         "metaService": _component(ms, image("ms", version), fdb),
-        "feSpec": _component(fe, image("fe", version), _decoupled_volumes(META_DIR) if persistent else {}),
+        "feSpec": _component(fe, image("fe", version), _decoupled_volumes(META_DIR) if persistent else EPHEMERAL),
         "computeGroups": [
             compute_group(unique_id, group, version=version, persistent=persistent)
             for unique_id, group in ({"cg1": 3} if groups is None else groups).items()
@@ -56,7 +57,7 @@ def disaggregated_cluster(name="doris", *, ms=1, fe=1, groups=None, version=VERS
 
 
 def compute_group(unique_id, group, *, version=VERSION, persistent=True):
-    defaults = {"uniqueId": unique_id, **(_decoupled_volumes(STORAGE_DIR) if persistent else {})}
+    defaults = {"uniqueId": unique_id, **(_decoupled_volumes(STORAGE_DIR) if persistent else EPHEMERAL)}
     return _component(group, image("be", version), defaults)
 
 
