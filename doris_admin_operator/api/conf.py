@@ -1,15 +1,14 @@
 """A group's configuration, read from its ConfigMaps as Doris will read it."""
 
+import base64
 import dataclasses
 import functools
-import hashlib
-import json
 import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from doris_admin_operator.api import limits, names
+from doris_admin_operator.api import conf_digest, limits, names
 from doris_admin_operator.api.conf_settings import FQDN_MODE, HTTPS, File, Layout, Settings
 from doris_admin_operator.api.groups import ConfigMount, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
@@ -20,9 +19,15 @@ _BE_PORTS = {"be_port": 9060, "webserver_port": 8040, "heartbeat_service_port": 
 _TLS_KEYS = ("enable_tls", "tls_ca_certificate_path", "tls_certificate_path", "tls_private_key_path")
 _FE_KEYS = ("query_port", "edit_log_port", "http_port", "meta_dir", FQDN_MODE, *_TLS_KEYS)
 _BE_KEYS = ("heartbeat_service_port", "webserver_port", *_TLS_KEYS)
-_BACKEND = Layout(f"{names.DORIS_ROOT}/be", "be.conf", _BE_PORTS, False, "storage_root_path", "storage", _BE_KEYS)
+_FE_FILES = ("ldap.conf", "*-site.xml", "ranger-*.xml", "authentication.conf", "authorization.conf", "access.conf")
+_BE_FILES = ("*-site.xml", "odbcinst.ini")
+_BACKEND = Layout(
+    f"{names.DORIS_ROOT}/be", "be.conf", _BE_PORTS, False, "storage_root_path", "storage", _BE_KEYS, _BE_FILES
+)
 LAYOUTS = {
-    Role.FE: Layout(f"{names.DORIS_ROOT}/fe", "fe.conf", _FE_PORTS, True, "meta_dir", "doris-meta", _FE_KEYS),
+    Role.FE: Layout(
+        f"{names.DORIS_ROOT}/fe", "fe.conf", _FE_PORTS, True, "meta_dir", "doris-meta", _FE_KEYS, _FE_FILES
+    ),
     Role.BE: _BACKEND,
     Role.CN: _BACKEND,
     Role.COMPUTE: dataclasses.replace(_BACKEND, data_key="file_cache_path", data_directory="file_cache"),
@@ -32,6 +37,7 @@ LAYOUTS = {
         {"broker_ipc_port": 8000},
         java=True,
         script_keys=("broker_ipc_port",),
+        also_reads=("*-site.xml", "log4j.properties"),
     ),
     Role.META_SERVICE: Layout(
         f"{names.DORIS_ROOT}/ms", "doris_cloud.conf", {"brpc_listen_port": 5000}, script_keys=("brpc_listen_port",)
@@ -39,6 +45,10 @@ LAYOUTS = {
 }
 
 DEFAULT_HTTPS_PORT = 8050
+CUSTOM_FILE = "custom.conf"
+"""The custom file's name among `own_files`, whatever the user calls it."""
+# The blank line ends a last line that has no newline, or that a backslash continues.
+HOST_NAMES_LINES = f"\n\n# Added by the operator: this cluster goes by host names.\n{FQDN_MODE} = true\n".encode()
 _STORAGE_MEDIUM = re.compile(r"\.(SSD|HDD)$", re.IGNORECASE)
 
 _Files = tuple[tuple[str, str], ...]
@@ -48,7 +58,7 @@ _Files = tuple[tuple[str, str], ...]
 class Conf:
     role: Role
     digest: str
-    """Of every file in the ConfigMap that replaces Doris's conf directory; empty without one."""
+    """Of the settings that the component reads; empty without a ConfigMap for Doris's conf directory."""
     ports: Mapping[str, int] = field(hash=False)
     """The ports that the pod listens on, by their keys in the file."""
     data_paths: tuple[str, ...]
@@ -64,6 +74,18 @@ class Conf:
     """The settings to write afresh in the main file before the entry script reads it."""
     as_apache_reads: "Conf | None" = field(default=None, repr=False)
     """The Apache operator's reading, if it differs: the main file alone, and paths without `.SSD` or `.HDD`."""
+    byte_digest: str = ""
+    """Of every file in that ConfigMap."""
+    own_files: Mapping[str, bytes] | None = field(default=None, hash=False, repr=False)
+    """The main and the custom file, as far as ConfigMaps hold them. None without a ConfigMap."""
+    linked_custom: str = ""
+    """The custom file's name, if the entry script would take it from `linked_directory`."""
+    read_in_place: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
+    """By path, those of `own_files` that are read straight from a ConfigMap's mount."""
+
+    def has_digest(self, mark: str) -> bool:
+        """Whether a pod or a template with this mark was made for these settings."""
+        return mark in (self.digest, self.byte_digest)
 
     @property
     def home(self) -> str:
@@ -86,34 +108,78 @@ class Conf:
         return int(self.values.get(key, DEFAULT_HTTPS_PORT)) if key == HTTPS else self.ports[key]
 
 
-def read_conf(group: NodeGroup, config_maps: Mapping[str, Object]) -> Conf:
-    """Raises Invalid when the group's ConfigMap is missing, or Doris could not start with its ports or paths."""
-    environment = _environment(group)
+def read_conf(group: NodeGroup, config_maps: Mapping[str, Object], host_names: bool = False) -> Conf:
+    """Read a group's configuration. With `host_names`, an fe.conf that is silent on FQDN mode turns it on.
+
+    Raises Invalid when the group's ConfigMap is missing, or Doris could not start with its ports or paths.
+    """
+    written = _read_mounted(group, config_maps, b"")
+    if not host_names or group.role is not Role.FE or written.fqdn_mode or written.get(FQDN_MODE):
+        return written
+    amended = _read_mounted(group, config_maps, HOST_NAMES_LINES)
+    return dataclasses.replace(amended, digest=written.digest)
+
+
+def read_own_files(group: NodeGroup, files: Mapping[str, bytes]) -> Conf:
+    """Read the `own_files` of an earlier configuration, for its ports, paths and values. Raises Invalid."""
+    mount = ConfigMount(name="", mount_path="", field=group.field)
+    texts = {name: content.decode(errors="replace") for name, content in files.items()}
+    custom = File(mount, CUSTOM_FILE, texts[CUSTOM_FILE]) if CUSTOM_FILE in texts else None
+    return _read(group.role, mount, None, tuple(sorted(texts.items())), tuple(_environment(group).items()), custom)
+
+
+def content_of(config_map: Object, name: str) -> bytes | None:
+    """A file's bytes. kubectl stores one that is not UTF-8 under binaryData."""
+    if (text := (config_map.get("data") or {}).get(name)) is not None:
+        return str(text).encode(errors="replace")
+    encoded = (config_map.get("binaryData") or {}).get(name)
+    try:
+        return None if encoded is None else base64.b64decode(encoded)
+    except (ValueError, TypeError):
+        return None
+
+
+def _read_mounted(group: NodeGroup, config_maps: Mapping[str, Object], appended: bytes) -> Conf:
+    environment, main_name = _environment(group), LAYOUTS[group.role].file_name
     mounts = {posixpath.normpath(mount.mount_path or names.CONFIG_MOUNT_PATH): mount for mount in group.config_maps}
     # The entry script links the files of one directory into Doris's own, which a mount can also cover.
     linked = posixpath.normpath(environment.get(directory_variable(group.role), names.CONFIG_MOUNT_PATH))
     own = f"{LAYOUTS[group.role].home}/conf"
     mount = mounts.get(linked) or mounts.get(own)
-    if mount is not None and mount.name not in config_maps:
+    if mount is None:
+        return _read(group.role, None, None, (), tuple(environment.items()))
+    if mount.name not in config_maps:
         raise Invalid([Problem(mount.field, f"ConfigMap {mount.name} does not exist: create it")])
 
-    def files_of(source: ConfigMount | None) -> Mapping[str, str]:
-        return (source and config_maps.get(source.name, {}).get("data")) or {}
+    texts = dict(config_maps[mount.name].get("data") or {})
+    byte_digest = conf_digest.of_bytes(sorted(texts.items()))
+    own_files, read_in_place = {}, {}
+    if (content := content_of(config_maps[mount.name], main_name)) is not None:
+        own_files[main_name] = content + appended
+        texts[main_name] = own_files[main_name].decode(errors="replace")
+    is_linked = linked in mounts and own not in mounts
+    if not is_linked and own_files:
+        read_in_place[f"{linked if linked in mounts else own}/{main_name}"] = main_name
+    files = tuple(sorted(texts.items()))
+    arguments = (group.role, mount, linked if is_linked else None, files, tuple(environment.items()))
+    conf = _read(*arguments)
 
-    arguments = (
-        group.role,
-        mount,
-        linked if linked in mounts and own not in mounts else None,
-        tuple(sorted(files_of(mount).items())),
-        tuple(environment.items()),
-    )
-    main = _read(*arguments)
-    directory, name = posixpath.split(_custom_path(main))
+    directory, name = posixpath.split(_custom_path(conf))
     holder = mount if directory == own else mounts.get(directory)
-    text = files_of(holder).get(name)
-    if holder is None or text is None or (holder is mount and name == LAYOUTS[group.role].file_name):
-        return main
-    return _read(*arguments, File(holder, name, text))
+    linked_custom = ""
+    if holder and not (holder is mount and name == main_name):
+        if (content := content_of(config_maps.get(holder.name, {}), name)) is not None:
+            own_files[CUSTOM_FILE] = content
+            conf = _read(*arguments, File(holder, name, content.decode(errors="replace")))
+        if is_linked and directory == own:
+            linked_custom = name
+        else:
+            # An empty file hides one that the ConfigMap gains later.
+            own_files.setdefault(CUSTOM_FILE, b"")
+            read_in_place[f"{directory if directory in mounts else linked}/{name}"] = CUSTOM_FILE
+    return dataclasses.replace(
+        conf, byte_digest=byte_digest, own_files=own_files, linked_custom=linked_custom, read_in_place=read_in_place
+    )
 
 
 def directory_variable(role: Role) -> str:
@@ -170,7 +236,7 @@ def _read(
         restated[FQDN_MODE] = str(fqdn_mode).lower()
     conf = Conf(
         role,
-        _digest(files),
+        conf_digest.of_settings(settings, files) if mount else "",
         ports,
         data_paths,
         fqdn_mode,
@@ -193,8 +259,3 @@ def _without_media(conf: Conf) -> Conf | None:
     paths = tuple(dict.fromkeys(_STORAGE_MEDIUM.sub("", path) for path in conf.data_paths))
     is_storage = LAYOUTS[conf.role].data_key == "storage_root_path"
     return dataclasses.replace(conf, data_paths=paths) if is_storage and paths != conf.data_paths else None
-
-
-def _digest(files: _Files) -> str:
-    normalized = [(name, text.replace("\r\n", "\n").rstrip("\n")) for name, text in files]
-    return hashlib.sha256(json.dumps(normalized).encode()).hexdigest()[:16] if files else ""

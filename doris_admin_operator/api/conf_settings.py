@@ -33,6 +33,8 @@ class Layout:
     data_directory: str = ""
     script_keys: tuple[str, ...] = ()
     """The settings that the image's entry script and probes look up for themselves."""
+    also_reads: tuple[str, ...] = ()
+    """Patterns for the other files that it loads from its conf directory."""
 
 
 class File(NamedTuple):
@@ -56,8 +58,10 @@ class Settings:
         self._variables = {**environment, "DORIS_HOME": layout.home}
         in_main = self._parse(main)
         # The start scripts export the main file's upper-case keys, in order.
+        self.exported: list[tuple[str, str]] = []
         for setting in in_main:
-            if setting.key.isupper():
+            if setting.key.isupper() and not setting.key.startswith(_BOM):
+                self.exported.append((setting.key, setting.value))
                 self._variables[setting.key] = self._expanded(setting).strip("\"'")
         # The FE skips a setting with no value, so the main file's stays.
         in_custom = [each for each in self._parse(custom) if not each.key.isupper() and (each.value or not layout.java)]
@@ -66,6 +70,15 @@ class Settings:
             if file:
                 self._in_force |= {key: (file, setting) for key, setting in self._by_key(settings).items()}
         self.values = {key: self._expanded(setting) for key, (_, setting) in self._in_force.items()}
+
+    def as_written(self) -> dict[str, str]:
+        """The values in force, unexpanded. A comment after one is part of it, unless the launcher cuts it off."""
+        cut = {key for key in self._with_comments() if self._is_certain(key)}
+        return {
+            key: setting.value.partition("#")[0].rstrip() if key in cut else setting.value
+            for key, (_, setting) in self._in_force.items()
+            if not key.startswith(_BOM)
+        }
 
     def ports(self) -> dict[str, int]:
         ports = {key: self._port(key) if key in self.values else port for key, port in self.layout.ports.items()}

@@ -65,7 +65,7 @@ def _safe_conf(draft: Draft, each: Roster) -> conf.Conf:
     settings = read_conf(draft.cluster, draft.seen.objects, each.group)
     annotations = (each.live["spec"]["template"]["metadata"].get("annotations") or {}) if each.live else {}
     applied = fingerprint.from_annotations(annotations)
-    is_new = each.live is None or (applied is not None and applied.config != settings.digest)
+    is_new = each.live is None or (applied is not None and not settings.has_digest(applied.config))
     hazards = list(settings.hazards)
     tls = draft.cluster.tls
     if each.role == groups.Role.FE and settings.demands_client_certificate and tls and not tls.client_secret:

@@ -185,7 +185,6 @@ def test_a_users_fe_conf_must_turn_fqdn_mode_on_itself():
 def test_the_digest_follows_content_but_not_line_endings():
     assert read(Role.BE, "a = 1\r\nb = 2\r\n").digest == read(Role.BE, "a = 1\nb = 2").digest
     assert read(Role.BE, "a = 1").digest != read(Role.BE, "a = 2").digest
-    assert len({read(Role.BE, "a = 1"), read(Role.BE, "a = 1\n")}) == 1
 
 
 def test_a_config_map_mounted_elsewhere_is_not_doriss_conf():

@@ -75,7 +75,7 @@ def test_a_digest_never_changes_because_every_user_s_pods_would_restart(body, ro
 
 
 def test_the_digest_of_a_configuration_never_changes_either():
-    assert of(full_cluster(), text="be_port = 9060\n").config == "5e37086a3945e6a6"
+    assert of(full_cluster(), text="be_port = 9060\n").config == "167eb8372a454f4a50b6"
 
 
 @pytest.mark.parametrize(
