@@ -220,10 +220,11 @@ def _read(
     alone = _read(role, mount, linked_directory, files, environment) if custom else None
     settings = Settings(layout, dict(environment), main, custom)
     ports, data_paths = settings.ports(), settings.data_paths()
+    digest = conf_digest.of_settings(settings, files) if mount else ""
     if settings.errors:
         if alone is None:
             raise Invalid(settings.errors)
-        return dataclasses.replace(alone, hazards=tuple(settings.errors))
+        return dataclasses.replace(alone, digest=digest, hazards=tuple(settings.errors))
     # The entry scripts turn FQDN mode on in the image's own file, but not in one that comes from a ConfigMap.
     fqdn_mode = settings.values.get(FQDN_MODE, str(main is None)).lower() == "true"
     warnings = list(settings.warnings(main_is_rewritten=linked_directory is not None))
@@ -236,7 +237,7 @@ def _read(
         restated[FQDN_MODE] = str(fqdn_mode).lower()
     conf = Conf(
         role,
-        conf_digest.of_settings(settings, files) if mount else "",
+        digest,
         ports,
         data_paths,
         fqdn_mode,
