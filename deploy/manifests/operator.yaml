@@ -124,6 +124,7 @@ rules:
   resources:
   - events
   verbs:
+  - list
   - create
   - patch
 - apiGroups:

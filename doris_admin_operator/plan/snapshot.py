@@ -153,3 +153,5 @@ class Snapshot:
     timings: Timings = field(default_factory=Timings)
     cluster_domain: str = "cluster.local"
     memo: Memo = field(default_factory=Memo, compare=False, repr=False)
+    pod_refusals: Mapping[str, str] = field(default_factory=dict)
+    """By StatefulSet that has lacked a pod for a while, why Kubernetes does not create it."""

@@ -87,7 +87,10 @@ class Term:
     def _report(self, key: ClusterKey, error: Exception) -> None:
         if self._over:
             return
-        metrics.count_failed_reconcile(key)
+        status = None
+        with contextlib.suppress(KubeError):
+            status = (self._cache.get(key.kind, key.namespace, key.name) or {}).get("status")
+        metrics.count_failed_reconcile(key, status)
         if isinstance(error, KubeError):
             log.warning("The reconcile failed and will be tried again: %s", error)
         else:

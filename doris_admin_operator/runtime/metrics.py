@@ -120,9 +120,13 @@ def count_reconcile(key: ClusterKey, status: Object, *, backup_schedules: Sequen
         tally.backup_schedules, tally.hibernated = backup_schedules, hibernated
 
 
-def count_failed_reconcile(key: ClusterKey) -> None:
+def count_failed_reconcile(key: ClusterKey, status: Object | None = None) -> None:
+    """`status` is the resource's own, which says so once reconciles keep failing."""
     with _occasional.lock:
-        _occasional.clusters[key].reconciles["error"] += 1
+        tally = _occasional.clusters[key]
+        tally.reconciles["error"] += 1
+        if status and tally.status:
+            tally.status = status
 
 
 def forget_cluster(key: ClusterKey) -> None:

@@ -37,6 +37,9 @@ class Reader(Protocol):
 class Kube(Reader, Protocol):
     """The API server itself. A `uid` or `resourceVersion` in a body or a patch is a precondition."""
 
+    def events_about(self, namespace: str, uid: str) -> list[Object]:
+        """The Events of one object."""
+
     def create(self, body: Object) -> Object: ...
 
     def apply(self, body: Object) -> Object:

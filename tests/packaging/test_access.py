@@ -27,7 +27,7 @@ WHERE_IT_WATCHES = {
     **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"patch", "delete"}),
     **dict.fromkeys(("/services", "/configmaps", "/secrets", "apps/statefulsets"), MANAGE),
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
-    "/events": {"create", "patch"},
+    "/events": {"list", "create", "patch"},
 }
 LEASE = {"coordination.k8s.io/leases": {"create"}, f"coordination.k8s.io/leases:{helm.NAME}": {"get", "patch"}}
 

@@ -63,6 +63,9 @@ class Kubernetes(View):
 
     # The operator's port
 
+    def events_about(self, namespace, uid):
+        return [event for event in self.all("Event").values() if event["involvedObject"]["uid"] == uid]
+
     def create(self, body):
         if body["metadata"]["name"] in self.all(body["kind"]):
             raise KubeError(409, "already exists")

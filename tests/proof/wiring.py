@@ -51,6 +51,7 @@ class TappedKube:
     def __init__(self, rig):
         self._rig = rig
         self.get, self.select = rig.kube.get, rig.kube.select
+        self.events_about = rig.kube.events_about
 
     def create(self, body):
         return self._write("create", body["kind"], body["metadata"]["name"], body)

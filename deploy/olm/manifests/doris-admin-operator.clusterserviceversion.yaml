@@ -411,6 +411,7 @@ spec:
           resources:
           - events
           verbs:
+          - list
           - create
           - patch
         - apiGroups:

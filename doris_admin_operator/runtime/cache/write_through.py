@@ -34,6 +34,10 @@ class WriteThrough:
         with self.turns.call():
             return list(map(self._caches.stores[kind].shared, self._api.selected(kind, namespace, selector)))
 
+    def events_about(self, namespace: str, uid: str) -> list[Object]:
+        with self.turns.call():
+            return self._api.events_about(namespace, uid)
+
     def create(self, body: Object) -> Object:
         return self._write("create", *_address(body), lambda: self._api.create(body))
 

@@ -52,9 +52,15 @@ class Client:
         for items, _ in self.pages(kind, namespace, ",".join(terms)):
             yield from items
 
-    def pages(self, kind: Kind, namespace: str, labels: str = "") -> Iterator[tuple[list[Object], int]]:
+    def events_about(self, namespace: str, uid: str) -> list[Object]:
+        pages = self.pages(kinds.EVENT, namespace, fields=f"involvedObject.uid={uid}")
+        return [event for items, _ in pages for event in items]
+
+    def pages(
+        self, kind: Kind, namespace: str, labels: str = "", fields: str = ""
+    ) -> Iterator[tuple[list[Object], int]]:
         """One consistent list, a page at a time, each with the list's resourceVersion."""
-        query = {"limit": str(PAGE_SIZE), "labelSelector": labels}
+        query = {"limit": str(PAGE_SIZE), "labelSelector": labels} | ({"fieldSelector": fields} if fields else {})
         while True:
             page = self.session.call("GET", path(kind, namespace), query)
             items = page.get("items") or []
