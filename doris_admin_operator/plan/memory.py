@@ -148,6 +148,8 @@ class Memory(_Record):
     cluster_id: str | None = None
     adoption: Adoption | None = None
     root_has_password: bool = False
+    host_names: bool | None = None
+    """Whether Doris knows its FEs by host name, or will once it is founded. None while that cannot be told."""
     creating_user: bool = False
     """The user may exist, and still lack its grant."""
     hibernating: bool = False

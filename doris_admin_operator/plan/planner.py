@@ -15,11 +15,13 @@ from doris_admin_operator.plan import (
     brokers,
     budgets,
     compute,
+    conf_copies,
     drain,
     drain_progress,
     frontends,
     hibernation,
     holds,
+    host_names,
     identity,
     inputs,
     internal_schema,
@@ -36,6 +38,7 @@ from doris_admin_operator.plan import (
     settling,
     sizing,
     snapshot,
+    staleness,
     status,
     steps,
     traffic,
@@ -95,6 +98,9 @@ def plan(seen: snapshot.Snapshot) -> Plan:
         return Plan((), None, {}, (), frozenset(draft.needs), 0)
     sizing.remember(draft)
     traffic.converge(draft)
+    host_names.mark_claims(draft)
+    staleness.renew_config_marks(draft)
+    conf_copies.converge(draft)
     workloads.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
@@ -131,5 +137,6 @@ def _change_members(draft: Draft) -> None:
 
 def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
     overrides.report(draft)
+    staleness.report_older_config(draft)
     report = status.report(draft)
     return Plan(draft.steps, changed, report, draft.holds, frozenset(draft.needs), draft.recheck_after)

@@ -79,8 +79,8 @@ def _is_missing(draft: Draft, node: Node) -> bool:
 
 def _add(draft: Draft, each: Roster, nodes: list[Node], location: str | None) -> None:
     assert each.conf is not None
-    port = each.conf.port("broker_ipc_port" if each.role == Role.BROKER else "heartbeat_service_port")
-    addresses = [members.address(_host(draft, node), port) for node in nodes]
+    key = "broker_ipc_port" if each.role == Role.BROKER else "heartbeat_service_port"
+    addresses = [members.address(_host(draft, node), (node.conf or each.conf).port(key)) for node in nodes]
     if each.role == Role.BROKER:
         sibling = next((node for node in each if node.member), nodes[0])
         statement = statements.add_brokers(brokers.name(sibling), addresses)

@@ -33,9 +33,16 @@ class Node:
     member: Member | None = None
     namesake: Member | None = None
     """A member that is not ours by its whole host name, and yet starts with this pod's name."""
+    copied_conf: config.Conf | None = None
+    """The configuration in its pod's copy of the .conf files."""
 
     def __post_init__(self) -> None:
         self.role, self.lane = self.roster.group.role, self.roster.group.key
+
+    @property
+    def conf(self) -> config.Conf | None:
+        """The configuration that its pod has. Without a copy, that is what the ConfigMap says now."""
+        return self.copied_conf or self.roster.conf
 
     @property
     def frontend(self) -> members.Frontend | None:
@@ -88,11 +95,13 @@ class Node:
     def data_claims(self) -> list[pods.Claim] | None:
         """The claims that hold its data. None if some of its data is on no claim."""
         roster = self.roster
-        if self.pod is None or roster.conf is None:
+        if self.pod is None or self.conf is None:
             return self.claims or None
         spec = self.pod.body["spec"]
-        mounted = roster.memo.call(self.name, volumes.data_volumes, spec, roster.group.container, roster.conf)
-        # A path with no mount was added to the config after this pod started, and holds nothing yet.
+        mounted = roster.memo.call(self.name, volumes.data_volumes, spec, roster.group.container, self.conf)
+        if self.copied_conf and not all(mounted):
+            return None
+        # Without a copy, a path with no mount was added to the config after this pod started, and holds nothing yet.
         names = [volume.get("persistentVolumeClaim", {}).get("claimName") for volume in mounted if volume]
         return [claim for claim in self.claims if claim.name in names] if names and all(names) else None
 
@@ -108,10 +117,10 @@ class Node:
         data = self.data_claims
         if data is None or any(lost):
             return True
-        live = self.roster.live
-        if live is None or self.roster.conf is None:
+        live, conf = self.roster.live, self.roster.next_conf
+        if live is None or conf is None:
             return False
-        ahead = self.roster.templates_at(live, self.roster.conf.data_paths).values()
+        ahead = self.roster.templates_at(live, conf.data_paths).values()
         return any(claim.name.removesuffix(f"-{self.name}") not in ahead for claim in data)
 
     @property
@@ -141,6 +150,8 @@ class Roster:
     size: int
     """The replicas that this plan gives the StatefulSet. Only a stage that knows it to be safe moves it."""
     conf: config.Conf | None = None
+    copied_conf: config.Conf | None = None
+    """The configuration in the copy that the live template names."""
     fingerprint: Fingerprint | None = None
     """None when the group cannot be rendered: it was removed or frozen, or something that it needs is missing."""
     drain: status.DrainStatus | None = None
@@ -157,6 +168,11 @@ class Roster:
     @property
     def role(self) -> groups.Role:
         return self.group.role
+
+    @property
+    def next_conf(self) -> config.Conf | None:
+        """The configuration that a new pod gets once this plan is carried out."""
+        return self.conf if self.fingerprint else self.copied_conf or self.conf
 
     @property
     def live_replicas(self) -> int:

@@ -133,6 +133,7 @@ class Objects:
     budgets: Sequence[kinds.Object] = ()
     scalers: Sequence[kinds.Object] = ()
     autoscalers: Sequence[kinds.Object] = ()
+    conf_copies: Sequence[kinds.Object] = ()
     referenced: Mapping[tuple[kinds.Kind, str, str], kinds.Object] = field(default_factory=dict)
     """The ConfigMaps and Secrets that the spec names and that exist, by kind, namespace and name."""
     memory: kinds.Object | None = None

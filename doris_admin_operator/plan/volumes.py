@@ -85,7 +85,7 @@ def would_wake_empty(draft: Draft, each: Roster, wanted: kinds.Object) -> bool:
 def _has_same_config(each: Roster) -> bool:
     template = each.live["spec"]["template"] if each.live else {"metadata": {}}
     applied = fingerprint.from_annotations(template["metadata"].get("annotations"))
-    return applied is not None and each.conf is not None and applied.config == each.conf.digest
+    return applied is not None and each.conf is not None and each.conf.has_digest(applied.config)
 
 
 def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -> bool:

@@ -2,6 +2,7 @@
 
 from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.plan import inputs, login, memory, snapshot
+from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime import observe_backups
 from doris_admin_operator.runtime.ports import NotGranted, Reader
 
@@ -36,6 +37,7 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         budgets=owned(kinds.DISRUPTION_BUDGET),
         scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
         autoscalers=owned(kinds.AUTOSCALER),
+        conf_copies=rest.select(kinds.CONFIG_MAP, namespace, conf_copy.selector(key)),
         referenced={where: body for where in wanted if (body := referenced(*where))},
         memory=reader.get(kinds.CONFIG_MAP, namespace, key.companion(memory.PURPOSE)),
         credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),

@@ -284,7 +284,7 @@ class Kubernetes(View):
             body["data"] = body.get("data", {}) | {key: base64.b64encode(text[key].encode()).decode() for key in text}
         self.objects.setdefault(body["kind"], {})[body["metadata"]["name"]] = body
         is_bookkeeping = body["kind"] in ("ConfigMap", "Secret") and body["metadata"].get("ownerReferences")
-        if wakes and body["kind"] not in _UNWATCHED and not is_bookkeeping:
+        if wakes and body["kind"] not in _UNWATCHED and (not is_bookkeeping or body.get("immutable")):
             self._announce(body)
         return body
 

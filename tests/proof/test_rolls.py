@@ -338,7 +338,7 @@ def test_the_fes_follow_the_meta_service_to_a_new_port():
 
 
 def test_an_fe_that_doris_knows_by_its_ip_is_not_restarted():
-    config, fields = clusters.with_conf("fe", "fe.conf", "query_port = 9031\n")
+    config, fields = clusters.with_conf("fe", "fe.conf", "enable_fqdn_mode = false\nquery_port = 9031\n")
     cluster = clusters.integrated(config, fe=fields)
     clusters.restart(cluster, "fe")
     assert "enable_fqdn_mode" in cluster.held("port_is_kept")["message"]

@@ -15,6 +15,7 @@ _LISTS = {
     kinds.DISRUPTION_BUDGET: "budgets",
     kinds.SCALER: "scalers",
     kinds.AUTOSCALER: "autoscalers",
+    kinds.CONFIG_MAP: "conf_copies",
 }
 _KEPT_BY_APPLY = ("uid", "creationTimestamp", "managedFields")
 

@@ -13,7 +13,6 @@ from doris_admin_operator.plan import earlier, holds, planner, snapshot, steps, 
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import cluster, forecast, tablets
 from doris_admin_operator.plan.projection.forecast import Verdict
-from doris_admin_operator.render import fingerprint
 
 _PLANS, _PLANS_PER_POD = 200, 12
 _WAITS_IN_A_ROW = 10
@@ -117,20 +116,9 @@ def _forecast(
         moves=imagined.doris.moves,
         disks=tablets.disk_changes(before, after) if knows_data else (),
         holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
-        warnings=[*warnings, *_unapplied_config(imagined)],
+        warnings=warnings,
         assumptions=[*_assumptions(seen, draft, imagined, actions), *_about_dropped_tables(last)],
     )
-
-
-def _unapplied_config(imagined: cluster.Cluster) -> Iterator[str]:
-    for each in planner.begin(imagined.snapshot()).rosters:
-        running = [(node.name, fingerprint.from_annotations(node.pod.annotations)) for node in each if node.pod]
-        stale = [name for name, own in running if own and each.fingerprint and own.config != each.fingerprint.config]
-        if stale and not imagined.snapshot().cluster.restart_on_config_change:
-            yield (
-                f"The config of {each.group.field} has changed, and {wording.listing(stale)} will not read it until "
-                "a restart. Ask for one, or set enableRestartWhenConfigChange: true."
-            )
 
 
 def _assumptions(

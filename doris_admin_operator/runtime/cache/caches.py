@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.api.kinds import ClusterKey, Kind, Object
+from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.cache import feed, on_demand, store
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.namespaces import Namespaces
@@ -19,6 +20,7 @@ _MARKS: dict[Kind, tuple[str, ...]] = {
     **dict.fromkeys(OUR_KINDS, ()),
     **dict.fromkeys((kinds.POD, kinds.CLAIM, kinds.STATEFUL_SET, kinds.SERVICE), _MEMBER_MARKS),
     **dict.fromkeys((kinds.DISRUPTION_BUDGET, kinds.AUTOSCALER), (names.CLUSTER_LABEL,)),
+    kinds.CONFIG_MAP: (conf_copy.LABEL,),
 }
 _INTENT = ("uid", "generation", "labels", "annotations", "deletionTimestamp")
 
@@ -87,7 +89,7 @@ class Caches:
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
         self._require_trust(kind, namespace)
-        if kind in self.stores:
+        if kind in self.stores and kind not in self.on_demand:
             return self.stores[kind].get(namespace, name)
         if kind in self.on_demand and (asker := _asker.get()):
             return self.on_demand[kind].get(namespace, name, asker)
