@@ -1573,6 +1573,16 @@ spec:
                     message:
                       description: What is the case, and what to do about it.
                       type: string
+              wait:
+                description: Present while the cluster should become Ready by itself.
+                type: object
+                properties:
+                  since:
+                    description: When a change last came a step further.
+                    type: string
+                  stage:
+                    description: A digest of how far it had come then.
+                    type: string
               doris:
                 description: What Doris says of itself.
                 type: object

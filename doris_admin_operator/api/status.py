@@ -140,6 +140,13 @@ class DorisStatus(Model):
     foreign_members: list[str] | None = Field(None, description="The first few of them. They are left alone.")
 
 
+class Wait(Model):
+    """How long a cluster that is not Ready has stood still."""
+
+    since: str = Field(description="When a change last came a step further.")
+    stage: str = Field(description="A digest of how far it had come then.")
+
+
 class ClusterStatus(Model):
     """What both kinds report."""
 
@@ -147,6 +154,7 @@ class ClusterStatus(Model):
     conditions: list[Condition] | None = Field(None, description="Ready, and the aspects that explain it.")
     holds: list[HoldStatus] | None = Field(None, description="The steps that a guard forbids for now.")
     warnings: list[Notice] | None = Field(None, description="Things to know that stop nothing.")
+    wait: Wait | None = Field(None, description="Present while the cluster should become Ready by itself.")
     doris: DorisStatus | None = Field(None, description="What Doris says of itself.")
     last_successful_backup: str | None = Field(None, description="When the latest successful DorisBackup finished.")
 

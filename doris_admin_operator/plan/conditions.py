@@ -2,9 +2,22 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import kinds, names, status
+from doris_admin_operator.api import groups, kinds, names, status
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import clock, earlier, group_state, holds, login, quorum, settling, snapshot, steps
+from doris_admin_operator.plan import (
+    clock,
+    earlier,
+    group_state,
+    holds,
+    login,
+    missing_pods,
+    patience,
+    quorum,
+    settling,
+    snapshot,
+    steps,
+    writes,
+)
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.group_state import GroupState, Phase
 from doris_admin_operator.plan.memo import Memo
@@ -57,14 +70,29 @@ def for_halted(remark: Remark) -> dict[str, Verdict]:
     }
 
 
-def for_unusable(remark: Remark) -> dict[str, Verdict]:
-    return for_halted(remark) | {"Valid": (False, remark)}
+def for_unplanned(resource: kinds.Object, remark: Remark, *, is_invalid: bool) -> dict[str, Verdict]:
+    """The conditions of a cluster that has no plan. What only a plan finds out is unknown."""
+    not_read: Verdict = (None, Remark("NotRead", ""))
+    earlier_aspects = (each["type"] for each in earlier.status(resource).get("conditions") or ())
+    return (
+        dict.fromkeys(earlier_aspects, not_read)
+        | for_halted(remark)
+        | {
+            "Valid": (False, remark) if is_invalid else not_read,
+            "Paused": _paused(groups.is_paused(resource["metadata"].get("annotations") or {})),
+        }
+    )
 
 
-def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
+def _paused(is_paused: bool) -> Verdict:
+    paused = Remark("Paused", f"Nothing is changed until the annotation {names.PAUSED} is removed.")
+    return is_paused, paused if is_paused else Remark("NotPaused", "")
+
+
+def assess(draft: Draft, states: Sequence[GroupState]) -> tuple[dict[str, Verdict], status.Wait | None]:
+    """The conditions, and the wait of a cluster that should become Ready by itself."""
     asleep = draft.cluster.hibernate and draft.memory.hibernating and not any(node.pod for node in draft.nodes())
     hibernated = Remark("Hibernated", "No pod runs. Set spec.hibernate to false to wake the cluster.")
-    paused = Remark("Paused", f"Nothing is changed until the annotation {names.PAUSED} is removed.")
     rival = Remark("AnotherOperator", f"{draft.rival} still writes this cluster. Nothing is changed until it stops.")
     has_quorum = _quorum(draft)
     problem = _joined(draft.problems)
@@ -73,10 +101,16 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
     tablets = _tablets(draft)
     unreadable = tablets[1] if _has_unreadable_data(draft) else None
     unready = stalled or (hibernated if asleep else None) or progress or _shortfall(draft, states) or unreadable
+    unready = unready or writes.why_they_fail(draft)
+    wait = None
+    if unready and not (stalled or asleep or draft.cluster.paused):
+        wait = patience.wait(draft)
+        stalled = patience.has_run_out(draft, wait, unready)
+        unready = stalled or unready
     fine = Remark("Ready", "Doris confirms every member." + (f" {tablets[1].message}" if tablets[0] is False else ""))
     progressing: Verdict = (progress is not None, progress or Remark("AtRest", ""))
     open_root = next((warning for warning in draft.warnings if warning.reason == login.ROOT_IS_OPEN), None)
-    return {
+    verdicts: dict[str, Verdict] = {
         "Ready": (unready is None, unready or fine),
         "Progressing": progressing,
         # Flux and other readers of kstatus know only this name.
@@ -91,9 +125,10 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> dict[str, Verdict]:
             open_root or Remark("RootHasPassword" if draft.memory.root_has_password else "NotRead", ""),
         ),
         "Hibernated": (asleep, hibernated if asleep else Remark("Awake", "")),
-        "Paused": (draft.cluster.paused, paused if draft.cluster.paused else Remark("NotPaused", "")),
+        "Paused": _paused(draft.cluster.paused),
         "Contested": (draft.rival is not None, rival if draft.rival else Remark("SoleOperator", "")),
     }
+    return verdicts, wait
 
 
 def _joined(remarks: Sequence[Remark]) -> Remark | None:
@@ -109,25 +144,13 @@ def _needs_a_person(draft: Draft, has_quorum: Verdict) -> Remark | None:
     creating = any(step.reason == steps.Reason.CREATE_USER for step in draft.steps)
     if draft.unknown and draft.unknown.reason == snapshot.Cause.LOGIN_REFUSED and not creating:
         return draft.unknown
-    held = [_of_hold(hold) for hold in draft.holds if not hold.waiting]
+    held = [hold for hold in draft.holds if not hold.waiting]
     lost = [has_quorum[1]] if has_quorum[1].reason == QUORUM_LOST else []
-    # A claim's refused write has a hold, which says more than the failure.
-    explained = {hold.member for hold in draft.holds if hold.guard == holds.Guard.VOLUME_CAN_GROW}
+    # A hold says more than a failure of the same object's write.
+    explained = {hold.member for hold in held}
     troubles = [remark for remark in draft.troubles if remark.group not in explained]
-    return _joined([*lost, *troubles, *held[:1]]) or _failing_for_long(draft)
-
-
-def _failing_for_long(draft: Draft) -> Remark | None:
-    """A member that keeps failing with no step of ours behind it."""
-    for node in draft.nodes():
-        pod = node.pod
-        is_down = pod is not None and node.wanted and pod.has_run and not (pod.ready or pod.terminating)
-        crashes = pod is not None and (pod.failure is not None or pod.restarts > 1)
-        if pod and is_down and crashes and draft.has_passed(pod.readiness_changed + draft.timings.startup):
-            # While Doris is down, its volume may be the last with the metadata or a tablet.
-            replace = f", or replace it with the annotation {names.REPLACE}={node.name}" if draft.doris else ""
-            return Remark("MemberFailing", f"{node.name} keeps failing. Find the cause in its log{replace}.")
-    return None
+    found = [*missing_pods.refused(draft), *lost, *troubles, *map(_of_hold, held[:1])]
+    return _joined(found) or missing_pods.failing_for_long(draft)
 
 
 def _progress(draft: Draft, states: Sequence[GroupState]) -> Remark | None:
@@ -207,9 +230,11 @@ def _tablets(draft: Draft) -> Verdict:
     if tablets is None:
         return None, Remark("NotRead", "")
     if tablets.unrecoverable:
-        return False, Remark(
-            "Unrecoverable", f"{tablets.unrecoverable} of {tablets.total} tablets have no good replica."
+        message = (
+            f"{tablets.unrecoverable} of {tablets.total} tablets have no good replica. Bring back their backends, or "
+            "restore or drop their tables."
         )
+        return False, Remark("Unrecoverable", message)
     if short := settling.degraded(tablets):
         return False, Remark("ReplicasMissing", f"{short} of {tablets.total} tablets lack a good replica.")
     return True, Remark("Healthy", "")

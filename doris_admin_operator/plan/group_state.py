@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import earlier, settling, staleness, volumes
+from doris_admin_operator.plan import earlier, missing_pods, settling, staleness, volumes
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 
@@ -49,6 +49,8 @@ def _phase(draft: Draft, each: Roster) -> tuple[Phase, str, str]:
     said += [(hold.guard.value, hold.message) for hold in draft.holds if hold.group == key]
     if draft.cluster.hibernate and each.stopped:
         return Phase.HIBERNATED, "Hibernated", "Set spec.hibernate to false to wake it."
+    if refusal := next((remark for remark in missing_pods.refused(draft) if remark.group == key), None):
+        return Phase.MEMBER_FAILED, refusal.reason, refusal.message
     if failing := next((node for node in running if _is_failing(draft, node)), None):
         return Phase.MEMBER_FAILED, (failing.pod and failing.pod.failure) or "MemberDead", f"{failing.state}."
     if unplaced := next((node for node in running if node.pod and node.pod.unschedulable), None):

@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, last_copy, memory, staleness, steps, wording
+from doris_admin_operator.plan import actions, last_copy, memory, missing_pods, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
@@ -67,10 +67,8 @@ def restart_limit(draft: Draft, node: Node) -> Hold | None:
     restarts = draft.memory.revivals[node.name].restarts
     if restarts < draft.cluster.recovery.max_restarts:
         return None
-    message = (
-        f"{node.state}, after {wording.count(restarts, 'restart')}. Find the cause in its log, or replace it with the "
-        f"annotation {names.REPLACE}={node.name}."
-    )
+    advice = f"Find the cause in its log{missing_pods.or_replace(draft, node)}."
+    message = f"{node.state}, after {wording.count(restarts, 'restart')}. {advice}"
     return Hold(Guard.RESTART_LIMIT, node.name, message)
 
 

@@ -39,11 +39,11 @@ def report(draft: Draft) -> kinds.Object:
     states = [group_state.assess(draft, each) for each in shown]
     names_shown = max(_NAMES_IN_ALL // max(len(states), 4), 1)
     holds = sorted(draft.holds, key=lambda hold: hold.waiting)[:_LISTED]
+    verdicts, wait = conditions.assess(draft, states)
     common: dict[str, Any] = {
         "observed_generation": draft.cluster.generation,
-        "conditions": conditions.build(
-            draft.seen.resource, draft.now, conditions.assess(draft, states), draft.seen.memo
-        ),
+        "conditions": conditions.build(draft.seen.resource, draft.now, verdicts, draft.seen.memo),
+        "wait": wait,
         "holds": [
             status.HoldStatus(
                 guard=hold.guard,
@@ -76,15 +76,6 @@ def _cut_to_size(report: kinds.Object) -> kinds.Object:
             for field in fields:
                 part.pop(field, None)
     return report
-
-
-def for_unusable(resource: kinds.Object, now: float, reason: str, message: str) -> kinds.Object:
-    """The status of a resource that cannot be planned. What was last seen of it stays."""
-    built = conditions.build(resource, now, conditions.for_unusable(Remark(reason, message)))
-    return {key: value for key, value in earlier.status(resource).items() if key not in ("holds", "doris")} | {
-        "observedGeneration": resource["metadata"].get("generation"),
-        "conditions": [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in built],
-    }
 
 
 def for_halted(resource: kinds.Object, report: kinds.Object, now: float, reason: str, message: str) -> kinds.Object:

@@ -2,8 +2,11 @@
 
 A plan is first made from the caches. If it would change the memory or take a risky step, it is made again from objects
 read afresh, and only that one is carried out. A cluster at rest costs no call to Kubernetes.
+
+Whatever keeps a plan from being made or carried out, status says so and the disruption budgets close.
 """
 
+import contextlib
 import dataclasses
 import http
 import time
@@ -12,9 +15,20 @@ from dataclasses import dataclass, field
 
 from doris_admin_operator.api import groups, kinds, reading
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings
+from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings, unplanned
+from doris_admin_operator.plan.draft import Remark
 from doris_admin_operator.plan.memo import Memo
-from doris_admin_operator.runtime import act, act_backups, audit, events, observe, observe_doris, tracing
+from doris_admin_operator.runtime import (
+    act,
+    act_backups,
+    act_unplanned,
+    audit,
+    events,
+    observe,
+    observe_doris,
+    observe_refusals,
+    tracing,
+)
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 
 _AFTER_ACTING = 0.05
@@ -28,6 +42,14 @@ class Result:
     """None when the cluster is gone."""
 
 
+class _MemoryNotWritten(KubeError):
+    """Status has been told already."""
+
+
+class _StatusNotWritten(KubeError):
+    """Kubernetes refuses the status of a plan that was carried out."""
+
+
 @dataclass(slots=True)
 class _Recollection:
     """What is kept of a cluster between passes. All of it is safe to lose."""
@@ -37,6 +59,9 @@ class _Recollection:
     polled: observe_doris.Polled = field(default_factory=observe_doris.Polled)
     outcomes: dict[str, snapshot.Outcome] = field(default_factory=dict)
     memo: Memo = field(default_factory=Memo)
+    refusals: observe_refusals.Refusals = field(default_factory=observe_refusals.Refusals)
+    failing_since: float | None = None
+    """Since when no pass has got as far as its status."""
 
     def cluster(self, resource: kinds.Object) -> groups.Cluster:
         meta = resource["metadata"]
@@ -90,12 +115,50 @@ class Reconciler:
         try:
             return self._pass(resource, known)
         except reading.Invalid as invalid:
-            report = status.for_unusable(resource, self._clock(), "InvalidSpec", str(invalid))
+            why = Remark("InvalidSpec", str(invalid))
         except memory.UnreadableMemory as error:
-            report = status.for_unusable(resource, self._clock(), "UnreadableMemory", str(error))
-        self._publish(resource, report)
+            why = Remark("UnreadableMemory", str(error))
+        except _MemoryNotWritten:
+            raise
+        except Exception as error:
+            with contextlib.suppress(KubeError):
+                self._report_failure(key, resource, known, error)
+            raise
+        act_unplanned.close_budgets(self._kube, self._cache, key)
+        report = self._publish_unplanned(key, resource, why, is_invalid=True)
+        known.failing_since = None
         act_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=True)
         return Result(self._timings.rest_poll, report)
+
+    def _report_failure(
+        self, key: kinds.ClusterKey, resource: kinds.Object, known: _Recollection, error: Exception
+    ) -> None:
+        if not self._has_lasted(known, error):
+            return
+        if not isinstance(error, _StatusNotWritten):
+            act_unplanned.close_budgets(self._kube, self._cache, key)
+        # Any other error's text may quote a Secret.
+        cause = str(error) if isinstance(error, KubeError) else f"{type(error).__name__}. Its log has the details"
+        why = Remark("ReconcileFailed", f"The operator keeps failing on this cluster: {cause.rstrip('.')}.")
+        try:
+            self._publish_unplanned(key, resource, why, is_invalid=False)
+        except KubeError as refusal:
+            self._events.post(resource, "StatusNotWritten", f"Status is out of date: {refusal}", warning=True)
+
+    def _has_lasted(self, known: _Recollection, error: Exception) -> bool:
+        """Note a failed pass. Returns whether passes have failed for longer than status may be old."""
+        known.failing_since = known.failing_since or self._clock()
+        # An API server that has been away must not get a write for every cluster as it comes back.
+        allowed = self._timings.health_poll if _is_unanswered(error) else self._timings.rest_poll
+        return self._clock() >= known.failing_since + allowed
+
+    def _publish_unplanned(
+        self, key: kinds.ClusterKey, resource: kinds.Object, why: Remark, *, is_invalid: bool
+    ) -> kinds.Object:
+        pods = act_unplanned.pods(self._kube, self._cache, key)
+        report = unplanned.report(resource, pods, self._clock(), why, is_invalid=is_invalid)
+        self._publish(resource, report)
+        return report
 
     def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
         cluster = known.cluster(resource)
@@ -117,6 +180,7 @@ class Reconciler:
                 self._timings,
                 self._cluster_domain,
                 known.memo,
+                pod_refusals=known.refusals.observe(self._kube, resource, objects, now, self._timings),
             )
             with tracing.span("plan"):
                 seen, plan = settle(seen, visit)
@@ -126,13 +190,16 @@ class Reconciler:
                         return Result(_AFTER_ACTING, plan.status)
                     seen, plan = settle(fresh, visit)
             try:
-                if plan.memory and not self._remember(seen, plan.memory):
-                    return Result(_AFTER_ACTING, plan.status)
+                if plan.memory:
+                    self._remember(seen, plan.memory)
             except KubeError as error:
-                self._report_unwritten_memory(seen, plan.status, error)
-                raise
+                return self._without_memory(seen, known, plan.status, error)
             self._actor.run(seen, plan.steps, visit, known.outcomes)
-        self._publish(seen.resource, plan.status)
+        try:
+            self._publish(seen.resource, plan.status)
+        except KubeError as error:
+            raise _StatusNotWritten(error.status, str(error)) from error
+        known.failing_since = None
         for hold in plan.holds[:3]:
             if not hold.waiting and not _was_held(seen.resource, hold.override):
                 self._events.post(seen.resource, "Held", hold.message, warning=True)
@@ -158,31 +225,32 @@ class Reconciler:
         remembered = memory.load(objects.memory)
         return dataclasses.replace(seen, resource=resource, cluster=cluster, objects=objects, memory=remembered)
 
-    def _remember(self, seen: snapshot.Snapshot, remembered: memory.Memory) -> bool:
-        """Returns False when somebody else has written it since it was read."""
+    def _remember(self, seen: snapshot.Snapshot, remembered: memory.Memory) -> None:
         body, stored = memory.config_map(seen.cluster, remembered), seen.objects.memory
-        try:
-            if stored is None:
-                self._kube.create(body)
-            else:
-                meta = body["metadata"] | {"resourceVersion": stored["metadata"]["resourceVersion"]}
-                self._kube.patch(
-                    kinds.CONFIG_MAP, meta["namespace"], meta["name"], {"metadata": meta, "data": body["data"]}
-                )
-        except KubeError as error:
-            if not error.out_of_date:
-                raise
-            return False
-        return True
+        if stored is None:
+            self._kube.create(body)
+        else:
+            meta = body["metadata"] | {"resourceVersion": stored["metadata"]["resourceVersion"]}
+            self._kube.patch(
+                kinds.CONFIG_MAP, meta["namespace"], meta["name"], {"metadata": meta, "data": body["data"]}
+            )
 
-    def _report_unwritten_memory(self, seen: snapshot.Snapshot, report: kinds.Object, error: KubeError) -> None:
-        """A server error counts as a refusal, since that is how an admission webhook that is down answers."""
-        if error.status not in (0, http.HTTPStatus.TOO_MANY_REQUESTS):
+    def _without_memory(
+        self, seen: snapshot.Snapshot, known: _Recollection, report: kinds.Object, error: KubeError
+    ) -> Result:
+        """End a pass whose memory was not stored. A conflict or a lost call is told of only if it lasts.
+
+        A server error counts as a refusal, since that is how an admission webhook that is down answers.
+        """
+        if self._has_lasted(known, error) or not (error.out_of_date or _is_unanswered(error)):
+            act_unplanned.close_budgets(self._kube, self._cache, seen.cluster.key)
             name = seen.cluster.key.companion(memory.PURPOSE)
             message = f"Nothing is changed, because Kubernetes refuses to store the ConfigMap {name}: {error}"
-            self._publish(
-                seen.resource, status.for_halted(seen.resource, report, seen.now, "MemoryNotWritten", message)
-            )
+            report = status.for_halted(seen.resource, report, seen.now, "MemoryNotWritten", message)
+            self._publish(seen.resource, report)
+        elif error.out_of_date:
+            return Result(_AFTER_ACTING, report)
+        raise _MemoryNotWritten(error.status, str(error)) from error
 
     def _publish(self, resource: kinds.Object, report: kinds.Object) -> None:
         if report == resource.get("status"):
@@ -195,6 +263,10 @@ class Reconciler:
             is_news = (before.get("status"), before.get("reason")) != (value, condition["reason"])
             if is_news and _ANNOUNCED.get(aspect) == value:
                 self._events.post(resource, condition["reason"], condition["message"], warning=aspect != "Ready")
+
+
+def _is_unanswered(error: Exception) -> bool:
+    return isinstance(error, KubeError) and error.status in (0, http.HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def _was_held(resource: kinds.Object, override: str) -> bool:
