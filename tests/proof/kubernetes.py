@@ -5,6 +5,7 @@ beyond our own last apply; the end-to-end tests cover it on the real API server.
 """
 
 import base64
+import collections
 import time
 
 from doris_admin_operator.api import kinds, quantity
@@ -51,6 +52,10 @@ class Kubernetes(View):
         self.version = 0
         self.wakeups = 0
         """Counts the changes that would wake the operator."""
+        self.wakeups_of = collections.Counter()
+        """Those that concern one resource alone, by its name."""
+        self.pod_ips = set()
+        """Every address that a pod has had."""
         self._applied, self._changes, self._controlled_at = {}, [], None
         for body in fleet.objects():
             self.create(body)
@@ -114,6 +119,10 @@ class Kubernetes(View):
         else:
             self._remove(live, orphan=cascade == "Orphan")
 
+    def replace(self, body):
+        """As `kubectl replace` does. The operator never calls it."""
+        return self._update(self._live(body["kind"], body["metadata"]["name"]), body)
+
     # The nodes' port
 
     def changes(self):
@@ -125,6 +134,7 @@ class Kubernetes(View):
 
     def set_pod_status(self, pod, status):
         if live := self._same(pod):
+            self.pod_ips.add(status.get("podIP"))
             self._store(live | {"status": status})
 
     def delete_pod(self, pod, *, at_once):
@@ -149,19 +159,28 @@ class Kubernetes(View):
     def evict(self, name):
         """Returns whether the budgets let the pod go."""
         pod = self._live("Pod", name)
-        for budget in self.all(kinds.DISRUPTION_BUDGET.name).values():
-            selector = budget["spec"]["selector"]
-            wanted = selector.get("matchLabels", {}) | {
-                each["key"]: tuple(each["values"]) for each in selector.get("matchExpressions", ())
-            }
-            if matches(pod, wanted) and _is_ready(pod):
-                sets = (each["spec"] for each in self.all("StatefulSet").values())
-                expected = sum(spec["replicas"] for spec in sets if matches(spec["template"], wanted))
-                ready = sum(_is_ready(each) for each in self.all("Pod").values() if matches(each, wanted))
-                if ready - 1 < expected - budget["spec"]["maxUnavailable"]:
-                    return False
+        specs = (budget["spec"] for budget in self.all(kinds.DISRUPTION_BUDGET.name).values())
+        budgets = [spec for spec in specs if matches(pod, _selected_by(spec))]
+        has_started = pod.get("status", {}).get("phase", "Pending") != "Pending"
+        if has_started and budgets and (len(budgets) > 1 or not self._lets_out(budgets[0], pod)):
+            return False
         self.delete_pod(pod, at_once=False)
         return True
+
+    def _lets_out(self, budget, pod):
+        if not _is_ready(pod) and budget.get("unhealthyPodEvictionPolicy") == "AlwaysAllow":
+            return True
+        wanted = _selected_by(budget)
+        pods = [each for each in self.all("Pod").values() if matches(each, wanted)]
+        if "minAvailable" in budget:
+            needed = budget["minAvailable"]
+        else:
+            sets = (each["spec"] for each in self.all("StatefulSet").values())
+            expected = sum(spec["replicas"] for spec in sets if matches(spec["template"], wanted))
+            if not expected and _is_ready(pod):
+                return False
+            needed = expected - budget["maxUnavailable"]
+        return sum(map(_is_ready, pods)) - _is_ready(pod) >= needed
 
     def control(self):
         while self._controlled_at != self.wakeups:
@@ -290,8 +309,17 @@ class Kubernetes(View):
 
     def _announce(self, body, deleted=False):
         self.wakeups += 1
+        labels = body["metadata"].get("labels") or {}
+        is_resource = body["kind"] in (kind.name for kind in kinds.CLUSTERS)
+        self.wakeups_of[body["metadata"]["name"] if is_resource else labels.get("doris-admin.io/cluster")] += 1
         if body["kind"] in ports.WATCHED:
             self._changes.append(ports.Change(body["kind"], body, deleted))
+
+
+def _selected_by(budget):
+    selector = budget["selector"]
+    among = {each["key"]: tuple(each["values"]) for each in selector.get("matchExpressions", ())}
+    return selector.get("matchLabels", {}) | among
 
 
 def _without_status(value):

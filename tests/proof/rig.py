@@ -11,16 +11,18 @@ import pickle
 import yaml
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.runtime import audit, reconcile
+from doris_admin_operator.runtime import audit, confinement, grants, reconcile
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox.doris.world import TICK_SECONDS, World
 from doris_admin_operator.sandbox.nodes import core
 from tests.e2e import harness_manifests as manifests
-from tests.proof import wiring
+from tests.proof import border, wiring
 from tests.proof.kubernetes import NAMESPACE, Kubernetes
 
 FIELDS = {"fe": "feSpec", "be": "beSpec", "cn": "cnSpec", "broker": "brokerSpec", "ms": "metaService"}
 _PASSES_PER_TICK = 12
+_IDLE_PASSES_PER_TICK = 2
+"""Within a tick the clock stands still, so further passes that write nothing would see the same again."""
 
 
 def running(*bodies, tables=({},), writing=False):
@@ -60,7 +62,11 @@ class Rig:
         self.passes = 0
         self.before_pass = None
         self._reconciler = self._woken_at = None
-        self._due = self.back_at = 0
+        self._due, self.back_at = {}, 0
+        self.resources = []
+        """The keys that are reconciled beside `key`."""
+        self.grants = grants.Grants(foundationdb_namespaces=frozenset({"fdb"}))
+        self.trespasses = set()
 
     def __getstate__(self):
         return self.__dict__ | {"_reconciler": None, "_woken_at": None, "before_pass": None}
@@ -71,15 +77,18 @@ class Rig:
 
     def branch(self):
         """A function that returns a copy of this moment, with all that the operator has in its head."""
-        head = self._reconciler and (self._reconciler._recollections, self._reconciler._events._series)
-        moment, woken_at = pickle.dumps((self, head)), self._woken_at
+        inner, keys = (self._reconciler and self._reconciler._namespaces.get(NAMESPACE)) or (None, None)
+        head = inner and (inner._recollections, inner._events._series, keys)
+        moment = pickle.dumps((self, head, self._woken_at))
 
         def resume():
-            rig, head = pickle.loads(moment)
+            rig, head, woken_at = pickle.loads(moment)
             rig._start_operator()
             rig._woken_at = woken_at
             if head:
-                rig._reconciler._recollections, rig._reconciler._events._series = head
+                inner = rig._reconciler._new(NAMESPACE)
+                inner._recollections, inner._events._series, keys = head
+                rig._reconciler._namespaces[NAMESPACE] = inner, keys
             return rig
 
         return resume
@@ -96,32 +105,58 @@ class Rig:
         self.world.advance(TICK_SECONDS)
 
     def operate(self):
-        """Reconciles for as long as the real scheduler would at this moment."""
+        """Reconciles each resource in turn, for as long as the real scheduler would at this moment."""
+        idle = dict.fromkeys([*self.resources, self.key], 0)
         for _ in range(_PASSES_PER_TICK):
-            awake = self.operator_runs and self.key and self.world.now >= self.back_at
-            changed = self.stale is None and self._woken_at != self.kube.wakeups
-            if not awake or not (changed or self.world.now + 0.5 >= self._due):
+            passes = self.passes
+            for key in idle:
+                if not (self.operator_runs and key and self.world.now >= self.back_at):
+                    return
+                changed = self.stale is None and (self._woken_at or {}).get(key) != self._wakeups(key)
+                is_due = self.world.now + 0.5 >= self._due.get(key, 0) and idle[key] < _IDLE_PASSES_PER_TICK
+                if changed or is_due:
+                    writes = len(self.tap.writes)
+                    with self.about(key):
+                        self.reconcile()
+                    idle[key] = idle[key] + 1 if len(self.tap.writes) == writes else 0
+                    self.kube.control()
+            if self.passes == passes:
                 return
-            self.reconcile()
-            self.kube.control()
+
+    def _wakeups(self, key):
+        """A change to another resource's own objects does not wake this one."""
+        return self.kube.wakeups - sum(self.kube.wakeups_of[each.name] for each in self.resources if each != key)
 
     def reconcile(self):
         if self.before_pass:
             self.before_pass()
         if self._reconciler is None:
             self._start_operator()
-        self._woken_at, self._due = self.kube.wakeups, self.world.now + 1
+        key = self.key
+        self._woken_at = (self._woken_at or {}) | {key: self._wakeups(key)}
+        self._due[key] = self.world.now + 1
         self.passes += 1
         try:
             with contextlib.suppress(KubeError):
-                after = self._reconciler.reconcile(self.key).recheck_after
-                self._due = self.world.now + (3600 if after is None else after)
+                after = self._reconciler.reconcile(key).recheck_after
+                self._due[key] = self.world.now + (3600 if after is None else after)
         except wiring.Killed:
             self.restart_operator()
 
     def _start_operator(self):
-        ports = wiring.TappedKube(self), wiring.Cache(self), wiring.TappedTransport(self)
-        self._reconciler = reconcile.Reconciler(*ports, clock=lambda: self.world.now)
+        kube, cache = border.Kube(wiring.TappedKube(self), self), border.Kube(wiring.Cache(self), self)
+        transport = border.Transport(wiring.TappedTransport(self), self)
+        new = functools.partial(reconcile.Reconciler, clock=lambda: self.world.now)
+        self._reconciler = confinement.Confined(kube, cache, transport, self.grants, "cluster.local", new)
+
+    @contextlib.contextmanager
+    def about(self, key):
+        """Within it, edits and questions are about another of the resources."""
+        before, self.key = self.key, key
+        try:
+            yield self
+        finally:
+            self.key = before
 
     def restart_operator(self):
         self._reconciler = self._woken_at = self.stale = None
@@ -154,7 +189,7 @@ class Rig:
         return self.until(lambda: [hold for hold in self.holds(guard) if not hold["waiting"]], seconds)[0]
 
     def describe(self):
-        status = dict(self.body().get("status", {}))
+        status = dict((self.body() or {}).get("status", {}))
         status["conditions"] = [
             f"{c['type']}={c['status']} {c['reason']}: {c['message']}" for c in status.get("conditions", ())
         ]
@@ -170,6 +205,14 @@ class Rig:
             self.kube.apply(body)
             if body["kind"] in (kind.name for kind in kinds.CLUSTERS):
                 self.key = kinds.ClusterKey(kinds.of(body), NAMESPACE, body["metadata"]["name"])
+
+    def apply_beside(self, body):
+        """Applies one more resource, which is reconciled from now on, and returns its key."""
+        with self.about(self.key):
+            first = self.key
+            self.apply(body)
+            self.resources = list(dict.fromkeys([*self.resources, first, self.key]))
+            return self.key
 
     def patch(self, spec):
         self.kube.patch(self.key.kind, NAMESPACE, self.key.name, {"spec": spec})
@@ -207,8 +250,8 @@ class Rig:
     def status(self):
         """Empty until it describes the latest edit."""
         body = self.body()
-        status = body.get("status", {})
-        return status if status.get("observedGeneration") == body["metadata"]["generation"] else {}
+        status = body.get("status") if body else None
+        return status if status and status.get("observedGeneration") == body["metadata"]["generation"] else {}
 
     def condition(self, name):
         return next((each for each in self.status().get("conditions", ()) if each["type"] == name), {})

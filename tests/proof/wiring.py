@@ -24,6 +24,8 @@ class Tap:
     def __init__(self):
         self.writes = []
         self.fault, self.at = None, None
+        self.refused = {}
+        """By kind, or under `status`, the HTTP code with which Kubernetes refuses the operator's writes."""
         self.observers = []
         """Each is called with a write's description just before it happens."""
 
@@ -70,6 +72,8 @@ class TappedKube:
 
     def _write(self, verb, kind_name, name, *arguments):
         rig = self._rig
+        if status := rig.tap.refused.get("status" if verb == "replace_status" else kind_name):
+            raise KubeError(status, "an admission policy denied the request")
         result = rig.tap.write(
             (verb, kind_name, name), lambda: getattr(rig.kube, verb)(*arguments), KubeError(0, "timed out")
         )
