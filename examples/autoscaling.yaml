@@ -49,6 +49,14 @@ spec:
     requests:
       cpu: 4 # Utilization is measured against this.
       memory: 8Gi
+    persistentVolumes:
+      - name: storage # Holds group-commit loads until they are flushed.
+        persistentVolumeClaimSpec:
+          accessModes: [ReadWriteOnce]
+          resources:
+            requests:
+              storage: 50Gi
+    deleteDrainedVolumes: true
     autoScalingPolicy:
       # For KEDA or `kubectl scale dorisscaler elastic-cn --replicas=4`, write only `external: true` here.
       minReplicas: 2

@@ -48,3 +48,11 @@ spec:
       requests:
         cpu: 2
         memory: 8Gi
+      persistentVolumes:
+        # Its cache may go with the pod, but the loads that it has not flushed must not.
+        - mountPaths: [/opt/apache-doris/be/storage]
+          persistentVolumeClaimSpec:
+            accessModes: [ReadWriteOnce]
+            resources:
+              requests:
+                storage: 50Gi

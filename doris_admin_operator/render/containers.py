@@ -43,15 +43,17 @@ def before(cluster: Cluster, doris_container: Object, group: NodeGroup, conf: Co
     spec = inputs.component_of(group)
     custom = spec.system_initialization
     chosen_image = custom.init_image if custom else ""
+    # With Doris's own amounts, the pod keeps its quality of service and passes the same quotas.
+    amounts = {"requests": spec.requests, "limits": spec.limits} if spec.requests or spec.limits else None
     found = []
     if isinstance(spec, component.Backends) and not spec.skip_default_system_init:
-        found.append(
-            _privileged("default-init", chosen_image or group.image, command=["/bin/sh"], args=["-c", _PREPARE_NODE])
-        )
+        command = {"command": ["/bin/sh"], "args": ["-c", _PREPARE_NODE]}
+        found.append(_privileged("default-init", chosen_image or group.image, resources=amounts, **command))
     if custom:
         # Existing commands were written for the image that the Apache operator runs them in.
         image = chosen_image or (group.image if group.role in (Role.BE, Role.COMPUTE) else _DEFAULT_INIT_IMAGE)
-        found.append(_privileged("init", image, command=custom.command, args=custom.args, resources=_resources(custom)))
+        own = _resources(custom) or amounts
+        found.append(_privileged("init", image, command=custom.command, args=custom.args, resources=own))
     if group.role is Role.FE and facts.founded_cluster_id:
         found.append(_wait_for_master(cluster, doris_container, conf, facts.founded_cluster_id))
     return found

@@ -4,7 +4,7 @@ Every field that Kubernetes will not let change is the Apache operator's, so tha
 in place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.api import integrated, kinds, names
 from doris_admin_operator.api.conf import Conf
@@ -12,6 +12,7 @@ from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import (
     containers,
+    default_volumes,
     fingerprint,
     inputs,
     metadata,
@@ -34,8 +35,15 @@ _STOP_PHASES = {_QUERY_WAIT: 120, "grace_shutdown_post_delay_seconds": 30}
 _STOP_MARGIN_SECONDS = 15
 
 
-def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> Object:
-    claims = volumes.claims(cluster, group, conf)
+def statefulset(
+    cluster: Cluster,
+    group: NodeGroup,
+    conf: Conf,
+    facts: Facts,
+    defaults: Sequence[default_volumes.Existing] | None = None,
+) -> Object:
+    """`defaults` are the default claims that the group has, or None if it gets none."""
+    claims = default_volumes.claims(cluster, group, conf, defaults)
     spec = {
         "replicas": facts.replicas,
         "selector": {"matchLabels": group.selector},
@@ -45,7 +53,7 @@ def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
         "updateStrategy": {"type": "OnDelete"},
         "revisionHistoryLimit": 5,
         "template": {
-            "metadata": _pod_metadata(cluster, group, conf, facts),
+            "metadata": _pod_metadata(cluster, group, conf, facts, default_volumes.annotations(claims, defaults)),
             "spec": _pod_spec(cluster, group, conf, facts, claims),
         },
         "volumeClaimTemplates": [storage.claim_template(cluster, claim) for claim in claims],
@@ -55,7 +63,7 @@ def statefulset(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) ->
     )
 
 
-def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> Object:
+def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, marks: Mapping[str, str]) -> Object:
     spec = inputs.component_of(group)
     if isinstance(spec, integrated.Component):
         labels = {names.POD_CLUSTER_LABEL: cluster.key.name, **spec.pod_labels}
@@ -65,7 +73,8 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) 
         # So that a pod is served from its start, also while the Service leaves a draining one out.
         labels = {**labels, names.SERVING_LABEL: "true"}
     # Annotations copied from a pod into the spec must not pass for its fingerprint.
-    written = {key: value for key, value in spec.annotations.items() if key not in fingerprint.KEYS}
+    ours = (*fingerprint.KEYS, default_volumes.ANNOTATION)
+    written = {key: value for key, value in spec.annotations.items() if key not in ours} | dict(marks)
     if any(written.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS):
         written[names.DEBUGGED_BY_SPEC] = "true"
     if mysql := mysql_client.options(cluster, group, conf, facts):

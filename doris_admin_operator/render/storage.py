@@ -1,4 +1,4 @@
-"""The volumes that Doris writes to: a claim where the spec asks for one, and otherwise an emptyDir.
+"""The volumes that Doris writes to: the claims that the spec asks for, and an emptyDir where there is no claim.
 
 A StatefulSet's claim templates can never change, so they are exactly the Apache operator's.
 """
@@ -25,6 +25,8 @@ class Claim:
     name: str
     path: str
     volume: component.Volume
+    is_default: bool = False
+    """No volume of the spec asks for it."""
 
 
 def claims(cluster: Cluster, group: NodeGroup, conf: Conf) -> list[Claim]:

@@ -69,6 +69,22 @@ metadata:
                 "cpu": 4,
                 "memory": "8Gi"
               },
+              "persistentVolumes": [
+                {
+                  "name": "storage",
+                  "persistentVolumeClaimSpec": {
+                    "accessModes": [
+                      "ReadWriteOnce"
+                    ],
+                    "resources": {
+                      "requests": {
+                        "storage": "50Gi"
+                      }
+                    }
+                  }
+                }
+              ],
+              "deleteDrainedVolumes": true,
               "autoScalingPolicy": {
                 "minReplicas": 2,
                 "maxReplicas": 10,
@@ -211,7 +227,24 @@ metadata:
                 "requests": {
                   "cpu": 2,
                   "memory": "8Gi"
-                }
+                },
+                "persistentVolumes": [
+                  {
+                    "mountPaths": [
+                      "/opt/apache-doris/be/storage"
+                    ],
+                    "persistentVolumeClaimSpec": {
+                      "accessModes": [
+                        "ReadWriteOnce"
+                      ],
+                      "resources": {
+                        "requests": {
+                          "storage": "50Gi"
+                        }
+                      }
+                    }
+                  }
+                ]
               }
             ]
           }
