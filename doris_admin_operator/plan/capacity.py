@@ -1,15 +1,17 @@
 """Whether the backends that stay can take what the leaving ones hold. Doris's own check misses both faults."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import health, members
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Source
-from doris_admin_operator.plan import snapshot, wording
+from doris_admin_operator.plan import growth, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
+from doris_admin_operator.render import storage, volumes
 
 _PURPOSE_AND_LOWERING = {
     Source.PARTITIONS: ("", "replication"),
@@ -99,10 +101,9 @@ def data_fits(draft: Draft, node: Node) -> Hold | None:
     backend = node.backend
     if backend is None or not _stores(backend):
         return None
-    read = draft.read(snapshot.SETTINGS)
-    if isinstance(read, snapshot.Unreadable) and read.missing_privilege is None:
-        return Hold(Guard.DATA_FITS, node.name, f"{node.name} stays: {read.message}.", waiting=True)
-    settings = health.Settings() if isinstance(read, snapshot.Unreadable) else read
+    settings = _settings(draft, node)
+    if isinstance(settings, Hold):
+        return settings
     moving, room = draft.once(("room", _scope(node)), lambda: _moving_and_room(draft, node, settings))
     if moving <= room:
         return None
@@ -112,6 +113,53 @@ def data_fits(draft: Draft, node: Node) -> Hold | None:
         "delete data."
     )
     return Hold(Guard.DATA_FITS, node.name, message)
+
+
+def data_comes_back(draft: Draft, node: Node) -> Hold | None:
+    """Before a backend is emptied: its new volumes, with the peers that can spare it, must have room for its data."""
+    backend = node.backend
+    if backend is None or not node.stores_tablets or not backend.data_bytes or backend.total_bytes <= 1:
+        return None
+    settings = _settings(draft, node)
+    if isinstance(settings, Hold):
+        return settings
+    size = _size_when_empty(draft, node, backend.total_bytes)
+    room = _room(replace(backend, total_bytes=size, available_bytes=size), settings)
+    # A peer takes no second replica of a tablet, so peers help only where there are more than the tables need.
+    if room < backend.data_bytes and replicas_fit(draft, node) is None:
+        room += sum(_room(peer, settings) for peer in _sides(draft, node)[1])
+    if backend.data_bytes <= room:
+        return None
+    message = (
+        f"{node.name} is not emptied: its {wording.size(backend.data_bytes)} must be copied again, and there would be "
+        f"{wording.size(room)} for that below the {settings.high_watermark_percent}% watermark. {_way_out(node)}, "
+        "grow the volumes or delete data."
+    )
+    return Hold(Guard.DATA_FITS, node.name, message)
+
+
+def _size_when_empty(draft: Draft, node: Node, size_now: int) -> int:
+    """What the spec asks for its data, or its present size if that request has got it more."""
+    each, conf = node.roster, node.roster.conf
+    if conf is None or each.fingerprint is None:
+        return size_now
+    claims = volumes.claims(draft.cluster, each.group, conf)
+    deepest_first = sorted(claims, key=lambda claim: -len(claim.path))
+    holders = [next((c for c in deepest_first if storage.holds(c.path, path)), None) for path in conf.data_paths]
+    requests = {c.name: growth.requested(storage.claim_template(draft.cluster, c)) for c in holders if c}
+    wanted = int(sum(requests.values()))
+    if not wanted:
+        return size_now
+    is_as_before = wanted == sum(growth.requested(claim.body) for claim in node.data_claims or ())
+    return max(wanted, size_now) if is_as_before else wanted
+
+
+def _settings(draft: Draft, node: Node) -> health.Settings | Hold:
+    """The master's settings, or Doris's defaults for a user that may not read them."""
+    read = draft.read(snapshot.SETTINGS)
+    if isinstance(read, snapshot.Unreadable) and read.missing_privilege is None:
+        return Hold(Guard.DATA_FITS, node.name, f"{node.name} stays: {read.message}.", waiting=True)
+    return health.Settings() if isinstance(read, snapshot.Unreadable) else read
 
 
 def _moving_and_room(draft: Draft, node: Node, settings: health.Settings) -> tuple[int, int]:

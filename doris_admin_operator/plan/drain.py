@@ -4,7 +4,8 @@ All that leave are decommissioned together. Doris drops each by itself once its 
 flushed, and that is the only proof of a drain: a tablet count of 0 is not. `sizing` then shrinks past it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import (
@@ -26,12 +27,12 @@ from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 
 _CHEAP_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, recycle_bin.recycle_bin_is_kept)
-DRAIN_GUARDS: tuple[Check, ...] = (
-    *_CHEAP_GUARDS,
+_COSTLY_GUARDS: tuple[Check, ...] = (
     disruption.no_running_job,
     capacity.replicas_fit_now,
     recycle_bin.recycle_bin_is_kept_now,
 )
+DRAIN_GUARDS = (*_CHEAP_GUARDS, *_COSTLY_GUARDS)
 
 
 def addresses(nodes: Sequence[Node]) -> list[str]:
@@ -85,16 +86,22 @@ def scale_in(draft: Draft) -> None:
 
 
 def stop_the_loads(draft: Draft, node: Node) -> None:
-    """Where a backend was just held for loads that keep coming, drain it instead. It registers again as it starts."""
+    """Where a backend was just held for its loads, drain it instead, or say why not. It registers again later."""
     hold = draft.holds[-1] if draft.holds else None
     if hold is None or (hold.guard, hold.member, hold.waiting) != (Guard.LOADS_ARE_FLUSHED, node.name, False):
         return
     must_wait = any(other.name in draft.memory.drains for other in node.roster)
     guards = _CHEAP_GUARDS if must_wait else DRAIN_GUARDS
-    if not node.wanted or (node.role in STORING_ROLES and any(guard(draft, node) for guard in guards)):
+    if not node.wanted:
         return
+    obstacles = (guard(draft, node) for guard in guards if node.role in STORING_ROLES)
+    obstacle = next(filter(None, obstacles), None)
     draft.holds.pop()
-    if must_wait:
+    if obstacle:
+        why = obstacle.message.partition(": ")[2]
+        message = f"{hold.message} A drain would stop the loads, but {why}"
+        draft.holds.append(replace(hold, message=message, waiting=obstacle.waiting))
+    elif must_wait:
         draft.working_on(node.lane, "Draining", f"{node.name} is drained once the group's other drains are over.")
     else:
         decommission(draft, [node])
@@ -144,13 +151,11 @@ def _cancel(draft: Draft, each: Roster) -> None:
 
 def _start(draft: Draft, nodes: Sequence[Node]) -> None:
     name = statements.Name.DECOMMISSION_BACKENDS
+    cleared = _clear(draft, dict.fromkeys(nodes, ()), _CHEAP_GUARDS)
     # While a failed drain waits to be sent again, there is nothing to read every table for.
-    guards = _CHEAP_GUARDS if any(draft.awaits_retry(name, node.name) for node in nodes) else DRAIN_GUARDS
-    cleared = {node: used for node in nodes if (used := draft.clear(node, guards)) is not None}
+    if not any(draft.awaits_retry(name, node.name) for node in cleared):
+        cleared = _clear(draft, cleared, _COSTLY_GUARDS)
     if not cleared:
-        return
-    if guards is _CHEAP_GUARDS and not any(draft.awaits_retry(name, node.name) for node in cleared):
-        _start(draft, list(cleared))
         return
     decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
     first = next(iter(cleared))
@@ -158,6 +163,14 @@ def _start(draft: Draft, nodes: Sequence[Node]) -> None:
         message = f"{first.name} stays: Doris refuses to drain it: {refusal} The override drops it with its data."
         draft.holds.append(Hold(Guard.DRAIN_FIRST, first.name, message, group=first.lane))
         first.roster.busy = False
+
+
+def _clear(
+    draft: Draft, so_far: Mapping[Node, tuple[str, ...]], guards: Sequence[Check]
+) -> dict[Node, tuple[str, ...]]:
+    """The nodes that pass these guards too, each with all the overrides that it has taken."""
+    verdicts = {node: draft.clear(node, guards) for node in so_far}
+    return {node: tuple(dict.fromkeys(so_far[node] + used)) for node, used in verdicts.items() if used is not None}
 
 
 def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...] = ()) -> None:

@@ -2,17 +2,34 @@
 
 The claims are deleted first. Kubernetes keeps them until the pod is gone, and so the new pod cannot take them back.
 Once that has begun it is finished whatever else happens; until then it is only an intention, and is planned afresh,
-guards and all. An FE is dropped from Doris first, by `frontends`.
+guards and all. An FE is dropped from Doris first, by `frontends`, and a serving backend is drained, by `drain`.
 """
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import actions, clock, disruption, drain, identity, last_copy, memory, steps, wal
+from doris_admin_operator.plan import (
+    actions,
+    capacity,
+    clock,
+    disruption,
+    drain,
+    identity,
+    last_copy,
+    memory,
+    steps,
+    wal,
+)
 from doris_admin_operator.plan.draft import Check, Draft, Remark, entries
 from doris_admin_operator.plan.roster import Node
 
 _PAST_REQUESTS_KEPT = 1000
-_KEEPS_DATA: tuple[Check, ...] = (last_copy.no_last_copy, wal.emptying_keeps_loads)
-_GUARDS_WHEN_SERVING = (*disruption.KEEPS_SERVICE, *_KEEPS_DATA, *disruption.LAST_LOOK, last_copy.no_last_copy_now)
+_KEEPS_DATA: tuple[Check, ...] = (last_copy.no_last_copy, capacity.data_comes_back, wal.emptying_keeps_loads)
+_GUARDS_WHEN_SERVING = (
+    *disruption.KEEPS_SERVICE,
+    *_KEEPS_DATA,
+    wal.takes_no_loads,
+    *disruption.LAST_LOOK,
+    last_copy.no_last_copy_now,
+)
 _GUARDS_WHEN_DOWN = (identity.doris_is_known, *_KEEPS_DATA, last_copy.no_last_copy_now)
 
 

@@ -3,7 +3,7 @@
 A stop does not flush them: they are replayed from the same volume. Only a drain stops new ones from coming.
 """
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan import clock, earlier, identity, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
@@ -68,6 +68,17 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
         return None
     draft.recheck(draft.timings.wal_refresh)
     message = f"{node.name} keeps running: {why}, which would go with it. Pause the group-commit loads for a minute."
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
+
+
+def takes_no_loads(draft: Draft, node: Node) -> Hold | None:
+    """A count of 0 says nothing of the load that arrives while the pod stops, so a serving backend must drain."""
+    if node.backend is None or not node.serving or not node.roster.group.drains:
+        return None
+    message = (
+        f"{node.name} keeps running: a group commit that reached it as it stopped would go with its volume. If you "
+        f"send none, or have paused them, go on with {names.OVERRIDE}={Guard.LOADS_ARE_FLUSHED}={node.name}."
+    )
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
 
 
