@@ -376,7 +376,7 @@ spec:
                               pattern: ^[^:]*$
                               maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:
@@ -699,7 +699,7 @@ spec:
                               pattern: ^[^:]*$
                               maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:
@@ -1021,7 +1021,7 @@ spec:
                               pattern: ^[^:]*$
                               maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:
@@ -1378,7 +1378,7 @@ spec:
                               pattern: ^[^:]*$
                               maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:

@@ -44,7 +44,7 @@ def _even_quorum(group: NodeGroup) -> Iterator[Problem]:
 
 
 def _data_on_no_volume(cluster: Cluster, group: NodeGroup) -> Iterator[Problem]:
-    if group.role not in (Role.FE, Role.BE):
+    if group.role not in (Role.FE, Role.BE) or not (group.spec and group.spec.ephemeral):
         return
     layout = conf.LAYOUTS[group.role]
     default_path = f"{layout.home}/{layout.data_directory}"
@@ -60,8 +60,8 @@ def _data_on_no_volume(cluster: Cluster, group: NodeGroup) -> Iterator[Problem]:
     if not (has_template or holds_default or may_hold_moved_data):
         what = "metadata" if group.role is Role.FE else "data"
         yield problems.warning(
-            (*group.path, "persistentVolumes"),
-            f"has no volume for the {what}, which is lost whenever a pod is deleted: add one for {default_path}",
+            (*group.path, "ephemeral"),
+            f"is true and no volume holds the {what}, which is lost whenever a pod is deleted",
             "DataOnNoVolume",
         )
 

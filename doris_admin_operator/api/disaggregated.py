@@ -31,7 +31,9 @@ class Component(component.Component):
         (), max_length=limits.MOUNTS, description="ConfigMaps to mount, such as the one with the .conf file."
     )
     persistent_volumes: tuple[PersistentVolume, ...] = Field(
-        (), max_length=limits.MOUNTS, description="Volumes for each pod. Data on none is lost when its pod is deleted."
+        (),
+        max_length=limits.MOUNTS,
+        description="Volumes for each pod. In a new group, data that none covers gets a default claim.",
     )
     persistent_volume: PersistentVolume | None = Field(
         None, description="The older form of `persistentVolumes`: one template for every path. It wins over the list."

@@ -72,7 +72,9 @@ class SharedClaim(Spec):
 class Component(component.Component):
     config_map_info: ConfigMapInfo = Field(ConfigMapInfo(), description="The component's configuration files.")
     persistent_volumes: tuple[PersistentVolume, ...] = Field(
-        (), max_length=limits.MOUNTS, description="Volumes for each pod. Data on none is lost when its pod is deleted."
+        (),
+        max_length=limits.MOUNTS,
+        description="Volumes for each pod. In a new group, data that none covers gets a default claim.",
     )
     service: Service | None = Field(None, description="The Service that clients use.")
     pod_labels: dict[str, str] = Field({}, description="Labels for the pods.")

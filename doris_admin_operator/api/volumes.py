@@ -96,7 +96,7 @@ def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
                     found = _compare(now[identity], earlier)
                     yield from (problem.as_warning() if cluster.allows_volume_change else problem for problem in found)
                 else:
-                    message = f"no longer has the volume {identity or 'template'}, whose data does not move by itself"
+                    message = f"no longer has the volume {identity or 'template'}: if it holds data, the edit is held"
                     yield problems.warning((*group.path, "persistentVolumes"), message)
 
 

@@ -26,6 +26,7 @@ class Guard(StrEnum):
     NO_WIDER_OUTAGE = "no_wider_outage"
     RESTART_LIMIT = "restart_limit"
     VOLUME_IS_OURS = "volume_is_ours"
+    DATA_STAYS_ON_CLAIM = "data_stays_on_claim"
     VOLUME_CAN_GROW = "volume_can_grow"
     PASSWORD_IS_USABLE = "password_is_usable"
 

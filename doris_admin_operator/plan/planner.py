@@ -18,6 +18,7 @@ from doris_admin_operator.plan import (
     conf_copies,
     drain,
     drain_progress,
+    durability,
     frontends,
     hibernation,
     holds,
@@ -71,6 +72,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     overrides.lapse_on_edit(draft)
     identity.establish(draft)
     login.check(draft)
+    durability.survey(draft)
     versions.hold_unsupported(draft)
     adoption.take_baseline(draft)
     adoption.notice_rival(draft)
@@ -102,6 +104,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     staleness.renew_config_marks(draft)
     conf_copies.converge(draft)
     workloads.converge(draft)
+    durability.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
     overrides.lapse_at_rest(draft)

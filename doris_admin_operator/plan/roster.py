@@ -8,7 +8,7 @@ from doris_admin_operator.api import groups, kinds, status
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import pods
 from doris_admin_operator.plan.memo import Memo
-from doris_admin_operator.render import storage, volumes
+from doris_admin_operator.render import default_volumes, storage, volumes
 from doris_admin_operator.render.fingerprint import Fingerprint
 
 STORING_ROLES = (groups.Role.BE, groups.Role.CN)
@@ -154,6 +154,8 @@ class Roster:
     """The configuration in the copy that the live template names."""
     fingerprint: Fingerprint | None = None
     """None when the group cannot be rendered: it was removed or frozen, or something that it needs is missing."""
+    default_claims: tuple[default_volumes.Existing, ...] | None = None
+    """The default claims that it has. None for a group that began without defaults, and gets none."""
     drain: status.DrainStatus | None = None
     overrides: tuple[str, ...] = ()
     """The overrides that the next write of the StatefulSet rests on."""

@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, growth, snapshot, steps, wording
+from doris_admin_operator.plan import actions, growth, placement, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
@@ -94,10 +94,20 @@ def can_change(draft: Draft, each: Roster, templates: dict[str, kinds.Object]) -
     for name, live in each.claim_templates.items():
         wanted = templates.get(name, live)
         classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
+        claims = placement.claims_of(each, name)
+        if (
+            claims
+            and classes[0] is None
+            and not any(claim.body["spec"].get("storageClassName") or placement.has_disk(claim) for claim in claims)
+        ):
+            continue
+        # A template with no class stands for the class that its claims were given.
+        given = {claim.body["spec"].get("storageClassName") for claim in claims if placement.has_disk(claim)}
         if growth.requested(wanted) < growth.requested(live):
             faults.append(f"{name} cannot shrink from {growth.size(live)} to {growth.size(wanted)}")
-        elif classes[0] != classes[1]:
-            faults.append(f"{name} cannot move from storage class {classes[0]} to {classes[1]}")
+        elif classes[0] != classes[1] and not (classes[0] is None and given - {None} == {classes[1]}):
+            was = classes[0] or min(filter(None, given), default=None)
+            faults.append(f"{name} cannot move from storage class {was} to {classes[1]}")
     if faults:
         message = f"{each.group.field}: the volume {wording.listing(faults)}. Put it back."
         draft.problems.append(Remark("InvalidVolumeChange", message, each.group.key))

@@ -1,6 +1,6 @@
 """Each group's StatefulSet, at the size that the earlier stages found safe."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from doris_admin_operator.api import conf, groups, kinds
 from doris_admin_operator.api.groups import Role
@@ -17,7 +17,7 @@ from doris_admin_operator.plan import (
 )
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
-from doris_admin_operator.render import statefulset, storage
+from doris_admin_operator.render import default_volumes, statefulset, storage
 
 _TAKEN_OVER = ("template", "updateStrategy", "persistentVolumeClaimRetentionPolicy")
 _ON_DELETE = {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}
@@ -44,7 +44,9 @@ def _converge(draft: Draft, each: Roster) -> bool:
         _without_template(draft, each, replicas)
         return False
     facts = _facts(draft, each, replicas)
-    wanted, templates = draft.seen.memo.call(lane, _render, draft.cluster, each.group, each.conf, facts)
+    wanted, templates = draft.seen.memo.call(
+        lane, _render, draft.cluster, each.group, each.conf, facts, each.default_claims
+    )
     wanted = objects.with_digest(draft, wanted)
     if live is None:
         if not each.stopped or (draft.cluster.hibernate and each.size):
@@ -77,10 +79,14 @@ def _stop_other_rolls(live: kinds.Object) -> kinds.Object:
 
 
 def _render(
-    cluster: groups.Cluster, group: groups.NodeGroup, settings: conf.Conf, facts: statefulset.Facts
+    cluster: groups.Cluster,
+    group: groups.NodeGroup,
+    settings: conf.Conf,
+    facts: statefulset.Facts,
+    defaults: Sequence[default_volumes.Existing] | None,
 ) -> tuple[kinds.Object, dict[str, kinds.Object]]:
     """The StatefulSet less its claim templates, and those by name."""
-    wanted = statefulset.statefulset(cluster, group, settings, facts)
+    wanted = statefulset.statefulset(cluster, group, settings, facts, defaults)
     return wanted, {template["metadata"]["name"]: template for template in wanted["spec"].pop(_TEMPLATES, ())}
 
 

@@ -195,5 +195,7 @@ def test_a_removed_group_keeps_its_identity(before, after):
 @pytest.mark.parametrize(("path", "warned"), [("${DORIS_HOME}/storage", False), ("${DORIS_HOME}/log", True)])
 def test_a_shared_claim_holds_the_data_where_it_is_mounted(path, warned):
     shared = {"persistentVolumeClaimName": "nfs", "mountPath": path}
-    cluster = reading.read_cluster(dcr(beSpec={"persistentVolumes": []}, sharedPersistentVolumeClaims=[shared]))
+    cluster = reading.read_cluster(
+        dcr(beSpec={"persistentVolumes": [], "ephemeral": True}, sharedPersistentVolumeClaims=[shared])
+    )
     assert ("DataOnNoVolume" in [warning.reason for warning in cluster.warnings]) == warned

@@ -58,10 +58,10 @@ def test_a_sound_manifest_has_no_problem(body):
 WARNED = {
     "two FEs": (dcr(feSpec={"replicas": 2}), "spec.feSpec.replicas"),
     "four followers": (dcr(feSpec={"replicas": 5, "electionNumber": 4}), "spec.feSpec.electionNumber"),
-    "no volume": (dcr(beSpec={"persistentVolumes": None}), "spec.beSpec.persistentVolumes"),
+    "no volume": (dcr(beSpec={"persistentVolumes": None, "ephemeral": True}), "spec.beSpec.ephemeral"),
     "a volume beside the data": (
-        dcr(beSpec={"persistentVolumes": [{**volume(), "mountPath": "/opt/apache-doris/be/stor"}]}),
-        "spec.beSpec.persistentVolumes",
+        dcr(beSpec={"persistentVolumes": [{**volume(), "mountPath": "/opt/apache-doris/be/stor"}], "ephemeral": True}),
+        "spec.beSpec.ephemeral",
     ),
     "a plain password": (dcr(adminUser={"name": "root", "password": "{x}"}), "spec.adminUser.password"),
     "no drain": (ddc(enableDecommission=False), "spec.enableDecommission"),

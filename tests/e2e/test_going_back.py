@@ -115,7 +115,7 @@ def test_the_apache_operator_takes_a_compute_group_that_we_made_and_grew(own_env
 
     env = own_env
     ours = env.start_operator()
-    group = {"replicas": 1, "persistentVolumes": None, "persistentVolume": volume("100Gi")}
+    group = {"replicas": 1, "persistentVolumes": None, "persistentVolume": volume("100Gi"), "ephemeral": True}
     cluster = env.deploy(manifests.disaggregated_cluster(groups={"cg1": group}))
     first = env.get("StatefulSet", "doris-cg1")["metadata"]["uid"]
     cluster.edit("cg1", persistentVolume=volume("1.5Ti"))

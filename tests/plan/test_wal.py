@@ -10,7 +10,7 @@ ON_THE_CLAIM = f"{manifests.STORAGE_DIR}/wal"
 
 def restarting_backends(wal_path, replicas=3):
     config_map, mount = clusters.with_conf("be-conf", "be.conf", f"group_commit_wal_path = {wal_path}")
-    cluster = clusters.integrated(config_map, be={"replicas": replicas, **mount})
+    cluster = clusters.integrated(config_map, be={"replicas": replicas, "ephemeral": True, **mount})
     clusters.restart(cluster, "be")
     return cluster
 

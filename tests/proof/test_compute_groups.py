@@ -202,14 +202,15 @@ def test_the_last_node_is_not_given_up_on_when_it_restarts_late_in_its_drain():
 def test_nodes_that_lose_their_volume_from_the_spec_leave_no_load_on_it():
     cluster = clusters.decoupled()
     volumes = [cluster.process(pod).volumes[0] for pod in cluster.pods("cg1")]
-    cluster.edit("cg1", persistentVolumes=None)
+    cluster.edit("cg1", persistentVolumes=None, ephemeral=True)
+    cluster.override(cluster.held("data_stays_on_claim"))
     cluster.settle()
     assert len(cluster.restarts()) == 3
     assert [volume.unflushed_loads for volume in volumes] == [0, 0, 0]
 
 
 def test_a_node_with_no_volume_is_not_restarted_while_doris_cannot_be_read():
-    cluster = clusters.decoupled(groups={"cg1": {"replicas": 3, "persistentVolumes": None}})
+    cluster = clusters.decoupled(groups={"cg1": {"replicas": 3, "persistentVolumes": None, "ephemeral": True}})
     clusters.keep_down(cluster, "doris-fe-0")
     cluster.run(10)
     clusters.restart(cluster, "cg-cg1")

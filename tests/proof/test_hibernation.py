@@ -8,7 +8,7 @@ from tests.proof import clusters
 from tests.proof.clusters import names_of
 from tests.proof.kubernetes import NAMESPACE
 
-NO_VOLUME = {"replicas": 2, "persistentVolumes": None}
+NO_VOLUME = {"replicas": 2, "persistentVolumes": None, "ephemeral": True}
 
 
 def put_to_sleep(cluster):
@@ -68,6 +68,9 @@ def test_backends_do_not_wake_without_the_volumes_that_they_slept_on(edited):
     cluster.patch({"hibernate": False})
     cluster.run(600)
     assert not cluster.pods("be")
+    cluster.override(cluster.held("data_stays_on_claim"))
+    cluster.run(300)
+    assert not cluster.pods("be")
     assert "would wake empty" in cluster.condition("Valid")["message"]
     cluster.edit("be", persistentVolumes=original)
     cluster.settle()
@@ -97,7 +100,11 @@ def test_volumes_grow_while_asleep_and_the_statefulset_stays():
 
 def test_a_lost_config_does_not_lift_the_hold_on_data_that_is_on_no_volume():
     config, fields = clusters.with_conf("be", "be.conf", "")
-    log_only = {"replicas": 3, "persistentVolumes": manifests.volumes("log", "/opt/apache-doris/be/log")}
+    log_only = {
+        "replicas": 3,
+        "ephemeral": True,
+        "persistentVolumes": manifests.volumes("log", "/opt/apache-doris/be/log"),
+    }
     cluster = clusters.integrated(config, be=fields | log_only, writing=False)
     cluster.delete(kinds.CONFIG_MAP, "be")
     cluster.patch({"hibernate": True})
@@ -122,7 +129,7 @@ def test_backends_do_not_wake_on_another_data_path(path):
     cluster.patch({"hibernate": False})
     cluster.run(300)
     assert not cluster.pods("be")
-    assert manifests.STORAGE_DIR in cluster.condition("Valid")["message"]
+    assert manifests.STORAGE_DIR in cluster.held("data_stays_on_claim")["message"]
     cluster.apply(config)
     cluster.settle()
     assert cluster.is_true("TabletsHealthy")
@@ -131,11 +138,11 @@ def test_backends_do_not_wake_on_another_data_path(path):
 def test_a_compute_group_does_not_wake_without_the_volume_that_has_its_loads():
     cluster = clusters.decoupled()
     put_to_sleep(cluster)
-    cluster.edit("cg1", persistentVolumes=None)
+    cluster.edit("cg1", persistentVolumes=None, ephemeral=True)
     cluster.patch({"hibernate": False})
     cluster.run(300)
     assert not cluster.pods("cg1")
-    assert "would wake empty" in cluster.condition("Valid")["message"]
+    assert cluster.holds("data_stays_on_claim")
 
 
 def test_a_drain_that_slept_waits_for_its_node_to_wake_and_flush():

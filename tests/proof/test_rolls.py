@@ -276,6 +276,7 @@ def test_the_fe_waits_for_backends_whose_config_map_went_missing_mid_upgrade():
 def test_moving_a_volume_away_from_the_data_counts_as_emptying_it():
     cluster = clusters.integrated(tables=({"replicas": 1},), writing=False)
     cluster.edit("be", persistentVolumes=manifests.volumes("storage", "/data"))
+    cluster.override(cluster.held("data_stays_on_claim"))
     cluster.held("last_copy", 300)
     assert cluster.restarts() == []
 

@@ -369,7 +369,7 @@ spec:
                           pattern: ^[^:]*$
                           maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:
@@ -697,7 +697,7 @@ spec:
                           pattern: ^[^:]*$
                           maxLength: 4096
                   persistentVolumes:
-                    description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                    description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                     type: array
                     maxItems: 256
                     items:
@@ -1012,7 +1012,7 @@ spec:
                             pattern: ^[^:]*$
                             maxLength: 4096
                     persistentVolumes:
-                      description: Volumes for each pod. Data on none is lost when its pod is deleted.
+                      description: Volumes for each pod. In a new group, data that none covers gets a default claim.
                       type: array
                       maxItems: 256
                       items:

@@ -20,6 +20,7 @@ from doris_admin_operator.api import (
     validation,
 )
 from doris_admin_operator.cli.plugin import output
+from doris_admin_operator.render import default_volumes
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _SLIPS = {
@@ -154,12 +155,13 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
         and not any(_in_other_manifest(each))
     }
     with contextlib.suppress(problems.Invalid):
-        for group in reading.read_cluster(object_names.named(document.body)).groups:
+        cluster = reading.read_cluster(object_names.named(document.body))
+        for group in cluster.groups:
             if not all(mount.name in config_maps for mount in group.config_maps):
                 continue
             try:
                 settings = conf.read_conf(group, config_maps)
-                found = (*settings.hazards, *settings.warnings)
+                found = (*settings.hazards, *settings.warnings, *default_volumes.advice(cluster, group, settings))
             except problems.Invalid as invalid:
                 found = invalid.problems
             yield from (problems.Problem(each.field, each.message, each.warning, group.path) for each in found)
