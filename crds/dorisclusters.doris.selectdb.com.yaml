@@ -1649,6 +1649,11 @@ spec:
                     type: array
                     items:
                       type: string
+              pausedSettings:
+                description: Doris's settings that are true for a roll, and go back to false after it.
+                type: array
+                items:
+                  type: string
               lastSuccessfulBackup:
                 description: When the latest successful DorisBackup finished.
                 type: string

@@ -156,6 +156,9 @@ class ClusterStatus(Model):
     warnings: list[Notice] | None = Field(None, description="Things to know that stop nothing.")
     wait: Wait | None = Field(None, description="Present while the cluster should become Ready by itself.")
     doris: DorisStatus | None = Field(None, description="What Doris says of itself.")
+    paused_settings: list[str] | None = Field(
+        None, description="Doris's settings that are true for a roll, and go back to false after it."
+    )
     last_successful_backup: str | None = Field(None, description="When the latest successful DorisBackup finished.")
 
 

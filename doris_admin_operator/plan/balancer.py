@@ -5,11 +5,23 @@ each plan brings whichever FE is master to what should hold now.
 """
 
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import snapshot, steps
+from doris_admin_operator.plan import earlier, neighbours, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import STORING_ROLES
 
 KEYS = ("disable_balance", "disable_colocate_balance")
+
+
+def to_resume(draft: Draft) -> list[str]:
+    """The settings that are true only for a roll. Status names them."""
+    return [key for key, own in (draft.memory.balancer or {}).items() if not own]
+
+
+def recall(draft: Draft) -> None:
+    """With the memory lost in mid-roll, the settings would pass for the user's own."""
+    paused = earlier.status(draft.seen.resource).get("pausedSettings")
+    if draft.seen.memory is None and paused:
+        draft.memory.balancer = {key: key not in paused for key in KEYS}
 
 
 def converge(draft: Draft) -> None:
@@ -19,7 +31,8 @@ def converge(draft: Draft) -> None:
     backends_roll = any(role in STORING_ROLES for role in draft.rolling.values())
     # A drain needs colocate balancing, and a roll that waits for a person may wait for days.
     stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
-    under_way = backends_roll or (paused and bool(draft.rolling or draft.memory.absences))
+    more_to_come = draft.rolling or draft.memory.absences or any(each.upgrades_after for each in draft.rosters)
+    under_way = backends_roll or (paused and bool(more_to_come))
     pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*STORING_ROLES))
     # While the last FE restarts there is nothing left to pause for, and it is too early to say who will be master.
     is_ending = not draft.rolling and all(
@@ -34,6 +47,9 @@ def converge(draft: Draft) -> None:
         return
     current: dict[str, bool] = {key: getattr(settings, key) for key in KEYS}
     own = draft.memory.balancer or current
+    if neighbours.share_the_tablets(draft):
+        # What we found set may be another resource's pause, and is not set again once that has ended.
+        own = {key: own[key] and current[key] for key in KEYS}
     wanted = dict.fromkeys(KEYS, True) if pause else own
     draft.memory.balancer = None if not pause and current == wanted else own
     reason = steps.Reason.PAUSE_BALANCER if pause else steps.Reason.RESUME_BALANCER

@@ -1,6 +1,7 @@
 """The guards on taking a pod away, cheapest first, and the restart itself."""
 
 from doris_admin_operator.api.groups import Role
+from doris_admin_operator.doris import members
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.plan import (
@@ -8,6 +9,7 @@ from doris_admin_operator.plan import (
     identity,
     internal_schema,
     last_copy,
+    neighbours,
     quorum,
     settling,
     snapshot,
@@ -19,7 +21,7 @@ from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import BACKEND_ROLES, ROLES_WITH_COPIES, STORING_ROLES, Node
 
-_PORT_KEYS = {Role.FE: "edit_log_port", **dict.fromkeys(BACKEND_ROLES, "heartbeat_service_port")}
+MEMBER_PORTS = {Role.FE: "edit_log_port", **dict.fromkeys(BACKEND_ROLES, "heartbeat_service_port")}
 
 
 def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
@@ -53,7 +55,7 @@ def another_serves(draft: Draft, node: Node) -> Hold | None:
 
 def port_is_kept(draft: Draft, node: Node) -> Hold | None:
     """Doris knows a member by host and port, and the entry scripts register no second port for a host."""
-    conf, key = node.roster.conf, _PORT_KEYS.get(node.role)
+    conf, key = node.roster.conf, MEMBER_PORTS.get(node.role)
     port = node.frontend.edit_log_port if node.frontend else node.backend.heartbeat_port if node.backend else None
     if conf is None or key is None or port in (None, conf.port(key)):
         return None
@@ -76,12 +78,16 @@ def address_is_kept(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.PORT_IS_KEPT, node.name, message)
 
 
+def dead_holders(draft: Draft) -> list[members.Backend]:
+    """An idle colocate tablet reads healthy with one of its backends dead, so those are counted as well."""
+    return [each for each in (draft.doris.backends if draft.doris else ()) if each.tablets and not each.alive]
+
+
 def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
     if not node.stores_tablets or not node.alive or draft.doris is None:
         return None
     tablets = draft.read(snapshot.TABLET_HEALTH)
-    # An idle colocate tablet reads healthy with one of its backends dead.
-    dead = [backend for backend in draft.doris.backends if backend.tablets and not backend.alive]
+    dead = dead_holders(draft)
     if isinstance(tablets, snapshot.Unreadable):
         cause, waiting = f"tablet health cannot be read: {tablets.message}", tablets.missing_privilege is None
     elif sum(backend.tablets for backend in dead) > tablets.unrecoverable:
@@ -128,15 +134,19 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     another_serves,
     quorum.quorum_survives_restart,
     tablets_keep_majority,
+    neighbours.neighbours_are_settled,
 )
+KEEPS_REPLICAS: tuple[Check, ...] = (tablets_keep_majority, views_keep_majority)
+KEEPS_DATA: tuple[Check, ...] = (last_copy.restart_keeps_last_copy, wal.restart_keeps_loads)
+LOSES_NOTHING: tuple[Check, ...] = (address_is_kept, *KEEPS_DATA)
+"""What a new pod would not get back. These bind an eviction as they do a restart."""
 LAST_LOOK: tuple[Check, ...] = (no_running_job, views_keep_majority)
 """These walk the catalog, so they come after the guards that may hold a step for days."""
 RESTART_GUARDS: tuple[Check, ...] = (
     port_is_kept,
     address_is_kept,
     *KEEPS_SERVICE,
-    last_copy.restart_keeps_last_copy,
-    wal.restart_keeps_loads,
+    *KEEPS_DATA,
     *LAST_LOOK,
     last_copy.restart_keeps_last_copy_now,
 )

@@ -1,6 +1,5 @@
 """The guards on emptying a pod: it must not have the last copy of the metadata, a tablet or something dropped."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from doris_admin_operator.api.groups import Role
@@ -40,19 +39,6 @@ def restart_keeps_last_copy(draft: Draft, node: Node, freshness: Freshness = Fre
 
 def restart_keeps_last_copy_now(draft: Draft, node: Node) -> Hold | None:
     return restart_keeps_last_copy(draft, node, Freshness.FRESH)
-
-
-def why_eviction_loses_data(draft: Draft, nodes: Sequence[Node]) -> str | None:
-    """From what is already known of the tables, since every plan asks."""
-    tables = draft.doris.recent_replication if draft.doris else None
-    stored = (each for each in (tables.demands if tables else ()) if each.source is Source.PARTITIONS)
-    sole = next((each for each in stored if each.allocation.total == 1 and not each.is_internal), None)
-    for node in nodes:
-        if node.role == Role.FE and _last_metadata(draft, node) and node.restart_empties:
-            return f"{node.name} has its metadata on no volume, and the cluster cannot do without it"
-        if sole and node.stores_tablets and node.restart_empties:
-            return f"{node.name} has its data on no volume, and {sole.table} has one replica"
-    return None
 
 
 def volumes_are_known(draft: Draft, node: Node) -> Hold | None:

@@ -115,6 +115,13 @@ class RepairMark(_Record):
     time: float
 
 
+class Neighbours(_Record):
+    """The backends that hold tablets and are not ours, and when one of them last stopped or started."""
+
+    digest: str
+    changed: float
+
+
 class ComputeGroup(_Record):
     id: str
     name: str
@@ -160,6 +167,9 @@ class Memory(_Record):
     """By group, the pods that must exist: no StatefulSet is left smaller, whoever shrank or deleted it."""
     releases: dict[str, list[tuple[int, int]]] = {}
     """By group, the release lines that have run on its data and that it has not yet left."""
+    images: dict[str, str] = {}
+    """The image that a pod is to keep, while its template names another that the spec does not."""
+    neighbours: Neighbours | None = None
     compute_groups: dict[str, ComputeGroup] = {}
     """By group, what it is in Doris."""
     addresses: dict[str, str] = {}

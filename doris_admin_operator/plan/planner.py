@@ -29,7 +29,9 @@ from doris_admin_operator.plan import (
     login,
     matching,
     memory,
+    neighbours,
     overrides,
+    pinning,
     recovery,
     recycle_bin,
     registration,
@@ -42,8 +44,8 @@ from doris_admin_operator.plan import (
     staleness,
     status,
     steps,
+    templates,
     traffic,
-    versions,
     volumes,
     workloads,
 )
@@ -73,7 +75,9 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     identity.establish(draft)
     login.check(draft)
     durability.survey(draft)
-    versions.hold_unsupported(draft)
+    neighbours.watch(draft)
+    balancer.recall(draft)
+    templates.hold_back(draft)
     adoption.take_baseline(draft)
     adoption.notice_rival(draft)
     return draft
@@ -87,6 +91,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
         if not draft.rival:
             # Evictions go on under a pause, and only the budgets hold them to Doris's health.
             budgets.converge(draft)
+            pinning.let_start(draft)
         backups.converge(draft)
         return _finish(draft, None)
 
@@ -105,6 +110,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     conf_copies.converge(draft)
     workloads.converge(draft)
     durability.converge(draft)
+    pinning.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
     overrides.lapse_at_rest(draft)

@@ -99,6 +99,11 @@ def container_image(pod_spec: kinds.Object, container: str) -> str:
     return next((str(each["image"]) for each in pod_spec["containers"] if each["name"] == container), "")
 
 
+def container_port(pod_spec: kinds.Object, container: str, name: str) -> int | None:
+    listed = (port for each in pod_spec["containers"] if each["name"] == container for port in each.get("ports") or ())
+    return next((int(port["containerPort"]) for port in listed if port.get("name") == name), None)
+
+
 def _failure(status: kinds.Object) -> tuple[str | None, str]:
     if status.get("phase") == "Failed":
         return status.get("reason") or "Failed", status.get("message") or ""

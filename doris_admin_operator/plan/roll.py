@@ -19,28 +19,29 @@ from doris_admin_operator.plan import (
     roster,
     staleness,
     steps,
-    wal,
     wording,
 )
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 
 TIERS = ((Role.META_SERVICE,), roster.BACKEND_ROLES, (Role.BROKER,), (Role.FE,))
-_GUARDS_WHEN_DOWN = (last_copy.restart_keeps_last_copy, wal.restart_keeps_loads, last_copy.restart_keeps_last_copy_now)
+_GUARDS_WHEN_DOWN = (*disruption.KEEPS_DATA, last_copy.restart_keeps_last_copy_now)
 
 
 def upgrade_comes_first(draft: Draft, each: Roster) -> str | None:
     """The group that must be upgraded before this one gets a pod with a new image."""
+    if each.upgrades_after:
+        return each.upgrades_after
     if all(node.pod and node.pod.image == each.group.image for node in staleness.out_of_date(draft, each)):
         return None
-    for earlier in draft.of_role(*_before(each.role)):
+    for earlier in draft.of_role(*roles_before(each.role)):
         away = any(node.name in draft.memory.absences for node in earlier)
         if away or staleness.out_of_date(draft, earlier) or _is_interrupted(earlier):
             return earlier.group.field
     return None
 
 
-def _before(role: Role) -> list[Role]:
+def roles_before(role: Role) -> list[Role]:
     return [earlier for tier in itertools.takewhile(lambda tier: role not in tier, TIERS) for earlier in tier]
 
 
@@ -64,10 +65,12 @@ def roll(draft: Draft) -> None:
         }
         for node in [node for node in stale if _is_down(draft, node)]:
             _restart_down(draft, node, stale.pop(node))
+        # They would be restarted a second time, for their image.
+        stale = {node: why for node, why in stale.items() if not node.roster.upgrades_after}
         if current_tier_found or not stale:
             continue
         current_tier_found = True
-        if interrupted := next(filter(_is_interrupted, draft.of_role(*_before(tier[0]))), None):
+        if interrupted := next(filter(_is_interrupted, draft.of_role(*roles_before(tier[0]))), None):
             message = f"Pods are restarted once {interrupted.group.field} is upgraded."
             draft.working_on(next(iter(stale)).lane, "Rolling", message)
             continue
@@ -122,7 +125,7 @@ def _restart_down(draft: Draft, node: Node, why: str) -> None:
 def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
     if not stale:
         return
-    node = min(stale, key=_turn)
+    node = min(stale, key=turn)
     left = f"{wording.count(len(stale), 'pod')} to restart"
     scope = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*(r for r in Role if r != Role.COMPUTE))
     if busy := next((each for each in scope if each.busy), None):
@@ -134,5 +137,5 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> None:
     drain.stop_the_loads(draft, node)
 
 
-def _turn(node: Node) -> tuple[bool, bool, bool, bool, int]:
+def turn(node: Node) -> tuple[bool, bool, bool, bool, int]:
     return node.is_master, node.serving, quorum.votes(node.member), node.role == Role.CN, -node.ordinal

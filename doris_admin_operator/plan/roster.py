@@ -163,6 +163,9 @@ class Roster:
     """Members are leaving or changing role, so a roll waits."""
     stopped: bool = False
     """It has no pods for now, whatever its size: it hibernates, or waits for the group that it needs."""
+    upgrades_after: str | None = None
+    """The field of the group that must be upgraded before this one's template gets its new image."""
+    withheld: bool = False
     memo: Memo = field(default_factory=Memo, repr=False)
     by_ordinal: dict[int, Node] = field(default_factory=dict)
     _in_order: tuple[Node, ...] = ()
@@ -192,6 +195,11 @@ class Roster:
     def freeze(self) -> None:
         """In this plan its template stays as it is, it does not grow, and no pod of it is out of date."""
         self.fingerprint = None
+
+    def withhold(self) -> None:
+        """Freeze it for a change that is held. Its template is sound, so the pods that it should have are made."""
+        self.freeze()
+        self.withheld = True
 
     def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
         """By path, the claim template that a StatefulSet mounts there, where it mounts one."""

@@ -7,7 +7,7 @@ from typing import Any
 from doris_admin_operator.api import kinds, status
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
-from doris_admin_operator.plan import clock, conditions, earlier, group_state, quorum, settling, snapshot
+from doris_admin_operator.plan import balancer, clock, conditions, earlier, group_state, quorum, settling, snapshot
 from doris_admin_operator.plan.backups import resources
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.group_state import GroupState, Phase
@@ -58,6 +58,7 @@ def report(draft: Draft) -> kinds.Object:
         "warnings": [status.Notice(reason=w.reason, message=w.message[:_TEXT_LIMIT]) for w in draft.warnings[:_LISTED]]
         or None,
         "doris": _doris(draft, draft.doris) if draft.doris else None,
+        "paused_settings": balancer.to_resume(draft) or None,
         "last_successful_backup": resources.last_success(
             draft.seen.objects.backups.backups, earlier.status(draft.seen.resource).get("lastSuccessfulBackup")
         ),

@@ -1,14 +1,11 @@
 """Which image changes Doris supports: any patch release, and the next release line upwards."""
 
-import dataclasses
-
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import roster
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
-from doris_admin_operator.render import fingerprint
 
 Line = tuple[int, int]
 _LAST_MINOR = {1: 2, 2: 1, 3: 1}
@@ -21,23 +18,7 @@ def running(node: Node) -> version.Version | None:
     return version.of_image(node.pod.image) if node.pod and node.serving else None
 
 
-def hold_unsupported(draft: Draft) -> None:
-    """A refused image stays out of the template too, or any pod that happened to restart would get it."""
-    # The FE comes last, since it is judged by the images that the others are left with.
-    for each in sorted(draft.rosters, key=lambda each: each.role == Role.FE):
-        if each.role == Role.BROKER:
-            continue
-        _remember(draft, each)
-        if each.fingerprint is None or each.group.image == each.template_image:
-            continue
-        overrides = draft.clear_holds([_upgrade_path(draft, each)], each.group.image, each.group.key)
-        if overrides is None:
-            _keep_running_image(draft, each)
-        else:
-            each.overrides += overrides
-
-
-def _remember(draft: Draft, each: Roster) -> None:
+def remember(draft: Draft, each: Roster) -> None:
     seen = [running(node) for node in each.running]
     lines = {release.line for release in seen if release}
     if not all(seen):
@@ -59,7 +40,7 @@ def _next_line(line: Line) -> str:
     return f"{major + 1}.0" if minor >= _LAST_MINOR.get(major, minor + 1) else f"{major}.{minor + 1}"
 
 
-def _upgrade_path(draft: Draft, each: Roster) -> Hold | None:
+def upgrade_path(draft: Draft, each: Roster) -> Hold | None:
     target, lines = version.of_image(each.group.image), draft.memory.releases.get(each.group.key)
     if not lines:
         return None
@@ -85,17 +66,13 @@ def _upgrade_path(draft: Draft, each: Roster) -> Hold | None:
 
 def _left_behind(draft: Draft, line: Line) -> str | None:
     for each in draft.of_role(Role.META_SERVICE, *roster.BACKEND_ROLES):
-        release = version.of_image(each.group.image if each.fingerprint else each.template_image or "")
+        release = version.of_image(_final_image(draft, each) or "")
         if each.wanted and release and release.line < line:
             return "{} stays on {}.{}".format(each.group.field, *release.line)
     return None
 
 
-def _keep_running_image(draft: Draft, each: Roster) -> None:
-    image = each.template_image or next((node.pod.image for node in each if node.pod), None)
-    if image is None or each.group.spec is None or each.conf is None:
-        each.freeze()
-        return
-    spec = each.group.spec.model_copy(update={"image": image})
-    each.group = dataclasses.replace(each.group, image=image, spec=spec)
-    each.fingerprint = fingerprint.of(draft.cluster, each.group, each.conf)
+def _final_image(draft: Draft, each: Roster) -> str | None:
+    if each.upgrades_after:
+        return next(group.image for group in draft.cluster.groups if group.key == each.group.key)
+    return each.group.image if each.fingerprint else each.template_image

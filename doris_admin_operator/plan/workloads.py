@@ -152,7 +152,7 @@ def _without_template(draft: Draft, each: Roster, replicas: int) -> None:
     """A group that cannot be rendered can still shrink. A removed one wakes for its drain, and goes when empty."""
     if each.live is None:
         _remove_orphans(draft, each)
-    elif replicas < each.live_replicas or (each.group.removed and replicas > each.live_replicas):
+    elif replicas < each.live_replicas or ((each.group.removed or each.withheld) and replicas > each.live_replicas):
         reason, message = _describe(draft, each, replicas)
         changes = {"spec": {"replicas": replicas}}
         actions.patch(draft, reason, message, each.live, changes, each.group.key, each.overrides)

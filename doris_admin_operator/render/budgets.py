@@ -1,6 +1,7 @@
 """PodDisruptionBudgets."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Cluster, NodeGroup
@@ -8,7 +9,16 @@ from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import metadata
 
 
-def disruption_budget(cluster: Cluster, groups: Sequence[NodeGroup], max_unavailable: int) -> Object:
+@dataclass(frozen=True, slots=True)
+class Terms:
+    is_open: bool
+    keeps_unready: bool = False
+    """Even a pod that is down has something to lose."""
+    orphans: int = 0
+    """How many pods there are, while some have no StatefulSet from which Kubernetes could tell."""
+
+
+def disruption_budget(cluster: Cluster, groups: Sequence[NodeGroup], terms: Terms) -> Object:
     """One budget over groups whose selectors have the same keys, such as the BEs and CNs that share tablets."""
     first = groups[0]
     values = {label: sorted({group.selector[label] for group in groups}) for label in first.selector}
@@ -18,7 +28,9 @@ def disruption_budget(cluster: Cluster, groups: Sequence[NodeGroup], max_unavail
             {"key": label, "operator": "In", "values": found} for label, found in values.items() if len(found) > 1
         ],
     }
-    # Evicting a pod that is already down makes nothing worse, and refusing to would block its node's drain for ever.
-    spec = {"selector": selector, "maxUnavailable": max_unavailable, "unhealthyPodEvictionPolicy": "AlwaysAllow"}
+    # Evicting a pod that is already down makes nothing worse as a rule, and refusing to would block its node's drain.
+    policy = "IfHealthyBudget" if terms.keeps_unready else "AlwaysAllow"
+    limit = {"minAvailable": terms.orphans} if terms.orphans else {"maxUnavailable": int(terms.is_open)}
+    spec = {"selector": selector, **limit, "unhealthyPodEvictionPolicy": policy}
     about = metadata.object_metadata(cluster, first.statefulset, first.labels)
     return metadata.owned_object(kinds.DISRUPTION_BUDGET, about, spec)

@@ -14,7 +14,7 @@ _MAIN_KEYS = {Role.FE: "query_port", Role.BROKER: "broker_ipc_port", Role.META_S
 
 
 def named(conf: Conf) -> dict[str, int]:
-    ports = {_name(key): port for key, port in conf.ports.items()}
+    ports = {name(key): port for key, port in conf.ports.items()}
     if serves_https(conf) and conf.port("https_port") not in ports.values():
         ports["https-port"] = conf.port("https_port")
     return ports
@@ -23,7 +23,7 @@ def named(conf: Conf) -> dict[str, int]:
 def main(conf: Conf) -> tuple[str, int]:
     """The port that is open for as long as the member lives."""
     key = _MAIN_KEYS.get(conf.role, "heartbeat_service_port")
-    return _name(key), conf.port(key)
+    return name(key), conf.port(key)
 
 
 def serves_https(conf: Conf) -> bool:
@@ -31,5 +31,5 @@ def serves_https(conf: Conf) -> bool:
     return conf.role is Role.FE and inputs.enabled(conf, "enable_https")
 
 
-def _name(key: str) -> str:
+def name(key: str) -> str:
     return _SHORT_NAMES.get(key) or key.replace("_", "-")

@@ -178,3 +178,30 @@ def test_a_user_with_node_priv_alone_rotates_an_awkward_password_and_rolls(env):
     cluster.wait_ready()
     assert deleted_pods(env) == ["doris-be-1", "doris-be-0"]
     assert "quoted" not in repr((env.log_lines(), env.events(), cluster.body(), cluster.audit()))
+
+
+def test_after_a_revert_each_deleted_pod_comes_back_on_its_own_image(env):
+    cluster = env.deploy(manifests.doris_cluster(be=3))
+    env.refuse_scheduling("doris-be-1")
+    old, new = manifests.image("be"), manifests.image("be", "3.1.0")
+
+    def images():
+        pods = (env.get("Pod", f"doris-be-{ordinal}")["spec"] for ordinal in range(3))
+        return [{each["image"] for each in (*pod["initContainers"], *pod["containers"])} for pod in pods]
+
+    cluster.edit("be", image=new)
+    env.wait_until(lambda: deleted_pods(env) == ["doris-be-2", "doris-be-1"] and len(env.pod_uids()) == 4)
+    env.wait_until(lambda: "nodeName" not in (env.get("Pod", "doris-be-1") or {"spec": "nodeName"})["spec"])
+    cluster.edit("be", image=old)
+    cluster.wait_hold("upgrade_path")
+    env.refuse_scheduling("doris-be-1", False)
+    for pod in "doris-be-0", "doris-be-2":
+        env.wait_until(lambda: len(env.ready_pods()) == 4)
+        env.delete_and_await_another("Pod", pod)
+    env.wait_until(lambda: len(env.ready_pods()) == 4)
+    assert images() == [{old}, {new}, {new}]
+
+    cluster.edit("be", image=new)
+    cluster.wait_ready(timeout=300)
+    assert images() == [{new}] * 3
+    assert "schedulingGates" not in env.get("StatefulSet", "doris-be")["spec"]["template"]["spec"]

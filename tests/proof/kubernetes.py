@@ -27,6 +27,12 @@ def _removals(before, after):
     return removed | gone | {key: _removals(before[key], after[key]) for key in nested}
 
 
+def _with_containers(live, applied):
+    """An apply merges a pod's containers by name."""
+    changes = {key: {each["name"]: each for each in listed} for key, listed in applied.items()}
+    return {key: [each | by_name.get(each["name"], {}) for each in live[key]] for key, by_name in changes.items()}
+
+
 def matches(body, selector):
     labels = body["metadata"].get("labels") or {}
     return all(labels.get(key) in (want if isinstance(want, tuple) else (want,)) for key, want in selector.items())
@@ -89,6 +95,9 @@ class Kubernetes(View):
             if "uid" in body["metadata"]:
                 raise KubeError(409, "uid mismatch")
             stored = self.create(wanted)
+        elif kind == "Pod":
+            self._check(live, body)
+            stored = self._update(live, merged(live, wanted | {"spec": _with_containers(live["spec"], wanted["spec"])}))
         else:
             self._check(live, body)
             stored = self._update(

@@ -50,7 +50,7 @@ def test_a_load_balancer_has_its_address_and_no_session_affinity(service_type, a
 
 def test_one_budget_covers_backends_and_compute_nodes():
     cluster, backends, _ = read(integrated(), "be")
-    budget = budgets.disruption_budget(cluster, [backends, cluster.group(Role.CN)], 0)
+    budget = budgets.disruption_budget(cluster, [backends, cluster.group(Role.CN)], budgets.Terms(is_open=False))
     assert budget["metadata"]["name"] == "shop-be"
     assert budget["spec"] == {
         "maxUnavailable": 0,
@@ -66,7 +66,9 @@ def test_one_budget_covers_backends_and_compute_nodes():
 
 def test_a_budget_for_one_group_has_its_selector():
     cluster, group, _ = read(decoupled(), "compute")
-    assert budgets.disruption_budget(cluster, [group], 1)["spec"]["selector"] == {"matchLabels": group.selector}
+    assert budgets.disruption_budget(cluster, [group], budgets.Terms(is_open=True))["spec"]["selector"] == {
+        "matchLabels": group.selector
+    }
 
 
 def test_the_autoscaler_aims_at_the_scaler():

@@ -33,7 +33,7 @@ def trimmed(kind: Kind, body: Object) -> Object:
         metadata["annotations"] = {key: value for key, value in metadata["annotations"].items() if key != LAST_APPLIED}
     kept = {**body, "metadata": metadata}
     if kind == kinds.POD:
-        kept["spec"] = _only(body["spec"], ("nodeName", "volumes"))
+        kept["spec"] = _only(body["spec"], ("nodeName", "schedulingGates", "volumes"))
         kept["spec"]["containers"] = [_container(container) for container in body["spec"]["containers"]]
     copy: Object = _compact(kept)
     return copy

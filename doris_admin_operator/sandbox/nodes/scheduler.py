@@ -22,6 +22,8 @@ class Scheduler:
 
     def place(self, pod: Object) -> str:
         """A StatefulSet's pods go to the nodes in turn, by ordinal, so that they spread."""
+        if pod["spec"].get("schedulingGates"):
+            raise Unschedulable("Scheduling is blocked due to non-empty scheduling gates")
         nodes = self._objects.all("Node")
         prefix = f"0/{len(nodes)} nodes are available: "
         try:

@@ -1,0 +1,118 @@
+"""A pod that goes without asking comes back as what it may be: no held change, and no image out of turn."""
+
+import pytest
+
+from doris_admin_operator.api import kinds, names
+from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters
+
+
+def releases(cluster, component):
+    pods = cluster.kube.all("Pod")
+    return [pods[name]["spec"]["containers"][0]["image"].rpartition("-")[2] for name in sorted(cluster.pods(component))]
+
+
+def lose(cluster, pod):
+    """Deletes it, as a lost node does, and waits for the next one to serve."""
+    uid = cluster.pods()[pod]
+    cluster.delete(kinds.POD, pod)
+    cluster.until(lambda: cluster.pods().get(pod) not in (None, uid) and cluster.process(pod), 600)
+    cluster.run(60)
+
+
+def upgraded_in_part(component="be"):
+    cluster = clusters.integrated(fe=3, version="3.0.8")
+    cluster.upgrade("3.1.0", "fe", "be")
+    last = f"doris-{component}-2"
+    listing = "BACKENDS" if component == "be" else "FRONTENDS"
+    cluster.until(lambda: "3.1.0" in (cluster.members(listing, "Version")[last] or ""))
+    cluster.run(10)
+    return cluster
+
+
+@pytest.mark.parametrize("target", ["3.0.9", "3.1.0"])
+@pytest.mark.parametrize("followers", [1, 3])
+def test_an_fe_that_is_lost_while_the_backends_upgrade_comes_back_as_it_was(target, followers):
+    cluster = clusters.integrated(fe=followers, version="3.0.8")
+    cluster.upgrade(target, "fe", "be")
+    cluster.run(10)
+    lose(cluster, "doris-fe-0")
+    assert set(releases(cluster, "fe")) == {"3.0.8"}
+    cluster.settle()
+    assert set(releases(cluster, "")) == {target}
+
+
+def test_an_upgrade_with_another_edit_restarts_each_fe_once():
+    cluster = clusters.integrated(fe=3, version="3.0.8")
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.edit("fe", podLabels={"team": "a"})
+    cluster.settle()
+    assert sorted(cluster.restarts()) == sorted(cluster.pods())
+
+
+def test_each_tier_of_a_decoupled_cluster_gets_its_image_in_turn():
+    cluster = clusters.decoupled(version="3.0.8")
+    cluster.upgrade("3.1.0", "ms", "fe", "cg1")
+    cluster.run(10)
+    assert not cluster.holds("upgrade_path")
+    lose(cluster, "doris-fe-0")
+    assert set(releases(cluster, "fe")) == {"3.0.8"}
+    cluster.settle()
+    assert set(releases(cluster, "")) == {"3.1.0"}
+
+
+def test_a_reverted_upgrade_goes_no_further():
+    cluster = upgraded_in_part()
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.held("upgrade_path")
+    cluster.run(1800)
+    assert (releases(cluster, "be"), releases(cluster, "fe")) == (["3.0.8", "3.0.8", "3.1.0"], ["3.0.8"] * 3)
+
+
+@pytest.mark.parametrize("pause", [False, True])
+def test_after_a_revert_each_lost_pod_comes_back_on_its_own_image(pause):
+    cluster = upgraded_in_part()
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.held("upgrade_path")
+    cluster.annotate(names.PAUSED, "true" if pause else None)
+    for pod in sorted(cluster.pods("be")):
+        lose(cluster, pod)
+    assert releases(cluster, "be") == ["3.0.8", "3.0.8", "3.1.0"]
+    assert set(cluster.members("BACKENDS").values()) == {"true"}
+    cluster.annotate(names.PAUSED, None)
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.settle()
+    assert set(releases(cluster, "")) == {"3.1.0"}
+    assert "schedulingGates" not in cluster.kube.all("StatefulSet")["doris-be"]["spec"]["template"]["spec"]
+
+
+def test_a_reverted_upgrade_wakes_from_hibernation_as_it_was():
+    cluster = upgraded_in_part()
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.held("upgrade_path")
+    cluster.patch({"hibernate": True})
+    cluster.until(lambda: not cluster.pods())
+    cluster.patch({"hibernate": False})
+    cluster.run(600)
+    assert releases(cluster, "be") == ["3.0.8", "3.0.8", "3.1.0"]
+    assert set(cluster.members("BACKENDS").values()) == {"true"}
+
+
+def test_the_override_takes_a_reverted_upgrade_back():
+    cluster = upgraded_in_part()
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.override(cluster.held("upgrade_path"))
+    cluster.settle()
+    assert set(releases(cluster, "")) == {"3.0.8"}
+
+
+def test_a_held_port_stays_out_of_the_template():
+    config, fields = clusters.with_conf("conf", "be.conf", "heartbeat_service_port = 9050\n")
+    cluster = clusters.integrated(config, be={"replicas": 3, **fields})
+    cluster.apply(manifests.config_map("conf", {"be.conf": "heartbeat_service_port = 9051\n"}))
+    cluster.held("port_is_kept")
+    lose(cluster, "doris-be-1")
+    assert cluster.members("BACKENDS") == dict.fromkeys(cluster.pods("be"), "true")
+    cluster.apply(config)
+    cluster.settle()
+    assert not cluster.restarts()
