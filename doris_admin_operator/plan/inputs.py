@@ -1,7 +1,7 @@
 """What a group needs before it can be rendered: the ConfigMaps and Secrets that the spec names."""
 
 from doris_admin_operator.api import conf, groups, kinds, problems
-from doris_admin_operator.plan import snapshot
+from doris_admin_operator.plan import conf_copies, host_names, snapshot
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import fingerprint, mysql_client
@@ -17,13 +17,15 @@ def prerequisite(role: groups.Role) -> groups.Role | None:
     return _NEEDS_PORTS_OF.get(role, groups.Role.FE)
 
 
-def read_conf(cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup) -> conf.Conf:
+def read_conf(
+    cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup, by_name: bool = False
+) -> conf.Conf:
     config_maps = {
         name: body
         for (kind, namespace, name), body in objects.referenced.items()
         if kind == kinds.CONFIG_MAP and namespace == cluster.key.namespace
     }
-    return conf.read_conf(group, config_maps)
+    return conf.read_conf(group, config_maps, host_names=by_name)
 
 
 def fdb_endpoint(draft: Draft) -> str | None:
@@ -44,6 +46,8 @@ def resolve(draft: Draft) -> None:
     for warning in cluster.warnings:
         draft.warn(warning.reason, str(warning))
     lacking = _lacking(draft)
+    conf_copies.attach(draft)
+    host_names.establish(draft)
     for each in draft.rosters:
         if each.group.removed:
             continue
@@ -62,11 +66,11 @@ def resolve(draft: Draft) -> None:
 
 def _safe_conf(draft: Draft, each: Roster) -> conf.Conf:
     """Read a group's configuration. Raises Invalid for a hazard, unless its StatefulSet has it already."""
-    settings = read_conf(draft.cluster, draft.seen.objects, each.group)
+    settings = read_conf(draft.cluster, draft.seen.objects, each.group, bool(draft.memory.host_names))
     annotations = (each.live["spec"]["template"]["metadata"].get("annotations") or {}) if each.live else {}
     applied = fingerprint.from_annotations(annotations)
     is_new = each.live is None or (applied is not None and not settings.has_digest(applied.config))
-    hazards = list(settings.hazards)
+    hazards = [*settings.hazards, *host_names.hazards(draft, each, settings)]
     tls = draft.cluster.tls
     if each.role == groups.Role.FE and settings.demands_client_certificate and tls and not tls.client_secret:
         message = (

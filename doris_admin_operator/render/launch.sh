@@ -3,10 +3,12 @@
 set -e
 work=$1 shown=$2 # One volume, mounted for writing and for reading only.
 shift 2
-keys=() lines=() data=() mounts=() directories=()
+copy='' custom='' custom_copy='' keys=() lines=() data=() mounts=() directories=()
 while true; do
   case $1 in
   --conf) variable=$2 linked=$3 own=$4 && shift 4 ;;
+  --copy) copy=$2 && shift 2 ;;
+  --custom) custom=$2 custom_copy=$3 && shift 3 ;;
   --set) keys+=("$2") lines+=("$2 = $3") && shift 3 ;;
   --data) data+=("$2") mounts+=("$3") && shift 3 ;;
   --directory) directories+=("$2") && shift 2 ;;
@@ -34,18 +36,23 @@ done
 for each in "${data[@]}" "${directories[@]}"; do mkdir -p -- "$each" || true; done
 
 name=${own##*/}
-main=$linked/$name
+main=${copy:-$linked}/$name
 [[ -f $main || ${#lines[@]} == 0 ]] || main=$own
-if [[ -f $main ]]; then
+if [[ -f $main || $copy ]]; then
   rm -rf "$work/conf"
   mkdir "$work/conf"
-  for each in "$linked"/*; do [[ ${each##*/} == "$name" || ! -e $each ]] || ln -s "$each" "$work/conf/"; done
+  for each in "$linked"/*; do
+    [[ ${each##*/} == "$name" || ${each##*/} == "$custom" || ! -e $each ]] || ln -s "$each" "$work/conf/"
+  done
+  [[ ! -f $custom_copy ]] || ln -s "$custom_copy" "$work/conf/$custom"
+  # Read-only, like the ConfigMap: the FE's script would otherwise turn FQDN mode on under FEs that go by IP.
+  export "$variable=$shown/conf"
+fi
+if [[ -f $main ]]; then
   edits=(-e 's/\r$//')
   for each in "${keys[@]}"; do edits+=(-e "s/^[[:space:]]*$each([=:[:space:]].*)?\$//"); done
   # The blank line ends a last line that has no newline, or that a backslash continues.
   { sed -E "${edits[@]}" "$main" && printf '\n' && printf '%s\n' '' "${lines[@]}"; } >"$work/conf/$name"
-  # Read-only, like the ConfigMap: the FE's script would otherwise turn FQDN mode on under FEs that go by IP.
-  export "$variable=$shown/conf"
 fi
 
 # The older FE scripts look for their metadata in doris-meta, whatever meta_dir says.

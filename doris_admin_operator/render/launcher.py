@@ -1,7 +1,8 @@
 """The command of a Doris container that has a configuration of its own: `launch.sh`, and then the image's script.
 
 The images' scripts append to the main file as if it ended in a newline, read it more crudely than Doris does, never
-read the custom file, and create no directory. The launcher makes up for that.
+read the custom file, and create no directory. The launcher makes up for that, and gives them the pod's own copy of
+the two files.
 """
 
 import posixpath
@@ -12,7 +13,7 @@ from doris_admin_operator.api import conf as config
 from doris_admin_operator.api import conf_settings, conf_syntax
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.render import environment, storage, volumes
+from doris_admin_operator.render import conf_copy, environment, storage, volumes
 
 _SCRIPT = resources.files(__package__).joinpath("launch.sh").read_text(encoding="utf-8")
 _NAME = "launch"
@@ -30,6 +31,10 @@ def _options(conf: Conf, mounted: volumes.Mounted) -> Iterator[Sequence[str]]:
     if conf.linked_directory:
         own = f"{conf.home}/conf/{layout.file_name}"
         yield "--conf", config.directory_variable(conf.role), environment.literal(conf.linked_directory), own
+        if conf_copy.is_used(conf):
+            yield "--copy", conf_copy.PATH
+        if conf_copy.is_used(conf) and conf.linked_custom:
+            yield "--custom", environment.literal(conf.linked_custom), f"{conf_copy.PATH}/{config.CUSTOM_FILE}"
         if conf.role is Role.COMPUTE:
             # The script means to add this line, but until September 2025 it missed a file from a ConfigMap.
             yield "--set", "deploy_mode", "cloud"

@@ -1,5 +1,6 @@
 """A pod's volumes and where its container mounts them."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from doris_admin_operator.api import names
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import inputs, mysql_client, storage
+from doris_admin_operator.render import conf_copy, inputs, mysql_client, storage
 
 CREDENTIALS_PATH = "/etc/basic_auth"
 KRB5_PATH = "/etc/krb5"
@@ -133,10 +134,27 @@ def _sources(
         if kerberos.keytab_secret_name:
             yield "keytab", KEYTAB_PATH, {"secret": {"secretName": kerberos.keytab_secret_name}}
     for mount in group.config_maps:
-        yield mount.name, mount.mount_path or names.CONFIG_MOUNT_PATH, {"configMap": {"name": mount.name}}
+        path = mount.mount_path or names.CONFIG_MOUNT_PATH
+        yield mount.name, path, _config_map_source(group, conf, mount.name, path)
     for secret in inputs.component_of(group).secrets:
         if name := secret.secret_name:
             yield name, secret.mount_path or names.CONFIG_MOUNT_PATH, {"secret": {"secretName": name}}
+    if conf_copy.is_used(conf):
+        yield "conf-copy", conf_copy.PATH, {"configMap": {"name": conf_copy.name(group, conf)}}
+
+
+def _config_map_source(group: NodeGroup, conf: Conf, name: str, directory: str) -> Object:
+    """A user's ConfigMap. The copy is laid over the files that Doris reads in place, out of the launcher's reach."""
+    items = [
+        {"key": key, "path": posixpath.basename(path)}
+        for path, key in conf.read_in_place.items()
+        if posixpath.dirname(path) == posixpath.normpath(directory)
+    ]
+    if not items or not conf_copy.is_used(conf):
+        return {"configMap": {"name": name}}
+    # Of two sources with one file, the kubelet takes the later.
+    copied = {"name": conf_copy.name(group, conf), "items": items}
+    return {"projected": {"sources": [{"configMap": {"name": name}}, {"configMap": copied}]}}
 
 
 def _free_name(wanted: str, taken: set[str]) -> str:

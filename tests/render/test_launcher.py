@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from doris_admin_operator.api import conf, names
-from doris_admin_operator.render import mysql_client, volumes
+from doris_admin_operator.render import conf_copy, mysql_client, volumes
 from tests.render import builders
 from tests.render.builders import decoupled, integrated
 from tests.render.test_wait_for_master import expanded
@@ -30,14 +30,19 @@ class Pod:
         path.write_bytes(text.encode())
         return path
 
-    def run(self, kind, role, files, entry=SHOWS_CONF, **fields):
+    def run(self, kind, role, files, entry=SHOWS_CONF, edited=None, **fields):
+        """Start a container of a pod made for `files`. With `edited`, the ConfigMap has changed since."""
         cluster, group, _ = builders.configured(kind, role, "", **fields)
-        container = builders.container((cluster, group, conf.read_conf(group, {"conf": {"data": files}})))
-        for name, text in files.items():
+        settings = conf.read_conf(group, {"conf": {"data": files}}, host_names=True)
+        container = builders.container((cluster, group, settings))
+        for name, text in conf_copy.config_map(cluster, group, settings).get("data", {}).items():
+            self.write(f"copy/{name}", text)
+        for name, text in (files | (edited or {})).items():
             self.write(f"config-map/{name}", text)
         variables = {"POD_NAME": "pod-1", "ENV_FE_ADDR": "the-fe", "PATH": os.environ["PATH"]}
         moved = dict.fromkeys(volumes.LAUNCHER_PATHS, self.root / "work")
         moved[names.CONFIG_MOUNT_PATH] = self.root / "config-map"
+        moved |= {f"{conf_copy.PATH}{name}": f"{self.root}/copy{name}" for name in ("", f"/{conf.CUSTOM_FILE}")}
         moved[container["command"][-1]] = self.write("entrypoint.sh", entry)
         moved[container["command"][-1]].chmod(0o755)
         words = [expanded(word, variables) for word in container["command"] + container.get("args", [])]
@@ -73,11 +78,36 @@ def test_a_file_as_people_save_it_reaches_the_script_like_a_clean_one(pod, text)
     assert lines(pod.run(decoupled, "ms", {"doris_cloud.conf": text})) == ["a = 1", "brpc_listen_port = 2"]
 
 
-def test_the_other_files_come_along_and_a_restart_reads_the_config_map_again(pod):
+def test_a_restart_keeps_the_pods_own_conf_and_reads_the_other_files_again(pod):
     pod.run(integrated, "be", {"be.conf": "a = 1", "gone.xml": ""})
     (pod.root / "config-map/gone.xml").unlink()
-    result = pod.run(integrated, "be", {"be.conf": "a = 2", "a b.xml": "<x/>\n"})
-    assert lines(result) == ["==> a b.xml <==", "<x/>", "==> be.conf <==", "a = 2"]
+    result = pod.run(integrated, "be", {"be.conf": "a = 1"}, edited={"be.conf": "a = 2", "a b.xml": "<x/>\n"})
+    assert lines(result) == ["==> a b.xml <==", "<x/>", "==> be.conf <==", "a = 1"]
+
+
+def test_a_restart_keeps_the_pods_own_custom_file(pod):
+    files = {"be.conf": "a = 1", "be_custom.conf": "b = 1\n"}
+    result = pod.run(integrated, "be", files, edited={"be_custom.conf": "b = 2\n"})
+    assert lines(result) == ["==> be.conf <==", "a = 1", "==> be_custom.conf <==", "b = 1"]
+
+
+def test_files_that_the_config_map_gains_wait_for_a_new_pod(pod):
+    result = pod.run(integrated, "be", {"x.xml": "<x/>\n"}, edited={"be.conf": "a = 1", "be_custom.conf": "b = 1"})
+    assert lines(result) == ["<x/>"]
+
+
+@pytest.mark.parametrize(
+    "text", ["a = 1", "a = 1\r\n", "a = 1\nenable_fqdn_mode =\n", "a = 1\n#enable_fqdn_mode = false"]
+)
+def test_an_fe_conf_that_is_silent_on_host_names_gets_them_once(pod, text):
+    found = [line for line in lines(pod.run(integrated, "fe", {"fe.conf": text})) if not line.startswith("#")]
+    assert found == ["a = 1", "enable_fqdn_mode = true"]
+
+
+def test_an_fe_known_by_ip_reads_the_config_map_again(pod):
+    by_ip = "enable_fqdn_mode = false\n"
+    result = pod.run(integrated, "fe", {"fe.conf": by_ip}, edited={"fe.conf": by_ip + "a = 2"})
+    assert lines(result) == ["enable_fqdn_mode = false", "a = 2"]
 
 
 def test_the_custom_files_port_is_written_into_the_images_own_file(pod):

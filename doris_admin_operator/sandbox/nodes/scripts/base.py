@@ -53,7 +53,8 @@ class Script(Program):
         self.launcher, self.argv = launcher.split(seen.argv)
         if refusal := self.launcher.make_directories(seen):
             raise Exit(1, refusal)
-        self.mounted_conf = self.launcher.tidied(seen.read(f"{self.conf_directory()}/{self.conf_file}"))
+        directory = self.launcher.copy or self.conf_directory()
+        self.mounted_conf = self.launcher.tidied(seen.read(f"{directory}/{self.conf_file}"))
         text = (self.mounted_conf or "") + self.appended()
         self.conf = conf_files.grepped(text, is_older=seen.image.has_older_scripts)
         """What the script and its probes read, which is never the custom file."""
@@ -78,7 +79,8 @@ class Script(Program):
         conf = conf_files.loaded(text, is_java=is_java)
         if path := self.custom_file(conf):
             directory, name = posixpath.split(posixpath.normpath(self.expand(path)))
-            linked = self.view.read(f"{self.conf_directory()}/{name}") if directory == f"{self.home}/conf" else None
+            source = self.launcher.custom.get(name, f"{self.conf_directory()}/{name}")
+            linked = self.view.read(source) if directory == f"{self.home}/conf" else None
             conf |= conf_files.loaded(linked or self.view.read(f"{directory}/{name}") or "", is_java=is_java)
         return conf
 

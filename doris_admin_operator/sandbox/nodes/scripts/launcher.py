@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from doris_admin_operator.sandbox.nodes import view
 
 NAME = "launch"
-_ARGUMENTS = {"--conf": 3, "--set": 2, "--directory": 1, "--data": 2, "--meta": 1}
+_ARGUMENTS = {"--conf": 3, "--copy": 1, "--custom": 2, "--set": 2, "--directory": 1, "--data": 2, "--meta": 1}
 
 
 @dataclass
@@ -15,6 +15,10 @@ class Launcher:
     """What its options ask for. With none, the entry script runs as the image has it."""
 
     tidies_conf: bool = False
+    copy: str | None = None
+    """The directory that the main file comes from, in place of the ConfigMap's."""
+    custom: dict[str, str] = field(default_factory=dict)
+    """By name, where the custom file comes from."""
     settings: dict[str, str] = field(default_factory=dict)
     directories: list[str] = field(default_factory=list)
     data: dict[str, str] = field(default_factory=dict)
@@ -50,6 +54,10 @@ def split(argv: list[str]) -> tuple[Launcher, list[str]]:
         values, words = words[1 : count + 1], words[count + 1 :]
         if option == "--conf":
             found.tidies_conf = True
+        elif option == "--copy":
+            found.copy = values[0]
+        elif option == "--custom":
+            found.custom[values[0]] = values[1]
         elif option == "--set":
             found.settings[values[0]] = values[1]
         elif option == "--directory":
