@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from doris_admin_operator.api import conf, groups, kinds, problems
 from doris_admin_operator.plan import actions, objects, steps
-from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import conf_copy
 
@@ -66,7 +66,8 @@ def _provide(draft: Draft, each: Roster, copies: Mapping[str, kinds.Object]) -> 
                 f"No new pod of {each.group.field} can start: ConfigMap {in_template}, the copy of its .conf files, "
                 "was deleted. Put your ConfigMap back as it was, or correct what holds its change."
             )
-            draft.troubles.append(Remark("ConfigCopyLost", message, lane))
+            # What froze the template stalls the cluster already, and would hide a second reason.
+            draft.warn("ConfigCopyLost", message)
     if wanted is None or name is None or (each.fingerprint is None and name != in_template):
         return None
     live = copies.get(name)
