@@ -73,7 +73,12 @@ def claims(cluster: Cluster, group: NodeGroup, conf: Conf, existing: Sequence[Ex
         spec = earlier[path].spec if path in earlier else claim_spec(_SIZES[held[path]])
         volume = component.Volume.model_construct(persistent_volume_claim_spec=spec)
         added.append(storage.Claim(usual_names[path], path, volume, is_default=True))
-    return _named_as_before([*written, *added], earlier)
+    wanted = [*written, *added]
+    if added and cluster.decoupled:
+        # The Apache operator refuses a compute group whose templates are in another order than its own.
+        rank = {path: index for index, path in enumerate(usual_names)}
+        wanted.sort(key=lambda claim: rank.get(claim.path, len(rank)))
+    return _named_as_before(wanted, earlier)
 
 
 def claim_spec(size: str) -> Object:

@@ -102,3 +102,23 @@ def test_a_size_that_the_driver_refuses_is_reported_and_a_smaller_one_is_tried(e
     cluster.edit("be", persistentVolumes=storage("400Gi"))
     cluster.wait_ready()
     assert capacities(env, "doris-be") == ["400Gi"]
+
+
+def test_default_claims_are_taken_over_grown_and_found_again_by_a_new_resource(env):
+    bare = {"persistentVolumes": None}
+    cluster = env.deploy(manifests.doris_cluster(fe=bare, be=bare))
+    cluster.seed(replicas=1)
+    claims = {"default-doris-meta-doris-fe-0", "default-storage-doris-be-0"}
+    assert set(env.names("PersistentVolumeClaim")) == claims
+
+    cluster.edit("be", ephemeral=True)
+    cluster.wait_hold("data_stays_on_claim")
+    cluster.edit("be", ephemeral=None, persistentVolumes=storage("200Gi", "standard"))
+    cluster.wait_ready()
+    assert capacities(env, "doris-be") == ["200Gi"]
+
+    cluster.delete()
+    env.wait_until(lambda: not env.names("Pod"))
+    env.deploy(manifests.doris_cluster(fe=bare, be={"persistentVolumes": storage("200Gi", "standard")}))
+    assert set(env.names("PersistentVolumeClaim")) == claims
+    assert (env.harm().tablets_lost, env.harm().second_clusters) == (0, 0)
