@@ -176,7 +176,50 @@ def test_a_cache_path_that_is_not_json_is_refused():
         read(Role.COMPUTE, "file_cache_path = /cache")
 
 
-def test_a_users_fe_conf_must_turn_fqdn_mode_on_itself():
+@pytest.mark.parametrize(
+    ("files", "by_name", "is_added"),
+    [
+        pytest.param({"fe.conf": "a = 1\\"}, True, True, id="silent, and ending in a backslash"),
+        pytest.param({"fe.conf": "enable_fqdn_mode = true"}, True, False, id="on already"),
+        pytest.param({"fe.conf": "enable_fqdn_mode = false"}, False, False, id="off"),
+        pytest.param({"fe.conf": "experimental_enable_fqdn_mode = FALSE"}, False, False, id="off by its longer name"),
+        pytest.param({"fe.conf": "", "fe_custom.conf": "enable_fqdn_mode = false"}, False, False, id="off in custom"),
+    ],
+)
+def test_host_names_are_added_only_to_an_fe_conf_that_is_silent(files, by_name, is_added):
+    arguments = node_group(Role.FE), {"conf": {"data": files}}
+    result = conf.read_conf(*arguments, host_names=True)
+    assert result.fqdn_mode == by_name
+    assert (result.own_files["fe.conf"] != files["fe.conf"].encode()) == is_added
+    assert result.digest == conf.read_conf(*arguments).digest
+
+
+@pytest.mark.parametrize(
+    ("edit", "changes_for"),
+    [
+        pytest.param({"be.conf": "# Why.\n\nb=2\r\n a = 1"}, "", id="comments, spacing and order"),
+        pytest.param({"be.conf": "a = 1", "be_custom.conf": "b = 2"}, "", id="a setting moves to the custom file"),
+        pytest.param({"fe.conf": "\ufeff# Why.\nquery_port = 9031 # ours"}, "", id="a comment that the launcher cuts"),
+        pytest.param({"core-site.xml": "<a>\n  <!-- Why. -->\n  <b>1</b>\n</a>\n"}, "", id="a comment in XML"),
+        pytest.param({"README": "text"}, "", id="a file that nobody reads"),
+        pytest.param({"be.conf": "a = 1 # ours\nb = 2"}, "be", id="a comment that Doris takes for the value"),
+        pytest.param({"be_custom.conf": "a = 3"}, "be", id="the custom file"),
+        pytest.param({"fe.conf": "query_port = 9031\nJAVA_OPTS=-Xmx1g"}, "fe", id="a variable"),
+        pytest.param({"ldap.conf": "ldap_port = 1"}, "fe", id="another file of the FE"),
+        pytest.param({"core-site.xml": "<a><b>2</b></a>"}, "fe be", id="a file that both read"),
+    ],
+)
+def test_only_the_settings_that_a_component_reads_change_its_digest(edit, changes_for):
+    files = {"fe.conf": "query_port = 9031", "be.conf": "a = 1\nb = 2", "core-site.xml": "<a><b>1</b></a>"}
+
+    def digest(role, data):
+        return conf.read_conf(node_group(role), {"conf": {"data": data}}).digest
+
+    changed = [role for role in (Role.FE, Role.BE) if digest(role, files) != digest(role, files | edit)]
+    assert changed == changes_for.split()
+
+
+def test_left_to_itself_a_users_fe_conf_goes_by_ip():
     assert conf.read_conf(reading.read_cluster(samples.dcr()).group(Role.FE), {}).fqdn_mode
     assert read(Role.FE, "enable_fqdn_mode = true").fqdn_mode
     assert not read(Role.FE, "query_port = 9030").fqdn_mode

@@ -7,6 +7,7 @@ import pytest
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.render import conf_copy, fingerprint
+from doris_admin_operator.sandbox.nodes import view
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig
 from tests.proof.kubernetes import NAMESPACE
@@ -80,6 +81,29 @@ def test_a_custom_file_in_a_directory_of_its_own_is_kept_too():
     cluster.run(60)
     assert after_a_crash(cluster, "doris-be-0")["mem_limit"] == "60%"
     assert in_a_new_pod(cluster, "doris-be-0")["mem_limit"] == "50%"
+
+
+def test_a_config_map_over_doriss_own_directory_has_the_copy_laid_over_it():
+    mounts = [{"configMapName": "conf", "mountPath": "/opt/apache-doris/be/conf"}]
+    cluster = clusters.integrated(config(), be={"replicas": 3, "configMapInfo": {"configMaps": mounts}})
+    cluster.apply(config(be="mem_limit = 70%\n", be_custom="a = 1\n", other="b = 2\n"))
+    cluster.run(60)
+    pod = cluster.kube.all("Pod")["doris-be-0"]
+    volume = next(each for each in pod["spec"]["volumes"] if each["name"] == "conf")
+    files = view.volume_files(cluster.nodes._machine.objects, pod, volume)
+    assert files == FILES | {"be_custom.conf": "", "other.conf": "b = 2\n"}
+
+
+def test_a_pods_data_is_where_its_own_conf_says():
+    """The edit names a path on the claim, but the running pod's tablets are still on no volume."""
+    volumes = {"replicas": 1, "ephemeral": True, "persistentVolumes": manifests.volumes("disk", "/disk")}
+    cluster = clusters.integrated(
+        config(be="storage_root_path = /scratch\n"), be=SHARED | volumes, tables=({"replicas": 1},)
+    )
+    cluster.apply(config(be="storage_root_path = /disk\n"))
+    clusters.restart(cluster, "be")
+    cluster.held("last_copy")
+    assert cluster.restarts() == []
 
 
 def test_a_file_that_is_not_utf_8_is_copied_byte_for_byte():
