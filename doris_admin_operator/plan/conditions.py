@@ -173,7 +173,8 @@ def _quorum(draft: Draft) -> Verdict:
         followers, alive = quorum.size(draft), quorum.alive(draft)
         return True, Remark("HasQuorum", f"{alive} of {followers} followers are alive.")
     nodes = [node for each in draft.of_role(Role.FE) for node in each.running]
-    is_waking = bool(draft.memory.asleep) and not any(settling.needs_a_person(draft, node) for node in nodes)
+    is_starting = bool(draft.memory.asleep) or draft.memory.returning is not None
+    is_waking = is_starting and not any(settling.needs_a_person(draft, node) for node in nodes)
     loss = _loss_of_quorum(draft, nodes)
     if draft.memory.cluster_id is None or draft.memory.hibernating or is_waking or loss is None:
         return None, Remark("NotRead", "")

@@ -72,6 +72,8 @@ def _forget_cluster(draft: Draft) -> None:
     draft.memory.frontends.clear()
     draft.memory.renewals.clear()
     draft.memory.cluster_id = None
+    if draft.memory.may_be_founded:
+        draft.memory.may_be_founded = False
     draft.memory.root_has_password = False
 
 
@@ -100,6 +102,13 @@ def waits_empty(draft: Draft, node: Node) -> bool:
     return running is not None and draft.has_passed(clock.latest(running.get("startedAt")) + draft.timings.election)
 
 
+def _has_shown_its_volume(draft: Draft, node: Node) -> bool:
+    """Whether an FE on a kept claim has had the time to show if that holds metadata."""
+    if node.pod is None:
+        return not node.claims
+    return node.pod.has_run or waits_empty(draft, node) or draft.has_passed(node.pod.created + draft.timings.startup)
+
+
 def report_emptied_founder(draft: Draft) -> None:
     """FE pod 0 with an empty volume waits for a master. If none can come, only a person may start anew."""
     node = next(draft.nodes(groups.Role.FE), None)
@@ -110,7 +119,11 @@ def report_emptied_founder(draft: Draft) -> None:
         "Bring back the other FEs or its volume. If one FE still has its volume, follow the runbook quorum-lost. The "
         "override starts a new, empty cluster."
     )
-    overrides = draft.clear_holds([Hold(Guard.ONE_CLUSTER, node.name, message)], node.incarnation, node.lane)
+    if draft.memory.may_be_founded and not all(_has_shown_its_volume(draft, other) for other in node.roster):
+        return
+    hold = Hold(Guard.ONE_CLUSTER, node.name, message)
+    all_are_empty = draft.memory.may_be_founded is False and not draft.override_for(hold.override, node.incarnation)
+    overrides = () if all_are_empty else draft.clear_holds([hold], node.incarnation, node.lane)
     if overrides is not None:
         _forget_cluster(draft)
         restart = f"Restarting {node.name} to start a new cluster."

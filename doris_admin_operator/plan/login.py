@@ -182,7 +182,7 @@ def _store(draft: Draft, values: dict[str, str]) -> None:
     body = {
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": metadata.object_metadata(draft.cluster, name),
+        "metadata": metadata.lasting_metadata(draft.cluster, name),
         "data": data,
     }
     message = "Keeping the login that works."

@@ -32,8 +32,8 @@ def build_rosters(seen: snapshot.Snapshot, remembered: memory.Memory) -> list[ro
         each.size = max(min(each.live_replicas, limits.REPLICAS), remembered.sizes.get(group.key, 0))
         if scaler is not None:
             each.wanted = int((scaler.get("spec") or {}).get("replicas", 0))
-        elif group.autoscaling and each.live:
-            each.wanted = each.size
+        elif group.autoscaling and (each.live or each.size):
+            each.wanted = remembered.autoscaled.get(group.key, each.size)
         for ordinal in range(max(each.wanted, each.size)):
             each.node(ordinal)
         rosters[group.statefulset] = each
@@ -56,7 +56,7 @@ def _groups(seen: snapshot.Snapshot, remembered: memory.Memory) -> Iterable[grou
         known = any(group.selector.items() <= labels.items() for group in found.values())
         if not known and (removed := groups.removed_group(cluster, labels)):
             found.setdefault(removed.key, removed)
-    for key in remembered.sizes.keys() - found.keys():
+    for key in sorted(remembered.sizes.keys() - found.keys()):
         found[key] = groups.group_for_key(cluster, key)
     return found.values()
 

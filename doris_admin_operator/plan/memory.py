@@ -152,6 +152,15 @@ class Memory(_Record):
     """Mappings are by pod name, or by group key where they say so."""
 
     version: Literal[1] = 1
+    resource_uid: str | None = None
+    config_map_uid: str | None = None
+    """Another one shows that the memory was restored from a backup."""
+    returning: list[str] | None = None
+    """From when the resource is applied again until Doris answers: the groups that are yet to start as they were."""
+    from_claims: list[str] = []
+    """The groups whose size is yet to be worked out from their claims."""
+    may_be_founded: bool | None = None
+    """Until a ClusterId is read: whether FE claims that are older than this memory may hold a cluster."""
     cluster_id: str | None = None
     adoption: Adoption | None = None
     root_has_password: bool = False
@@ -165,6 +174,11 @@ class Memory(_Record):
     """By group, until it has pods again: the claim template that it left at each path that holds data."""
     sizes: dict[str, Annotated[int, pydantic.Field(ge=0, le=limits.REPLICAS)]] = {}
     """By group, the pods that must exist: no StatefulSet is left smaller, whoever shrank or deleted it."""
+    autoscaled: dict[str, Annotated[int, pydantic.Field(ge=0, le=limits.REPLICAS)]] = {}
+    """By group, what its DorisScaler asks for, while that is not its size."""
+    claim_templates: dict[str, dict[str, bool]] = {}
+    """By group and name, whether it holds data, as against logs or a cache."""
+    followers: list[str] = []
     releases: dict[str, list[tuple[int, int]]] = {}
     """By group, the release lines that have run on its data and that it has not yet left."""
     images: dict[str, str] = {}
@@ -213,12 +227,12 @@ class Memory(_Record):
     def _in_order(self, names: set[str]) -> list[str]:
         return sorted(names)
 
-    @pydantic.field_validator("sizes")
+    @pydantic.field_validator("sizes", "claim_templates")
     @classmethod
-    def _of_known_groups(cls, sizes: dict[str, int]) -> dict[str, int]:
-        if unknown := next((key for key in sizes if not groups.is_key(key)), None):
+    def _of_known_groups(cls, by_group: dict[str, object]) -> dict[str, object]:
+        if unknown := next((key for key in by_group if not groups.is_key(key)), None):
             raise ValueError(f"{unknown!r:.80} is no group")
-        return sizes
+        return by_group
 
     def has_carried_out(self, replacement: str) -> bool:
         return replacement in self.replacements or replacement in self.past_replacements
@@ -248,6 +262,6 @@ def config_map(cluster: groups.Cluster, memory: Memory) -> kinds.Object:
     return {
         "apiVersion": "v1",
         "kind": "ConfigMap",
-        "metadata": metadata.object_metadata(cluster, cluster.key.companion(PURPOSE)),
+        "metadata": metadata.lasting_metadata(cluster, cluster.key.companion(PURPOSE)),
         "data": {_KEY: memory.text()},
     }

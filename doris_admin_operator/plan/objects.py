@@ -57,7 +57,11 @@ def _is_as_wanted(live: kinds.Object, wanted: kinds.Object, owner_uid: str) -> b
     meta = live["metadata"]
     labelled = all(covers(meta.get(key), wanted["metadata"].get(key) or {}) for key in ("labels", "annotations"))
     owned = any(owner.get("uid") == owner_uid for owner in meta.get("ownerReferences") or ())
-    return labelled and owned and covers(live.get("spec"), wanted.get("spec") or {})
+    return (
+        labelled
+        and owned == ("ownerReferences" in wanted["metadata"])
+        and covers(live.get("spec"), wanted.get("spec") or {})
+    )
 
 
 def edited_by_others(live: kinds.Object, fields: Iterable[str]) -> bool:

@@ -6,6 +6,7 @@ from doris_admin_operator.plan.draft import Draft, entries, subject
 from doris_admin_operator.plan.holds import Guard
 
 _LAPSED = "lapsed"
+_BEFORE_DELETION = "before the deletion"
 
 
 def lapse_on_edit(draft: Draft) -> None:
@@ -13,6 +14,12 @@ def lapse_on_edit(draft: Draft) -> None:
     draft.memory.overrides |= {
         entry: _LAPSED for entry in _unused(draft) if offered.get(entry, generation) != generation
     }
+
+
+def spend_all(draft: Draft) -> None:
+    """Retire every override that a re-applied resource brings along: each was given for an earlier occasion."""
+    used = {entry for entry, occasion in draft.memory.overrides.items() if occasion != _LAPSED}
+    draft.memory.overrides = {entry: _BEFORE_DELETION if entry in used else _LAPSED for entry in _passing(draft)}
 
 
 def lapse_at_rest(draft: Draft) -> None:

@@ -14,6 +14,7 @@ from doris_admin_operator.plan import (
     balancer,
     brokers,
     budgets,
+    companions,
     compute,
     conf_copies,
     drain,
@@ -26,12 +27,14 @@ from doris_admin_operator.plan import (
     identity,
     inputs,
     internal_schema,
+    kept_claims,
     login,
     matching,
     memory,
     neighbours,
     overrides,
     pinning,
+    reapplying,
     recovery,
     recycle_bin,
     registration,
@@ -67,13 +70,16 @@ class Plan:
 
 def begin(seen: snapshot.Snapshot) -> Draft:
     """What is: pods beside members, with nothing decided yet."""
+    seen = reapplying.without_stale_memory(seen)
     remembered = seen.memory.duplicate(seen.memo) if seen.memory else memory.Memory()
     draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
     inputs.resolve(draft)
+    reapplying.rebind(draft)
     adoption.spend_old_requests(draft)
     overrides.lapse_on_edit(draft)
     identity.establish(draft)
     login.check(draft)
+    kept_claims.work_out_sizes(draft)
     durability.survey(draft)
     neighbours.watch(draft)
     balancer.recall(draft)
@@ -86,7 +92,9 @@ def begin(seen: snapshot.Snapshot) -> Draft:
 def plan(seen: snapshot.Snapshot) -> Plan:
     draft = begin(seen)
     recovery.warn_of_recovery_mode(draft)
-    if seen.cluster.paused or draft.rival:
+    if not draft.rival:
+        companions.disown(draft)
+    if companions.names_are_taken(draft) or seen.cluster.paused or draft.rival:
         drain_progress.follow_all(draft)
         if not draft.rival:
             # Evictions go on under a pause, and only the budgets hold them to Doris's health.
@@ -94,8 +102,15 @@ def plan(seen: snapshot.Snapshot) -> Plan:
             pinning.let_start(draft)
         backups.converge(draft)
         return _finish(draft, None)
+    if reapplying.must_wait(draft):
+        return _finish(draft, None)
 
     login.converge(draft)
+    if reapplying.start_as_it_was(draft):
+        traffic.converge(draft)
+        pinning.let_start(draft)
+        budgets.converge(draft)
+        return _finish(draft, None if draft.memory == seen.memory else draft.memory)
     if not hibernation.stop(draft):
         sizing.wait_for_prerequisites(draft)
         _change_members(draft)
@@ -113,6 +128,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     pinning.converge(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
+    reapplying.remember(draft)
     overrides.lapse_at_rest(draft)
     backups.converge(draft)
     return _finish(draft, None if draft.memory == seen.memory else draft.memory)

@@ -92,6 +92,8 @@ def _shrink(draft: Draft, each: Roster) -> None:
 
 
 def _grow(draft: Draft, each: Roster) -> None:
+    if each.role == Role.FE and draft.memory.may_be_founded:
+        return
     is_founding = each.size == 0 or (each.role == Role.FE and draft.memory.cluster_id is None)
     if not is_founding and (ahead := roll.upgrade_comes_first(draft, each)):
         draft.working_on(each.group.key, "Scaling", f"{each.group.field} grows once {ahead} is upgraded.")

@@ -137,6 +137,11 @@ class Objects:
     referenced: Mapping[tuple[kinds.Kind, str, str], kinds.Object] = field(default_factory=dict)
     """The ConfigMaps and Secrets that the spec names and that exist, by kind, namespace and name."""
     memory: kinds.Object | None = None
+    audit: kinds.Object | None = None
+    """Only its metadata can be relied on."""
+    blueprints: kinds.Object | None = None
+    namesakes: Sequence[kinds.Object] = ()
+    """The user's own objects that have the name of one of those three."""
     credentials: kinds.Object | None = None
     backups: Resources = field(default_factory=Resources)
 

@@ -10,6 +10,7 @@ from doris_admin_operator.plan import (
     compute_identity,
     growth,
     inputs,
+    kept_claims,
     objects,
     steps,
     volumes,
@@ -49,7 +50,8 @@ def _converge(draft: Draft, each: Roster) -> bool:
     )
     wanted = objects.with_digest(draft, wanted)
     if live is None:
-        if not each.stopped or (draft.cluster.hibernate and each.size):
+        is_due = not each.stopped or (draft.cluster.hibernate and each.size)
+        if not kept_claims.would_start_empty(draft, each, wanted, templates) and is_due:
             _apply(draft, each, _with_templates(wanted, templates.values()))
         return False
     if volumes.would_wake_empty(draft, each, wanted):
@@ -101,7 +103,7 @@ def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
 
     return statefulset.Facts(
         replicas=replicas,
-        founded_cluster_id=draft.memory.cluster_id,
+        founded_cluster_id=kept_claims.founded_cluster_id(draft),
         compute_group_name=compute_identity.current_name(draft, each),
         fdb_endpoint=inputs.fdb_endpoint(draft),
         fe_conf=conf_of(Role.FE),

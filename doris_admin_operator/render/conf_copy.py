@@ -38,7 +38,7 @@ def config_map(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
     return {
         "apiVersion": "v1",
         "kind": "ConfigMap",
-        "metadata": metadata.object_metadata(cluster, name(group, conf), selector(cluster.key)),
+        "metadata": metadata.lasting_metadata(cluster, name(group, conf), selector(cluster.key)),
         "immutable": True,
         **_content(conf.own_files or {}),
     }

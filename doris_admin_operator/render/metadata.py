@@ -19,13 +19,17 @@ def owner_reference(cluster: Cluster) -> Object:
     }
 
 
-def object_metadata(cluster: Cluster, name: str, labels: Mapping[str, str] | None = None) -> Object:
+def lasting_metadata(cluster: Cluster, name: str, labels: Mapping[str, str] | None = None) -> Object:
+    """The metadata of an object that outlives the resource, as its volumes do."""
     return {
         "name": name,
         "namespace": cluster.key.namespace,
         "labels": {**(labels or {}), **names.owned_labels(cluster.key)},
-        "ownerReferences": [owner_reference(cluster)],
     }
+
+
+def object_metadata(cluster: Cluster, name: str, labels: Mapping[str, str] | None = None) -> Object:
+    return lasting_metadata(cluster, name, labels) | {"ownerReferences": [owner_reference(cluster)]}
 
 
 def owned_object(kind: Kind, metadata: Object, spec: Object) -> Object:

@@ -1,11 +1,12 @@
 #!/bin/bash
 # Holds an FE with no metadata that would start a second cluster. Pod 0 does when it finds no master. A decoupled one
 # does, even beside a master, when it is the first follower on the MetaService's list: it waits until it is dropped.
+# Where the cluster's id is not known it is "any", and every FE with no metadata waits, which shows the operator so.
 meta_dir=$1 auth_dir=$2
 shift 2 # The rest are options for mysql.
 
 [[ -f $meta_dir/image/ROLE ]] && exit 0
-[[ ${POD_NAME##*-} == 0 || $DORIS_DECOUPLED == true ]] || exit 0
+[[ ${POD_NAME##*-} == 0 || $DORIS_DECOUPLED == true || $DORIS_CLUSTER_ID == any ]] || exit 0
 trap 'exit 143' TERM
 
 frontends() {
@@ -16,7 +17,8 @@ frontends() {
 shows_our_master() {
   awk -F '\t' '
     NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i; next }
-    $column["IsMaster"] == "true" && $column["ClusterId"] == ENVIRON["DORIS_CLUSTER_ID"] { found = 1 }
+    $column["IsMaster"] != "true" { next }
+    ENVIRON["DORIS_CLUSTER_ID"] == "any" || $column["ClusterId"] == ENVIRON["DORIS_CLUSTER_ID"] { found = 1 }
     END { exit !found }'
 }
 

@@ -6,6 +6,7 @@ The history is a ConfigMap beside the cluster, with one JSON record a line, olde
 
 import contextlib
 import dataclasses
+import http
 import json
 import logging
 import secrets
@@ -17,11 +18,13 @@ from typing import Any, get_type_hints
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Cluster
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.plan import companions
 from doris_admin_operator.plan.clock import stamp
 from doris_admin_operator.render import metadata
 from doris_admin_operator.runtime import logs, metrics
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
+PURPOSE = "audit"
 VERSION = "1"
 RECORDS_KEY = "records.jsonl"
 HISTORY_BYTES = 512 * 1024
@@ -189,10 +192,12 @@ class AuditLog:
                 return
 
     def _write(self, cluster: Cluster, record: AuditRecord) -> None:
-        namespace, name = cluster.key.namespace, cluster.key.companion("audit")
+        namespace, name = cluster.key.namespace, cluster.key.companion(PURPOSE)
         stored = self._kube.get(kinds.CONFIG_MAP, namespace, name)
+        if stored is not None and not companions.is_ours(cluster.key, stored):
+            raise KubeError(http.HTTPStatus.FORBIDDEN, f"ConfigMap {name} is not the operator's. Give it another name")
         text = _with_record(_lines(stored), record, cluster.audit.history_limit)
-        body = {"metadata": metadata.object_metadata(cluster, name), "data": {"version": VERSION, RECORDS_KEY: text}}
+        body = {"metadata": metadata.lasting_metadata(cluster, name), "data": {"version": VERSION, RECORDS_KEY: text}}
         if stored is None:
             self._kube.create({"apiVersion": "v1", "kind": kinds.CONFIG_MAP.name, **body})
         else:

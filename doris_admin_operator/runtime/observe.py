@@ -1,9 +1,9 @@
 """Reads a cluster's Kubernetes objects, from the caches or from the API server."""
 
 from doris_admin_operator.api import groups, kinds, names
-from doris_admin_operator.plan import inputs, login, memory, snapshot
+from doris_admin_operator.plan import blueprints, companions, inputs, login, memory, snapshot
 from doris_admin_operator.render import conf_copy
-from doris_admin_operator.runtime import observe_backups
+from doris_admin_operator.runtime import audit, observe_backups
 from doris_admin_operator.runtime.ports import NotGranted, Reader
 
 
@@ -23,6 +23,15 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         except NotGranted:
             return inputs.NOT_GRANTED
 
+    namesakes = []
+
+    def companion(kind: kinds.Kind, purpose: str, source: Reader = rest) -> kinds.Object | None:
+        body = source.get(kind, namespace, key.companion(purpose))
+        if body is None or companions.is_ours(key, body):
+            return body
+        namesakes.append(body)
+        return None
+
     services = {body["metadata"]["name"]: body for body in owned(kinds.SERVICE)}
     for name in {name for group in cluster.groups for name in (group.service, group.headless_service)} - set(services):
         if adoptable := rest.get(kinds.SERVICE, namespace, name):
@@ -39,7 +48,10 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         autoscalers=owned(kinds.AUTOSCALER),
         conf_copies=rest.select(kinds.CONFIG_MAP, namespace, conf_copy.selector(key)),
         referenced={where: body for where in wanted if (body := referenced(*where))},
-        memory=reader.get(kinds.CONFIG_MAP, namespace, key.companion(memory.PURPOSE)),
+        memory=companion(kinds.CONFIG_MAP, memory.PURPOSE, reader),
+        audit=companion(kinds.CONFIG_MAP, audit.PURPOSE),
+        blueprints=companion(kinds.SECRET, blueprints.PURPOSE),
+        namesakes=namesakes,
         credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
         backups=observe_backups.read(reader, key, rest),
     )

@@ -8,7 +8,7 @@ import base64
 import collections
 import time
 
-from doris_admin_operator.api import kinds, quantity
+from doris_admin_operator.api import kinds, names, quantity
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox.nodes import fleet, ports
 from tests.merge_patch import merged
@@ -311,7 +311,8 @@ class Kubernetes(View):
         if text := body.pop("stringData", None):
             body["data"] = body.get("data", {}) | {key: base64.b64encode(text[key].encode()).decode() for key in text}
         self.objects.setdefault(body["kind"], {})[body["metadata"]["name"]] = body
-        is_bookkeeping = body["kind"] in ("ConfigMap", "Secret") and body["metadata"].get("ownerReferences")
+        labels = body["metadata"].get("labels") or {}
+        is_bookkeeping = body["kind"] in ("ConfigMap", "Secret") and names.CLUSTER_LABEL in labels
         if wakes and body["kind"] not in _UNWATCHED and (not is_bookkeeping or body.get("immutable")):
             self._announce(body)
         return body

@@ -53,10 +53,7 @@ def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:
     if found.restarts:
         yield from ("", output.styled("Restarts, in order", bold=True), *output.paragraph(", ".join(found.restarts)))
     if found.moves:
-        rows = [
-            (each.pod, str(each.tablets), wording.size(each.data_bytes) if each.data_bytes else "", _FATES[each.fate])
-            for each in found.moves
-        ]
+        rows = [_move(each) for each in found.moves]
         heading = ("POD", "TABLETS", "DATA", "HOW")
         yield from ("", output.styled("Data to move", bold=True), *output.table([heading, *rows], "  "))
     if changed := [each for each in found.disks if each.before != each.after]:
@@ -66,9 +63,17 @@ def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:
     yield from output.section("Assumptions", found.assumptions)
 
 
+def _move(move: forecast.Move) -> tuple[str, str, str, str]:
+    tablets = "unknown" if move.tablets is None else str(move.tablets)
+    data = "unknown" if move.data_bytes is None else wording.size(move.data_bytes) if move.data_bytes else ""
+    return move.pod, tablets, data, _FATES[move.fate]
+
+
 def _totals(found: forecast.Forecast) -> str:
-    moving = sum(each.data_bytes for each in found.moves)
+    moving = sum(each.data_bytes or 0 for each in found.moves)
     counts = wording.count(len(found.statements), "SQL statement"), wording.count(len(found.restarts), "pod restart")
+    if any(each.data_bytes is None for each in found.moves):
+        return ", ".join([*counts, "an unknown amount of data to move"])
     return ", ".join([*counts, f"{wording.size(moving)} to move" if moving else "no data to move"])
 
 

@@ -82,7 +82,7 @@ def of_objects(connected: connection.Connection, would_be: Sequence[Object]) -> 
     for resource in _touched(connected, would_be):
         key = connection.key_of(resource)
         found = project(observation.vantage(connected, key), resource, would_be, time.time())
-        is_new = connected.kube.get(key.kind, key.namespace, key.name) is None
+        is_new = connected.kube.get(key.kind, key.namespace, key.name) is None and not found.has_run_before
         plans.append(ClusterPlan(key.kind.name, key.namespace, key.name, is_new, found.restarts, found))
     verdicts = [*(plan.forecast.verdict for plan in plans), *(plan.verdict for plan in backups)]
     return Result(all(verdict in _PASSING for verdict in verdicts), (), plans, backups)

@@ -19,7 +19,7 @@ class Cluster:
         self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen))
         self._outcomes: dict[str, snapshot.Outcome] = {}
         self._starting = [node for node in draft.nodes() if _is_starting(draft, node)]
-        self.kubernetes = kubernetes.Kubernetes(draft.seen.objects)
+        self.kubernetes = kubernetes.Kubernetes(draft.cluster.key, draft.seen.objects)
         self.doris = doris.Doris(draft)
 
     @property

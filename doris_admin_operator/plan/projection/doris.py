@@ -5,15 +5,17 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import health, members, statements
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.recycle_bin import RecycleBin
 from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.doris.view_health import ViewHealth
-from doris_admin_operator.plan import balancer, login, snapshot, steps
+from doris_admin_operator.plan import balancer, kept_claims, login, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import forecast, tablets
 from doris_admin_operator.plan.projection.membership import Membership
+from doris_admin_operator.plan.roster import BACKEND_ROLES, Node
 
 _DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
 _PASSING_OUTAGES = (
@@ -32,6 +34,10 @@ _OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
 }
 
 
+def _computes_only(node: Node) -> bool:
+    return node.role == Role.CN and (node.roster.conf is None or node.roster.conf.computes_only)
+
+
 class Doris:
     def __init__(self, draft: Draft) -> None:
         seen = draft.seen
@@ -40,6 +46,9 @@ class Doris:
         self._live_addresses = {node.pod.ip for node in draft.nodes() if node.pod}
         self.members = Membership(draft)
         self.moves: list[forecast.Move] = []
+        holders = (node for node in draft.nodes(*BACKEND_ROLES) if node.claims and not _computes_only(node))
+        self._unread = set() if self._live else {node.name for node in holders}
+        """The backends whose volumes hold what only a running Doris could say."""
         self.modelled = self._live is not None and not draft.strays and bool(self.members.by_name)
         """False while the snapshot's own word on Doris stands: it cannot be read, or it is split."""
         self._asked: set[snapshot.Reading[object]] = set()
@@ -62,7 +71,7 @@ class Doris:
         if self.modelled or not isinstance(outage, snapshot.Outage) or outage.cause not in _PASSING_OUTAGES:
             return False
         self.modelled = True
-        if self._draft.memory.cluster_id is not None:
+        if kept_claims.founded_cluster_id(self._draft) is not None:
             self._learn_password()
         return True
 
@@ -148,7 +157,10 @@ class Doris:
 
     def note_move(self, pod: str, fate: forecast.Fate) -> None:
         backend = self.members.by_name.get(pod)
-        if isinstance(backend, members.Backend) and backend.tablets:
+        if isinstance(backend, members.Backend) and pod in self._unread:
+            self._unread.remove(pod)
+            self.moves.append(forecast.Move(pod, fate, None, 0 if self._draft.cluster.decoupled else None))
+        elif isinstance(backend, members.Backend) and backend.tablets:
             # A compute node only caches what object storage holds.
             data_bytes = 0 if self._draft.cluster.decoupled else backend.data_bytes
             self.moves.append(forecast.Move(pod, fate, backend.tablets, data_bytes))

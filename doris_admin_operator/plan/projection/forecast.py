@@ -42,8 +42,9 @@ class Fate(StrEnum):
 class Move:
     pod: str
     fate: Fate
-    tablets: int
-    data_bytes: int
+    tablets: int | None
+    data_bytes: int | None
+    """Both are None where Doris does not run, and so cannot say."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,8 @@ class Forecast:
     holds: Sequence[status.HoldStatus] = ()
     warnings: Sequence[str] = ()
     assumptions: Sequence[str] = ()
+    has_run_before: bool = False
+    """A cluster of this name has left its memory or its volumes."""
 
     @property
     def statements(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import clock, matching, objects, snapshot, steps
+from doris_admin_operator.plan import blueprints, clock, login, matching, memory, objects, snapshot, steps
 
 _LISTS = {
     kinds.STATEFUL_SET: "statefulsets",
@@ -23,19 +23,28 @@ _KEPT_BY_APPLY = ("uid", "creationTimestamp", "managedFields")
 class Kubernetes:
     """It replaces bodies and never changes one, since the snapshot's are shared."""
 
-    def __init__(self, live: snapshot.Objects) -> None:
-        self._live = live
+    def __init__(self, key: kinds.ClusterKey, live: snapshot.Objects) -> None:
+        self._key, self._live = key, live
         self._bodies = {kind: objects.by_name(getattr(live, field)) for kind, field in _LISTS.items()}
-        self._bodies[kinds.SECRET] = objects.by_name([live.credentials] if live.credentials else [])
+        self._bodies[kinds.SECRET] = objects.by_name(filter(None, (live.credentials, live.blueprints)))
+        self._memory, self._audit = live.memory, live.audit
         self._serial = itertools.count(1)
         self.pods, self.claims = self._bodies[kinds.POD], self._bodies[kinds.CLAIM]
         self._addresses = {name: (pod.get("status") or {}).get("podIP") for name, pod in self.pods.items()}
 
     def objects(self) -> snapshot.Objects:
         lists: Object = {field: list(self._bodies[kind].values()) for kind, field in _LISTS.items()}
-        credentials = next(iter(self._bodies[kinds.SECRET].values()), None)
+        secrets = self._bodies[kinds.SECRET]
         # Backups are left out: they are no effect of an edit, and Doris lists the jobs that it has to wait for.
-        return snapshot.Objects(referenced=self._live.referenced, credentials=credentials, **lists)
+        return snapshot.Objects(
+            referenced=self._live.referenced,
+            memory=self._memory,
+            audit=self._audit,
+            blueprints=secrets.get(self._key.companion(blueprints.PURPOSE)),
+            namesakes=self._live.namesakes,
+            credentials=secrets.get(self._key.companion(login.PURPOSE)),
+            **lists,
+        )
 
     def has(self, kind: kinds.Kind, name: str) -> bool:
         return name in self._bodies.get(kind, ())
@@ -51,6 +60,12 @@ class Kubernetes:
                 bodies[step.name] = self._stored(merged(step.body, {"metadata": kept}), now)
             case steps.Patch() if before:
                 bodies[step.name] = self._stored(merged(before, step.changes), now)
+            case steps.Patch() if step.name == self._key.companion(memory.PURPOSE) and self._memory:
+                self._memory = merged(self._memory, step.changes)
+            case steps.Patch() if self._audit and step.name == self._audit["metadata"]["name"]:
+                self._audit = merged(self._audit, step.changes)
+            case steps.Delete() if self._audit and step.name == self._audit["metadata"]["name"]:
+                self._audit = None
             case steps.SetStatus() if before:
                 bodies[step.name] = before | {"status": step.status}
             case steps.Delete() if before:

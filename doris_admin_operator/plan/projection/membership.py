@@ -27,6 +27,9 @@ class Membership:
         self.by_name: dict[str, Member] = {node.name: node.member for node in draft.nodes() if node.member}
         """By pod, or by address for a member that is not ours."""
         self.by_name |= {member.address: member for member in draft.foreign}
+        is_down = draft.doris is None and draft.memory.followers
+        self._unread_frontends = set(draft.memory.frontends if is_down else ())
+        """They come back in the role that they had, whatever the spec now says."""
         self.elections: list[tuple[str, str]] = []
         """Each master that left while others could win, and the one that is taken to."""
 
@@ -94,6 +97,9 @@ class Membership:
 
         if node.role == Role.FE:
             votes = node.ordinal < each.group.followers
+            if node.name in self._unread_frontends:
+                self._unread_frontends.remove(node.name)
+                votes = node.name in self._draft.memory.followers
             return members.Frontend(
                 name=f"fe_{next(self._ids)}",
                 host=host,

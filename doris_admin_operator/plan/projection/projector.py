@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import kinds, status
 from doris_admin_operator.doris import members
-from doris_admin_operator.plan import earlier, holds, planner, snapshot, steps, wording
+from doris_admin_operator.plan import earlier, holds, kept_claims, planner, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import cluster, forecast, tablets
 from doris_admin_operator.plan.projection.forecast import Verdict
@@ -108,7 +108,7 @@ def _forecast(
         warnings.insert(0, f"The cluster is not Ready afterwards: {ready['message']}")
     before = draft.doris.backends if draft.doris else ()
     after = imagined.doris.members.of_type(members.Backend).values()
-    knows_data = not seen.cluster.hibernate and (draft.doris is not None or draft.memory.cluster_id is None)
+    knows_data = not seen.cluster.hibernate and (draft.doris is not None or not _has_run_before(draft))
     return forecast.Forecast(
         verdict=verdict,
         message=message,
@@ -118,7 +118,12 @@ def _forecast(
         holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
         warnings=warnings,
         assumptions=[*_assumptions(seen, draft, imagined, actions), *_about_dropped_tables(last)],
+        has_run_before=_has_run_before(draft),
     )
+
+
+def _has_run_before(draft: Draft) -> bool:
+    return kept_claims.founded_cluster_id(draft) is not None
 
 
 def _assumptions(
@@ -128,11 +133,17 @@ def _assumptions(
         yield "The cluster is paused: nothing happens until it is resumed."
     for master, winner in () if seen.cluster.hibernate else imagined.doris.members.elections:
         yield f"When {master} stops there is an election, which this plan takes {winner} to win."
-    is_new = draft.memory.cluster_id is None and draft.doris is None
+    is_new = not _has_run_before(draft) and draft.doris is None
     if draft.doris is None and imagined.doris.modelled and not is_new:
         yield (
-            "Doris does not answer now. Its members are taken to be its pods, and to hold no data, so the guards "
-            "that count tablets and bytes have not been asked."
+            "Doris does not answer now. Its members are taken to be its pods. What they hold is unknown, so the "
+            "guards that count tablets and bytes have not been asked, and may still hold a step."
+        )
+    unsure = [node.name for node in draft.nodes() if node.lane in draft.memory.from_claims and not node.wanted]
+    if unsure and draft.doris is None:
+        yield (
+            f"The cluster has lost its memory, and {wording.listing(unsure)} may still be in Doris. Those that are "
+            "start on their claims, and then leave as in any scale-in."
         )
     if is_new and any(action.sql for action in actions):
         yield "The images set up the same login as they start. If they come first, the operator sends no statement."

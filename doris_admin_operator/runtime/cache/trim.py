@@ -4,7 +4,7 @@ import functools
 import json
 from typing import Any
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.kinds import Kind, Object
 from doris_admin_operator.render import environment
 
@@ -32,11 +32,18 @@ def trimmed(kind: Kind, body: Object) -> Object:
     if LAST_APPLIED in metadata.get("annotations", ()):
         metadata["annotations"] = {key: value for key, value in metadata["annotations"].items() if key != LAST_APPLIED}
     kept = {**body, "metadata": metadata}
+    if kind == kinds.CONFIG_MAP and _is_audit_history(metadata):
+        kept.pop("data", None)
     if kind == kinds.POD:
         kept["spec"] = _only(body["spec"], ("nodeName", "schedulingGates", "volumes"))
         kept["spec"]["containers"] = [_container(container) for container in body["spec"]["containers"]]
     copy: Object = _compact(kept)
     return copy
+
+
+def _is_audit_history(metadata: Object) -> bool:
+    labels = metadata.get("labels") or {}
+    return bool(metadata["name"] == f"{labels.get(names.CLUSTER_LABEL)}-{labels.get(names.KIND_LABEL)}-audit")
 
 
 def _container(container: Object) -> Object:

@@ -136,13 +136,15 @@ class WaitForMaster(FrontendScript):
         env, argv = self.view.env, self.view.argv
         meta_dir = argv[4] if len(argv) > 4 else "${DORIS_HOME}/doris-meta"  # After bash, -c, the script and its name.
         is_decoupled = env.get("DORIS_DECOUPLED") == "true"
-        if not (env.get("POD_NAME", "").endswith("-0") or is_decoupled) or self.data_directory(meta_dir).has_role:
+        takes_any = env.get("DORIS_CLUSTER_ID") == "any"
+        is_held = env.get("POD_NAME", "").endswith("-0") or is_decoupled or takes_any
+        if not is_held or self.data_directory(meta_dir).has_role:
             raise base.Exit(0)
         for host in env.get("ENV_FE_ADDR", "").split(","):
             rows = self._frontends(host)
             master = base.master_of(rows)
             is_listed = is_decoupled and any(map(self._is_this_follower, rows or ()))
-            if master and master.get("ClusterId") == env.get("DORIS_CLUSTER_ID") and not is_listed:
+            if master and (takes_any or master.get("ClusterId") == env.get("DORIS_CLUSTER_ID")) and not is_listed:
                 raise base.Exit(0)
 
     def _is_this_follower(self, row: dict[str, str | None]) -> bool:

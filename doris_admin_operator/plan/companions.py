@@ -1,0 +1,48 @@
+"""The ConfigMaps and Secrets that the operator keeps beside a cluster. Like its volumes, they outlive the resource."""
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan import actions, steps
+from doris_admin_operator.plan.draft import Draft, Remark
+
+_LANE = "companions"
+_CLUSTER_KINDS = {kind.name for kind in kinds.CLUSTERS}
+
+
+def is_ours(key: kinds.ClusterKey, body: kinds.Object) -> bool:
+    return bool(names.owned_labels(key).items() <= (body["metadata"].get("labels") or {}).items())
+
+
+def names_are_taken(draft: Draft) -> bool:
+    """Report each object of the user's that has a name without which no change can be recorded."""
+    for body in draft.seen.objects.namesakes:
+        kind, name = body["kind"], body["metadata"]["name"]
+        message = (
+            f"Nothing is changed: {kind} {name} is not the operator's, which needs that name to keep its records. "
+            f"Give the {kind} another name."
+        )
+        draft.problems.append(Remark("NameTaken", message))
+    return bool(draft.seen.objects.namesakes)
+
+
+def disown(draft: Draft) -> None:
+    """Take the resource off their owners, so that deleting it leaves them."""
+    found = draft.seen.objects
+    for body in (found.memory, found.audit, found.credentials):
+        if body is None or not is_ours(draft.cluster.key, body):
+            continue
+        owners = body["metadata"].get("ownerReferences") or []
+        others = [owner for owner in owners if owner["kind"] not in _CLUSTER_KINDS]
+        if others != owners:
+            message = f"Letting {body['kind']} {body['metadata']['name']} outlive the resource."
+            changes = {"metadata": {"ownerReferences": others or None}}
+            actions.patch(draft, steps.Reason.RECORD, message, body, changes, f"{_LANE} {body['metadata']['name']}")
+
+
+def clear_leftovers(draft: Draft) -> bool:
+    """Delete the records of an earlier cluster of this name. Returns whether any is still there."""
+    leftovers = [body for body in (draft.seen.objects.audit, draft.seen.objects.blueprints) if body]
+    for body in leftovers:
+        message = f"Deleting {body['kind']} {body['metadata']['name']}: the cluster that left it has no volume left."
+        actions.delete(draft, steps.Reason.REMOVE, message, body, _LANE)
+        draft.working_on(_LANE, "Clearing", message, draft.timings.busy_poll)
+    return bool(leftovers)
