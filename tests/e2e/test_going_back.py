@@ -129,3 +129,36 @@ def test_the_apache_operator_takes_a_compute_group_that_we_made_and_grew(own_env
             lambda: env.get("StatefulSet", "doris-cg1")["metadata"]["annotations"][apache_objects.DISAGGREGATED_HASH]
         )
     assert not env.events("CGStorageTemplateImmutable")
+
+
+def test_the_apache_operator_takes_default_claims_once_the_spec_spells_them_out(own_env):
+    env = own_env
+    ours = env.start_operator()
+    cache = {"persistentVolumeClaimSpec": manifests.claim()}
+    bare = {"persistentVolumes": None}
+    cluster = env.deploy(manifests.disaggregated_cluster(fe=bare, groups={"cg1": {"persistentVolumes": [cache]}}))
+    claims = env.names("PersistentVolumeClaim")
+    for component, others, path, size in [
+        ("cg1", [cache], manifests.STORAGE_DIR, "50Gi"),
+        ("fe", [], manifests.META_DIR, "20Gi"),
+    ]:
+        spelt_out = {"mountPaths": [path], "persistentVolumeClaimSpec": manifests.claim(size)}
+        cluster.edit(component, persistentVolumes=[*others, spelt_out])
+    cluster.wait_ready()
+    ours.kill()
+    hand_back(cluster)
+    with apache_operator(env):
+        for name in "doris-fe", "doris-cg1":
+            env.wait_until(
+                lambda name=name: (
+                    apache_objects.DISAGGREGATED_HASH in env.get("StatefulSet", name)["metadata"]["annotations"]
+                )
+            )
+    assert not env.events("CGStorageTemplateImmutable")
+    for name, claim, path in (
+        ("doris-fe", "fe-doris-meta", manifests.META_DIR),
+        ("doris-cg1", "storage", manifests.STORAGE_DIR),
+    ):
+        mounts = env.get("StatefulSet", name)["spec"]["template"]["spec"]["containers"][0]["volumeMounts"]
+        assert {"name": claim, "mountPath": path} in mounts
+    assert env.names("PersistentVolumeClaim") == claims

@@ -68,6 +68,12 @@ EDITS = {
         5,
         4,
     ),
+    "a volume that takes over a default claim": (
+        lambda: rigs.integrated(be={"replicas": 3, "persistentVolumes": None}),
+        lambda rig: rig.edit("be", persistentVolumes=manifests.volumes("mine", manifests.STORAGE_DIR, "1Ti")),
+        2,
+        3,
+    ),
     "a scale-out": (rigs.integrated, lambda rig: (rig.scale("be", 6), rig.scale("fe", 4)), 0, 0),
     "an observer's promotion": (
         lambda: rigs.integrated(fe=5, be=3),

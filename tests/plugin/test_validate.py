@@ -89,8 +89,19 @@ def test_what_pasting_leaves_behind_is_named(offline, text, hint):
 
 
 def test_warnings_fail_only_when_strict(offline):
-    assert offline("validate", "-f", "-", stdin=FILE).exit_code == 0
-    assert offline("validate", "--strict", "-f", "-", stdin=FILE).exit_code == 1
+    doubtful = FILE + "    ephemeral: true\n"
+    assert offline("validate", "-f", "-", stdin=doubtful).exit_code == 0
+    assert offline("validate", "--strict", "-f", "-", stdin=doubtful).exit_code == 1
+
+
+def test_a_volume_that_misses_the_data_path_of_the_conf_file_is_pointed_out(offline):
+    claim = "{accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}"
+    volume = f"{{name: meta, mountPath: /opt/apache-doris/fe/doris-meta, persistentVolumeClaimSpec: {claim}}}"
+    covered = FILE + f"    persistentVolumes: [{volume}]\n"
+    assert offline("validate", "--strict", "-f", "-", stdin=covered).exit_code == 0
+    result = offline("validate", "-f", "-", stdin=covered.replace("query_port = 9030", "meta_dir = /meta"))
+    assert result.exit_code == 0
+    assert "does not cover /meta: a new group keeps its metadata on a default claim of 20Gi" in result.stdout
 
 
 def test_a_file_that_is_absent_or_empty_does_not_pass(offline, tmp_path):
