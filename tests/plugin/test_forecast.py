@@ -196,7 +196,7 @@ def test_a_missing_config_map_holds_the_plan():
 def test_a_config_that_restarts_nothing_says_so():
     found = rigs.forecast(with_config(), change_config)
     assert found.restarts == []
-    assert any("will not read it until a restart" in warning for warning in found.warnings)
+    assert any("The config of beSpec has changed since" in warning for warning in found.warnings)
 
 
 def test_a_plan_in_the_middle_of_a_drain_has_only_what_is_left():
