@@ -11,7 +11,7 @@ from doris_admin_operator.plan import growth, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
-from doris_admin_operator.render import storage, volumes
+from doris_admin_operator.render import default_volumes, storage
 
 _PURPOSE_AND_LOWERING = {
     Source.PARTITIONS: ("", "replication"),
@@ -143,7 +143,7 @@ def _size_when_empty(draft: Draft, node: Node, size_now: int) -> int:
     each, conf = node.roster, node.roster.conf
     if conf is None or each.fingerprint is None:
         return size_now
-    claims = volumes.claims(draft.cluster, each.group, conf)
+    claims = default_volumes.claims(draft.cluster, each.group, conf, each.default_claims)
     deepest_first = sorted(claims, key=lambda claim: -len(claim.path))
     holders = [next((c for c in deepest_first if storage.holds(c.path, path)), None) for path in conf.data_paths]
     requests = {c.name: growth.requested(storage.claim_template(draft.cluster, c)) for c in holders if c}
