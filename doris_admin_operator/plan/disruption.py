@@ -40,7 +40,8 @@ def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
             continue
         if why:
             waiting = not settling.needs_a_person(draft, other)
-            return Hold(Guard.ONE_AT_A_TIME, node.name, f"{node.name} waits its turn: {why}.", waiting)
+            advice = "" if waiting else f" Bring {other.name} back first."
+            return Hold(Guard.ONE_AT_A_TIME, node.name, f"{node.name} waits its turn: {why}.{advice}", waiting)
     return None
 
 

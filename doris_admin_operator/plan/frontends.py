@@ -166,7 +166,7 @@ def _may_shrink_quorum(draft: Draft, each: Roster, changing: list[Node]) -> bool
     last = followers[0].name
     message = (
         f"{last} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
-        "Raise feSpec.replicas and electionNumber to 3, or set feSpec.allowQuorumBelowThree: true."
+        f"{quorum.way_to_three(node)}, or set feSpec.allowQuorumBelowThree: true."
     )
     overrides = draft.clear_holds([Hold(Guard.QUORUM_OF_THREE, last, message)], group=node.lane)
     each.overrides += overrides or ()
@@ -191,7 +191,7 @@ def _drop(draft: Draft, node: Node, why: str) -> None:
             handover.step_down(draft, node, why, lambda other: _may_succeed(draft, node, other))
         else:
             node.roster.busy = False
-            message = f"{node.name} is the only follower, so it cannot be replaced. {quorum.RAISE_TO_THREE}"
+            message = f"{node.name} is the only follower, so it cannot be replaced. {quorum.way_to_three(node)}."
             draft.problems.append(Remark("OnlyFollower", message, node.lane))
         return
     if node.alive and settling.just_stepped_down(draft, node):

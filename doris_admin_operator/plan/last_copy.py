@@ -67,8 +67,8 @@ def _last_metadata(draft: Draft, node: Node) -> str | None:
         return "Doris cannot be read, so it may have the last copy of the metadata."
     others = [each for each in draft.doris.frontends if each is not node.member and each.alive and quorum.votes(each)]
     if quorum.votes(node.member) and len(others) < quorum.majority(quorum.size(draft)):
-        way_out = "Bring back the dead ones." if quorum.size(draft) >= quorum.SAFE_SIZE else quorum.RAISE_TO_THREE
-        return f"without its metadata the other followers have no majority. {way_out}"
+        way_out = "Bring back the dead ones" if quorum.size(draft) >= quorum.SAFE_SIZE else quorum.way_to_three(node)
+        return f"without its metadata the other followers have no majority. {way_out}."
     return None
 
 

@@ -8,11 +8,20 @@ from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
 
 SAFE_SIZE = 3
-RAISE_TO_THREE = "Have three followers first: that takes both feSpec.replicas and electionNumber at 3 or more."
 
 
 def majority(followers: int) -> int:
     return followers // 2 + 1
+
+
+def way_to_three(node: Node) -> str:
+    """The advice that gives this FE's group three followers. It names only the fields that are too low."""
+    group = node.roster.group
+    if group.removed:
+        return f"Put {group.field} back"
+    values = {"replicas": node.roster.wanted, "electionNumber": group.followers}
+    low = [f"{group.field}.{name}" for name, value in values.items() if value < SAFE_SIZE]
+    return f"Set {' and '.join(low)} to {SAFE_SIZE}" if low else f"Wait until {SAFE_SIZE} followers have joined"
 
 
 def votes(member: object) -> bool:

@@ -65,7 +65,7 @@ def member_is_identified(draft: Draft, node: Node) -> Hold | None:
         return None
     message = (
         f"{node.name} stays: Doris lists {node.namesake.host}, which may be this pod under another DNS domain. "
-        "Start the operator with the right --cluster-domain."
+        "Drop that entry if it is a leftover, or else start the operator with the right --cluster-domain."
     )
     return Hold(Guard.MEMBER_IS_IDENTIFIED, node.name, message)
 
