@@ -90,23 +90,28 @@ def stop_the_loads(draft: Draft, node: Node) -> None:
     hold = draft.holds[-1] if draft.holds else None
     if hold is None or (hold.guard, hold.member, hold.waiting) != (Guard.LOADS_ARE_FLUSHED, node.name, False):
         return
-    must_wait = any(other.name in draft.memory.drains for other in node.roster)
-    guards = _CHEAP_GUARDS if must_wait else DRAIN_GUARDS
     if not node.wanted:
         return
-    obstacles = (guard(draft, node) for guard in guards if node.role in STORING_ROLES)
-    obstacle = next(filter(None, obstacles), None)
     draft.holds.pop()
-    if obstacle:
+    if obstacle := before_emptying(draft, node):
         why = obstacle.message.partition(": ")[2]
         message = f"{hold.message} A drain would stop the loads, but {why}"
         draft.holds.append(replace(hold, message=message, waiting=obstacle.waiting))
-    elif must_wait:
+
+
+def before_emptying(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> Hold | None:
+    """Drain a backend that is still wanted. Returns what stands in the way instead, if anything does."""
+    must_wait = any(other.name in draft.memory.drains for other in node.roster)
+    guards = (_CHEAP_GUARDS if must_wait else DRAIN_GUARDS) if node.role in STORING_ROLES else ()
+    if obstacle := next(filter(None, (guard(draft, node) for guard in guards)), None):
+        return obstacle
+    if must_wait:
         draft.working_on(node.lane, "Draining", f"{node.name} is drained once the group's other drains are over.")
     else:
-        decommission(draft, [node])
+        decommission(draft, [node], overrides)
         drain = draft.memory.drains[node.name]
         drain.before_restart, drain.acknowledged = True, None
+    return None
 
 
 def is_under_way(draft: Draft, node: Node) -> bool:

@@ -78,6 +78,16 @@ class Renewal(_Record):
     request: str | None = None
 
 
+class WalCheck(_Record):
+    """A backend whose write-ahead log must be seen empty before it is replaced."""
+
+    request: str
+    pod_uid: str | None = None
+    """The pod that is stopped for it, until the next one has started Doris."""
+    tries: int = 0
+    overrides: list[str] = []
+
+
 class Absence(_Record):
     """A pod that a step of ours took away or is bringing, until its member is back in full."""
 
@@ -200,6 +210,7 @@ class Memory(_Record):
     """Backends that left while they may have been down. Only as members again can they flush their loads."""
     frontends: dict[str, KnownFrontend] = {}
     renewals: dict[str, Renewal] = {}
+    wal_checks: dict[str, WalCheck] = {}
     absences: dict[str, Absence] = {}
     revivals: dict[str, Revival] = {}
     journal_mark: JournalMark | None = None

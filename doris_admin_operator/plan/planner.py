@@ -50,6 +50,7 @@ from doris_admin_operator.plan import (
     templates,
     traffic,
     volumes,
+    wal_check,
     workloads,
 )
 from doris_admin_operator.plan.backups import stage as backups
@@ -138,6 +139,7 @@ def _change_members(draft: Draft) -> None:
     """What is under way comes first, then who leaves, who joins, and last who restarts."""
     settling.track_absences(draft)
     renewal.carry_on(draft)
+    wal_check.follow(draft)
     drain.close_finished(draft)
     recycle_bin.date_departures(draft)
     identity.report_emptied_founder(draft)
@@ -153,6 +155,7 @@ def _change_members(draft: Draft) -> None:
     internal_schema.converge(draft)
 
     renewal.start_requested(draft)
+    wal_check.release(draft)
     roll.roll(draft)
     recovery.revive(draft)
     repair.watch(draft)

@@ -95,6 +95,13 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
     )
 
 
+def init_running_since(pod: Pod, container: str) -> float | None:
+    """When an init container started, while it runs."""
+    statuses = (pod.body.get("status") or {}).get("initContainerStatuses") or ()
+    state = next((each.get("state") or {} for each in statuses if each["name"] == container), {})
+    return clock.latest(state["running"].get("startedAt")) if "running" in state else None
+
+
 def container_image(pod_spec: kinds.Object, container: str) -> str:
     return next((str(each["image"]) for each in pod_spec["containers"] if each["name"] == container), "")
 

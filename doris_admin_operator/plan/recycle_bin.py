@@ -13,7 +13,7 @@ from doris_admin_operator.doris import catalog, health
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.recycle_bin import Dropped
 from doris_admin_operator.doris.replication import Allocation, Replication
-from doris_admin_operator.plan import snapshot, wording
+from doris_admin_operator.plan import snapshot, wal_check, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
@@ -85,7 +85,8 @@ def _is_going(draft: Draft, node: Node) -> bool:
         return False
     absence = draft.memory.absences.get(node.name)
     is_emptied = absence is not None and absence.emptied and node.pod is not None and node.pod.uid == absence.pod_uid
-    if not node.wanted or node.backend.decommissioned or is_emptied:
+    is_checked = node.name in wal_check.under_way(draft, node.roster)
+    if not node.wanted or node.backend.decommissioned or is_emptied or is_checked:
         # A dead one may be between pods, and its volume not known.
         return node.alive or _holder(node) in draft.memory.departures
     return node.name in draft.memory.renewals and _holder(node) in draft.memory.departures

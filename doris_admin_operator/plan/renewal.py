@@ -2,7 +2,8 @@
 
 The claims are deleted first. Kubernetes keeps them until the pod is gone, and so the new pod cannot take them back.
 Once that has begun it is finished whatever else happens; until then it is only an intention, and is planned afresh,
-guards and all. An FE is dropped from Doris first, by `frontends`, and a serving backend is drained, by `drain`.
+guards and all. An FE is dropped from Doris first, by `frontends`, and a serving backend is drained, or else checked by
+`wal_check`.
 """
 
 from doris_admin_operator.api import names
@@ -17,8 +18,9 @@ from doris_admin_operator.plan import (
     memory,
     steps,
     wal,
+    wal_check,
 )
-from doris_admin_operator.plan.draft import Check, Draft, Remark, entries
+from doris_admin_operator.plan.draft import Check, Draft, Remark, entries, subject
 from doris_admin_operator.plan.roster import Node
 
 _PAST_REQUESTS_KEPT = 1000
@@ -26,10 +28,11 @@ _KEEPS_DATA: tuple[Check, ...] = (last_copy.no_last_copy, capacity.data_comes_ba
 _GUARDS_WHEN_SERVING = (
     *disruption.KEEPS_SERVICE,
     *_KEEPS_DATA,
-    wal.takes_no_loads,
+    wal_check.loads_have_paused,
     *disruption.LAST_LOOK,
     last_copy.no_last_copy_now,
 )
+_GUARDS_WHEN_CHECKED = (identity.doris_is_known, last_copy.no_last_copy, last_copy.no_last_copy_now)
 _GUARDS_WHEN_DOWN = (identity.doris_is_known, *_KEEPS_DATA, last_copy.no_last_copy_now)
 
 
@@ -113,22 +116,46 @@ def start_requested(draft: Draft) -> None:
             message = f"The annotation {names.REPLACE} names {name}, which is no pod of this cluster. Correct it."
             draft.problems.append(Remark("UnknownMember", message))
         elif node.frontend is None and name not in draft.memory.renewals and not drain.is_under_way(draft, node):
-            _start(draft, node)
+            _start(draft, node, requests[name])
 
 
-def _start(draft: Draft, node: Node) -> None:
+def _start(draft: Draft, node: Node, asked: str) -> None:
+    if check := wal_check.has_passed(draft, node):
+        _finish_after(draft, node, check)
+        return
     overrides = draft.clear(node, _GUARDS_WHEN_SERVING if node.alive or node.serving else _GUARDS_WHEN_DOWN)
+    if overrides is None:
+        drain.stop_the_loads(draft, node)
+        return
+    if wal.may_take_a_late_load(node, overrides):
+        if drain.before_emptying(draft, node, overrides) is None:
+            return
+        if not wal.goes_with_the_pod(node):
+            wal_check.begin(draft, node, asked, overrides)
+            return
+    intend(draft, node)
+    _empty(draft, node, overrides)
+
+
+def _finish_after(draft: Draft, node: Node, check: memory.WalCheck) -> None:
+    """Its peers may have failed since it was stopped. What a person overrode then still stands."""
+    granted = set(map(subject, check.overrides))
+    holds = (guard(draft, node) for guard in _GUARDS_WHEN_CHECKED)
+    standing = (hold for hold in holds if hold and hold.override not in granted)
+    overrides = draft.clear_holds(standing, node.incarnation, node.lane)
     if overrides is not None:
         intend(draft, node)
-        _empty(draft, node, overrides)
-    else:
-        drain.stop_the_loads(draft, node)
+        _empty(draft, node, (*check.overrides, *overrides))
+    elif not draft.holds[-1].waiting:
+        check.pod_uid, check.tries = None, check.tries + 1
 
 
 def _empty(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> None:
     renewal, pod = draft.memory.renewals[node.name], node.pod
     old_claims = [claim for claim in node.claims if claim.uid in renewal.claim_uids]
     node.roster.busy = True
+    if not draft.memory.absences.get(node.name, memory.Absence(emptied=True)).emptied:
+        del draft.memory.absences[node.name]
     actions.expect_back(draft, node, emptied=True)
     doing = f"{node.name} is starting again on empty volumes."
     if pod and pod.terminating and renewal.request and not node.alive:

@@ -15,6 +15,8 @@ class Timings:
     tablet_report: float = 60
     """An emptied backend reads healthy for this long."""
     wal_refresh: float = 5
+    wal_check: float = 15
+    """The init container that looks for unflushed loads has ended by then, if it found any."""
     wal_give_up: float = 180
     """Doris stops waiting for the loads of a backend that has been dead this long."""
     view_lag: float = 30

@@ -3,9 +3,9 @@
 A stop does not flush them: they are replayed from the same volume. Only a drain stops new ones from coming.
 """
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds
 from doris_admin_operator.plan import clock, earlier, identity, settling, snapshot, wording
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.draft import Draft, subject
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import BACKEND_ROLES, STORING_ROLES, Node
 from doris_admin_operator.render import storage, volumes
@@ -71,15 +71,10 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
 
 
-def takes_no_loads(draft: Draft, node: Node) -> Hold | None:
-    """A count of 0 says nothing of the load that arrives while the pod stops, so a serving backend must drain."""
-    if node.backend is None or not node.serving or not node.roster.group.drains:
-        return None
-    message = (
-        f"{node.name} keeps running: a group commit that reached it as it stopped would go with its volume. If you "
-        f"send none, or have paused them, go on with {names.OVERRIDE}={Guard.LOADS_ARE_FLUSHED}={node.name}."
-    )
-    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
+def may_take_a_late_load(node: Node, overrides: tuple[str, ...]) -> bool:
+    """A count of 0 says nothing of the load that arrives while the pod stops, unless a person has given that up."""
+    is_given_up = Hold(Guard.LOADS_ARE_FLUSHED, node.name, "").override in map(subject, overrides)
+    return node.backend is not None and node.serving and node.roster.group.drains and not is_given_up
 
 
 def _may_be_a_member(draft: Draft, node: Node) -> Hold | None:

@@ -14,6 +14,7 @@ from doris_admin_operator.plan import (
     objects,
     steps,
     volumes,
+    wal_check,
     wording,
 )
 from doris_admin_operator.plan.draft import Draft
@@ -104,6 +105,7 @@ def _facts(draft: Draft, each: Roster, replicas: int) -> statefulset.Facts:
     return statefulset.Facts(
         replicas=replicas,
         founded_cluster_id=kept_claims.founded_cluster_id(draft),
+        pods_to_check=wal_check.under_way(draft, each),
         compute_group_name=compute_identity.current_name(draft, each),
         fdb_endpoint=inputs.fdb_endpoint(draft),
         fe_conf=conf_of(Role.FE),

@@ -6,7 +6,7 @@ from doris_admin_operator.api import component, names
 from doris_admin_operator.api.conf import Conf
 from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.render import environment, inputs, launcher, ports, probes, volumes
+from doris_admin_operator.render import environment, inputs, launcher, ports, probes, volumes, wal_check
 from doris_admin_operator.render.inputs import Facts
 
 WAIT_FOR_MASTER = "wait-for-master"
@@ -56,6 +56,8 @@ def before(cluster: Cluster, doris_container: Object, group: NodeGroup, conf: Co
         found.append(_privileged("init", image, command=custom.command, args=custom.args, resources=own))
     if group.role is Role.FE and facts.founded_cluster_id:
         found.append(_wait_for_master(cluster, doris_container, conf, facts.founded_cluster_id))
+    if facts.pods_to_check:
+        found.append(wal_check.container(doris_container, conf, facts.pods_to_check))
     return found
 
 

@@ -16,6 +16,8 @@ class Facts:
     """Doris's ClusterId, once the cluster has had a master."""
     compute_group_name: str | None = None
     """The group's present name in Doris, which a user can change."""
+    pods_to_check: tuple[str, ...] = ()
+    """The backends that are to be replaced once their write-ahead logs are seen to be empty."""
     fdb_endpoint: str | None = None
     fe_conf: Conf | None = None
     meta_service_conf: Conf | None = None

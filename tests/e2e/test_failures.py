@@ -198,7 +198,6 @@ def test_one_of_three_backends_is_replaced_in_place_also_when_its_node_is_lost(e
 
     claim = uid(env, "PersistentVolumeClaim", "storage-doris-be-1")
     cluster.annotate(names.REPLACE, "doris-be-1")
-    cluster.annotate(names.OVERRIDE, cluster.wait_hold("loads_are_flushed")["override"])
     wait_renewed(env, "PersistentVolumeClaim", "storage-doris-be-1", claim)
     wait_whole(cluster, 4)
 

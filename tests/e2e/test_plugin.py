@@ -45,7 +45,6 @@ def test_the_plan_is_what_the_audit_later_records(env, tmp_path):
 
     pods = env.pod_uids()
     assert doris(env, "replace", "doris", "be-1", "--yes").returncode == 0
-    cluster.annotate("doris-admin.io/override", cluster.wait_hold("loads_are_flushed")["override"])
     env.wait_until(lambda: env.pod_uids()["doris-be-1"] != pods["doris-be-1"])
 
     doris(env, "report", f"--file={tmp_path / 'report.tar.gz'}")

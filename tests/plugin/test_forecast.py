@@ -296,6 +296,6 @@ def test_a_last_replica_in_the_recycle_bin_is_foreseen(drop):
 
 
 def test_a_replaced_compute_node_loses_only_its_cache():
-    rig = rigs.decoupled(enableDecommission=False)
+    rig = rigs.decoupled()
     found = rigs.forecast(rig, lambda rig: rig.annotate(names.REPLACE, "doris-cg1-0"))
     assert Fate.UNCACHED in {move.fate for move in found.moves} <= {Fate.UNCACHED, Fate.DRAINED}

@@ -93,12 +93,6 @@ def restart(cluster, group, token="1"):
     cluster.annotate(names.RESTART_PREFIX + group, token)
 
 
-def replace_undrained(cluster, *entries):
-    """As a person does who has no backend to spare, and sends no group commits."""
-    cluster.annotate(names.REPLACE, ", ".join(entries))
-    cluster.annotate(names.OVERRIDE, ", ".join(f"loads_are_flushed={entry}" for entry in entries))
-
-
 def raise_the_audit_log(cluster):
     """What the operator does by itself, for a cluster that it does not run."""
     cluster.sql('ALTER TABLE __internal_schema.audit_log MODIFY PARTITION (*) SET ("replication_num" = "3")')

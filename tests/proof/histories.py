@@ -307,7 +307,7 @@ class History(stateful.RuleBasedStateMachine):
 
     def explains(self, reason):
         """Whether the spec or its annotations ask for something that cannot be had."""
-        spec = self.cluster.body()["spec"]
+        spec, is_loading = self.cluster.body()["spec"], self.cluster.doris.writing
         backends = spec["beSpec"] if self.storing == "be" else spec["computeGroups"][0]
         is_broken = any(each["image"].endswith("-broken") for each in (backends, spec["feSpec"]))
         replaces = names.REPLACE in self.cluster.body()["metadata"].get("annotations", {})
@@ -316,7 +316,7 @@ class History(stateful.RuleBasedStateMachine):
             "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
             "UnknownMember": replaces,
             "OnlyFollower": replaces and spec["feSpec"].get("electionNumber", 3) == 1,
-            "LoadsAreFlushed": replaces and self.storing == "be",
+            "LoadsAreFlushed": replaces and is_loading and self.storing == "be",
         }
         return is_broken or expected.get(reason, False)
 

@@ -133,7 +133,7 @@ def test_a_new_claim_beside_grown_ones_has_their_size_from_the_start(how):
     if how == "scale-out":
         cluster.scale("be", 5)
     else:
-        clusters.replace_undrained(cluster, f"{cluster.key.name}-be-1")
+        cluster.annotate(names.REPLACE, f"{cluster.key.name}-be-1")
     cluster.settle()
     assert any(name.startswith("betest") and before.get(name) != uid for name, uid in cluster.claims().items())
     assert sizes(cluster, "betest") == {"20Gi"}
@@ -323,7 +323,7 @@ def test_a_resource_that_is_deleted_and_applied_again_finds_its_data():
 
 def test_losing_the_memory_does_not_replace_a_member_again():
     cluster = clusters.integrated(writing=False)
-    clusters.replace_undrained(cluster, "doris-be-1")
+    cluster.annotate(names.REPLACE, "doris-be-1")
     cluster.settle()
     claims = cluster.claims()
     cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))

@@ -218,8 +218,6 @@ def an_only_backend():
     cluster.run(300)
     clause = re.search(r"ALTER TABLE \.\.\. (.*\))\.", cluster.held("last_copy")["message"])[1]
     cluster.sql(f"ALTER TABLE sales.orders {clause}")
-    assert "Raise beSpec.replicas" in cluster.held("loads_are_flushed")["message"]
-    cluster.scale("be", 4)
 
 
 @advises(Guard.LAST_COPY)

@@ -77,7 +77,7 @@ def upgrade():
 
 def backend_replaced():
     cluster = clusters.integrated(be=3, tables=SMALL, writing=False)
-    clusters.replace_undrained(cluster, "doris-be-1")
+    cluster.annotate(names.REPLACE, "doris-be-1")
     return cluster
 
 

@@ -166,10 +166,7 @@ PROMISES = {
     ),
     "Unknown is not absent": (tablets_cut_off_by_a_shrink_while_doris_is_down, without(Guard.DORIS_IS_KNOWN)),
     "Touch only what is ours": (foreign_backends_dropped, replacing(matching, "has_whole_host", lambda *_: True)),
-    "Volumes outlive mistakes: a replacement": (
-        tablets_lost_by_a_replacement,
-        without(Guard.LAST_COPY, Guard.LOADS_ARE_FLUSHED),
-    ),
+    "Volumes outlive mistakes: a replacement": (tablets_lost_by_a_replacement, without(Guard.LAST_COPY)),
     "Volumes outlive mistakes: no volume": (metadata_lost_by_restarting_the_only_fe, without(Guard.LAST_COPY)),
     "Nothing unaudited": (
         statements_with_no_record,

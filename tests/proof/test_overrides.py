@@ -43,8 +43,6 @@ def a_dead_peer():
 
 def a_last_replica():
     cluster = clusters.integrated(be=3, tables=({"replicas": 1},), writing=False)
-    clusters.keep_down(cluster, "doris-be-1")
-    cluster.run(120)
     cluster.annotate(names.REPLACE, "doris-be-1")
     return cluster
 

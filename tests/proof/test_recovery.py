@@ -65,7 +65,7 @@ def test_a_pod_that_is_being_debugged_is_left_alone():
 def test_one_of_three_backends_is_replaced_in_place_and_ready_waits_for_the_repair():
     cluster = clusters.integrated(be=3, writing=False)
     claims, backend_id = cluster.claims(), cluster.members("BACKENDS", "BackendId")["doris-be-1"]
-    clusters.replace_undrained(cluster, "doris-be-1", "doris-be-2")
+    cluster.annotate(names.REPLACE, "doris-be-1, doris-be-2")
     cluster.settle()
     renewed = {name for name, uid in cluster.claims().items() if claims[name] != uid}
     assert renewed == {"storage-doris-be-1", "storage-doris-be-2"}
@@ -105,7 +105,7 @@ def test_a_held_replacement_does_not_slip_through_while_its_backend_restarts():
     cluster.delete(kinds.POD, "doris-be-1")
     cluster.run(600)
     assert cluster.actions() == []
-    cluster.scale("be", 4)
+    cluster.doris.writing = False
     cluster.settle()
     assert harmless(cluster)
 

@@ -155,7 +155,7 @@ def test_replacing_each_backend_in_turn_stops_at_the_last_replica():
     cluster.sql("ALTER TABLE sales.events DROP PARTITION d1")
     cluster.run(60)
     for pod in ("doris-be-0", "doris-be-1", "doris-be-0@again"):
-        clusters.replace_undrained(cluster, pod)
+        cluster.annotate(names.REPLACE, pod)
         cluster.settle(600)
     cluster.annotate(names.REPLACE, "doris-be-2")
     assert "is not emptied" in cluster.held(HOLD)["message"]

@@ -40,23 +40,63 @@ def test_a_load_that_begins_as_the_pod_stops_is_not_lost(start, shape, pod):
     assert harmless(cluster)
 
 
-@pytest.mark.parametrize("way", ["one more backend", "the override"])
-def test_a_backend_that_cannot_be_drained_is_emptied_only_when_a_person_gives_up_late_loads(way):
+def test_one_of_three_backends_keeps_the_volume_that_a_late_load_reached_until_that_is_flushed():
     cluster = clusters.integrated(be=3, writing=False)
     claim = cluster.claims()["storage-doris-be-1"]
     begin_loads_as_a_pod_stops(cluster)
     cluster.annotate(names.REPLACE, "doris-be-1")
-    hold = cluster.held("loads_are_flushed")
-    assert "Raise beSpec.replicas" in hold["message"]
-    assert hold["override"] in hold["message"]
-    assert cluster.actions() == []
-    if way == "the override":
-        cluster.override(hold)
-    else:
-        cluster.scale("be", 4)
+    cluster.held("loads_are_flushed")
+    assert cluster.claims()["storage-doris-be-1"] == claim
+    cluster.tap.observers.pop()
+    cluster.doris.writing = False
     cluster.settle()
     assert cluster.claims()["storage-doris-be-1"] != claim
-    assert (cluster.harm().loads_lost > 0) == (way == "the override")
+    assert harmless(cluster)
+
+
+def test_loads_that_reach_it_at_every_stop_end_in_a_hold_that_a_new_request_lifts():
+    cluster = clusters.integrated(be=3, writing=False)
+    claim = cluster.claims()["storage-doris-be-1"]
+    begin_loads_as_a_pod_stops(cluster)
+
+    def pause_once_it_is_back():
+        cluster.doris.writing &= "deletionTimestamp" in cluster.kube.all("Pod").get("doris-be-1", {}).get(
+            "metadata", {}
+        )
+
+    cluster.before_pass = pause_once_it_is_back
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.until(lambda: any("stopped 3 times" in hold["message"] for hold in cluster.holds()))
+    assert (cluster.restarts(), cluster.claims()["storage-doris-be-1"]) == (["doris-be-1"] * 3, claim)
+    cluster.tap.observers.pop()
+    cluster.annotate(names.REPLACE, "doris-be-1@2")
+    cluster.settle()
+    assert cluster.claims()["storage-doris-be-1"] != claim
+    assert harmless(cluster)
+
+
+def test_a_request_that_is_withdrawn_during_the_check_leaves_the_backend_its_volume():
+    cluster = clusters.integrated(be=3, writing=False)
+    claims, pod = cluster.claims(), cluster.pods()["doris-be-1"]
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.until(lambda: cluster.pods().get("doris-be-1") not in (None, pod))
+    cluster.tick()
+    cluster.annotate(names.REPLACE, None)
+    cluster.settle()
+    assert cluster.claims() == claims
+    assert harmless(cluster)
+
+
+def test_a_backend_whose_peers_die_during_the_check_starts_again_on_its_volume():
+    cluster = clusters.integrated(be=3, writing=False)
+    claims = cluster.claims()
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.until(cluster.restarts)
+    for pod in "doris-be-0", "doris-be-2":
+        clusters.keep_down(cluster, pod)
+    cluster.run(400)
+    assert cluster.claims() == claims
+    assert cluster.members("BACKENDS")["doris-be-1"] == "true"
 
 
 @pytest.mark.parametrize("way", ["larger volumes", "less data"])

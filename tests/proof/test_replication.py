@@ -87,9 +87,9 @@ def test_a_roll_waits_for_the_tablets_of_a_materialized_view():
 @pytest.mark.parametrize("user", ["root", "operator"])
 def test_a_backend_of_a_new_cluster_can_be_replaced(user):
     cluster = clusters.logged_in(user, "secret", writing=False)
-    clusters.replace_undrained(cluster, "doris-be-1")
+    cluster.annotate(names.REPLACE, "doris-be-1")
     cluster.settle(900)
-    assert (cluster.restarts(), cluster.is_true("TabletsHealthy")) == (["doris-be-1"], True)
+    assert (set(cluster.restarts()), cluster.is_true("TabletsHealthy")) == ({"doris-be-1"}, True)
     assert all(record.field_manager is None for record in cluster.audit() if record.reason == "RaiseReplicas")
     assert harmless(cluster)
 
@@ -114,7 +114,7 @@ def test_where_only_root_could_raise_the_audit_log_the_hold_gives_a_statement_th
     cluster.login = ("root", "closed")
     cluster.run(120)
     with_a_sole_audit_log(cluster)
-    clusters.replace_undrained(cluster, "doris-be-1")
+    cluster.annotate(names.REPLACE, "doris-be-1")
     statement = cluster.held("last_copy")["message"].partition("As root, run: ")[2]
     assert statement in cluster.warnings()["InternalTableHasOneReplica"]
     cluster.sql(statement)

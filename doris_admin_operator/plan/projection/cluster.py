@@ -61,6 +61,7 @@ class Cluster:
     def _advance(self, seconds: float) -> None:
         for name in self.kubernetes.remove_pods():
             self.doris.stop(name)
+            self._starting = [node for node in self._starting if node.name != name]
         for name in self.kubernetes.create_pods(self.now):
             self._start(name)
         self.kubernetes.bind_claims()

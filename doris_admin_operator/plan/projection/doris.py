@@ -176,7 +176,8 @@ class Doris:
         assert isinstance(leaver, members.Backend)
         takers = tablets.receivers(self.members, leaver, self._draining)
         if self._draft.cluster.decoupled:
-            self._move(pod, leaver, takers, forecast.Fate.DRAINED)
+            stays = self.members.node(pod).wanted
+            self._move(pod, leaver, takers, forecast.Fate.UNCACHED if stays else forecast.Fate.DRAINED)
             self.members.update(pod, decommissioned=True)
             return
         settings = readings.get(snapshot.SETTINGS)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.plan import blueprints, clock, login, matching, memory, objects, snapshot, steps
+from doris_admin_operator.render import wal_check
 
 _LISTS = {
     kinds.STATEFUL_SET: "statefulsets",
@@ -53,6 +54,8 @@ class Kubernetes:
         bodies = self._bodies.setdefault(step.kind, {})
         before = bodies.get(step.name)
         match step:
+            case steps.Apply() if before and step.kind == kinds.POD:
+                bodies[step.name] = self._stored(_with_images(before, step.body), now)
             case steps.Create() | steps.Apply():
                 kept = {
                     key: value for key, value in (before or {}).get("metadata", {}).items() if key in _KEPT_BY_APPLY
@@ -89,16 +92,21 @@ class Kubernetes:
         return gone
 
     def create_pods(self, now: float) -> list[str]:
-        """Give each StatefulSet its missing pods and claims. Returns the pods' names."""
+        """Give each StatefulSet its missing pods and claims. Returns the names of the pods that start Doris."""
         created = []
         statefulsets = self._bodies[kinds.STATEFUL_SET]
         for owner, body in statefulsets.items():
             statefulsets[owner] = body | {"status": {"observedGeneration": body["metadata"].get("generation", 0)}}
             for name in (f"{owner}-{ordinal}" for ordinal in range(body["spec"].get("replicas", 1))):
                 if name not in self.pods:
-                    self.pods[name] = self._pod(body["spec"], name, now)
-                    self.set_ready(name, True, now)
-                    created.append(name)
+                    claims = len(self.claims)
+                    pod = self.pods[name] = self._pod(body["spec"], name, now)
+                    if len(self.claims) == claims and wal_check.applies_to(pod["spec"], name):
+                        held = {"name": wal_check.NAME, "state": {"running": {"startedAt": clock.stamp(now)}}}
+                        self.pods[name] = pod | {"status": {"initContainerStatuses": [held]}}
+                    else:
+                        self.set_ready(name, True, now)
+                        created.append(name)
         return created
 
     def set_ready(self, name: str, ready: bool, now: float) -> None:
@@ -146,6 +154,12 @@ def merged(body: Object, patch: Object) -> Object:
         else:
             result[key] = value
     return result
+
+
+def _with_images(pod: Object, applied: Object) -> Object:
+    images = {each["name"]: each for each in applied["spec"]["containers"]}
+    containers = [each | images.get(each["name"], {}) for each in pod["spec"]["containers"]]
+    return merged(pod, applied | {"spec": {"containers": containers}})
 
 
 def _is_deleted(body: Object) -> bool:

@@ -68,6 +68,10 @@ class View:
         used = (path for path, data in directories.items() if data.owner is not None)
         return [posixpath.normpath(posixpath.join(mount, path)) for path in used]
 
+    def claimed_directories(self) -> list[Volume]:
+        claimed = (each for each in self.endpoint.pod["spec"].get("volumes", ()) if "persistentVolumeClaim" in each)
+        return [data for volume in claimed for data in self._disk(volume).directories.values()]
+
     def _disk(self, volume: Object) -> storage.Disk:
         if "persistentVolumeClaim" in volume:
             name = volume["persistentVolumeClaim"]["claimName"]

@@ -108,5 +108,14 @@ class Broker(Registering):
         self.process = self.world.start_broker(self.launch(self.host))
 
 
+def check_wal(seen: view.View) -> base.Program:
+    """The init container that keeps the pods which it names from starting on a used volume with no unflushed loads."""
+    used = [volume for volume in seen.claimed_directories() if volume.owner is not None]
+    is_named = seen.env.get("POD_NAME") in seen.argv[4].split(",")  # After bash, -c, the script and its name.
+    if not (is_named and used) or any(volume.unflushed_loads for volume in used):
+        raise base.Exit(0)
+    return base.Program(seen)
+
+
 def _paths(value: str) -> list[str]:
     return [root.partition(",")[0].strip() for root in value.split(";") if root.strip()]

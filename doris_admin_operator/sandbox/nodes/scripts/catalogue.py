@@ -23,6 +23,8 @@ def start(seen: view.View, *, is_init: bool) -> base.Program:
     if is_init:
         if seen.container["name"] == "wait-for-master":
             return frontend.WaitForMaster(seen)
+        if seen.container["name"] == "check-wal":
+            return backend.check_wal(seen)
         exits = re.search(r"(?:^|; *)exit (\d+)$", seen.argv[-1].strip()) if seen.argv else None
         raise base.Exit(int(exits[1]) if exits else 0)
     if not images.runs_doris(seen.container):
