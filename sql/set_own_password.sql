@@ -1,2 +1,2 @@
--- Rotates the password of the operator's own user. Only its hash is sent. Needs no privilege.
+-- Rotates the operator's own password, and gives root or admin its first. Only its hash is sent. Needs no privilege.
 SET PASSWORD = ${hash}

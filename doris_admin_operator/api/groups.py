@@ -128,6 +128,13 @@ class Cluster:
     external_fe: ExternalFrontend | None
     fdb: FoundationDb | None
     warnings: tuple[Problem, ...] = ()
+    generated_login: str | None = None
+    """The Secret with root's password, where the spec names no login. The planner fills it in."""
+
+    @property
+    def login_secret(self) -> str | None:
+        """The Secret that the pods' entry scripts log in with."""
+        return self.auth_secret or self.generated_login
 
     @property
     def allows_volume_change(self) -> bool:

@@ -50,6 +50,11 @@ class ClusterSettings(Spec):
         "", description="A Secret with the `username` and `password` of root, or of a user with NODE_PRIV."
     )
     admin_user: AdminUser | None = Field(None, description="The same credentials in plain text. Prefer `authSecret`.")
+    generate_passwords: StrictBool | None = Field(
+        None,
+        description="Give `root` and `admin`, while they have no password, generated ones in the Secrets `<name>-root` "
+        "and `<name>-admin`. Unset, a new cluster gets them. `true` also closes a running one, and `false` opts out.",
+    )
     kerberos_info: KerberosInfo | None = Field(None, description="Kerberos files for reaching secured data sources.")
     enable_restart_when_config_change: StrictBool = Field(
         False, description="Roll a component when the ConfigMap that holds its .conf file changes."

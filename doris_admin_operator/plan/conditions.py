@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from doris_admin_operator.api import groups, kinds, names, status
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.plan import (
+    accounts,
     clock,
     earlier,
     group_state,
     holds,
-    login,
     missing_pods,
     patience,
     quorum,
@@ -109,7 +109,6 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> tuple[dict[str, Verdic
         unready = stalled or unready
     fine = Remark("Ready", "Doris confirms every member." + (f" {tablets[1].message}" if tablets[0] is False else ""))
     progressing: Verdict = (progress is not None, progress or Remark("AtRest", ""))
-    open_root = next((warning for warning in draft.warnings if warning.reason == login.ROOT_IS_OPEN), None)
     verdicts: dict[str, Verdict] = {
         "Ready": (unready is None, unready or fine),
         "Progressing": progressing,
@@ -120,10 +119,7 @@ def assess(draft: Draft, states: Sequence[GroupState]) -> tuple[dict[str, Verdic
         "Connected": (draft.unknown is None, draft.unknown or Remark("Connected", "")),
         "Quorum": has_quorum,
         "TabletsHealthy": tablets,
-        "RootHasPassword": (
-            False if open_root else draft.memory.root_has_password or None,
-            open_root or Remark("RootHasPassword" if draft.memory.root_has_password else "NotRead", ""),
-        ),
+        **accounts.conditions(draft),
         "Hibernated": (asleep, hibernated if asleep else Remark("Awake", "")),
         "Paused": _paused(draft.cluster.paused),
         "Contested": (draft.rival is not None, rival if draft.rival else Remark("SoleOperator", "")),

@@ -74,7 +74,7 @@ def _forget_cluster(draft: Draft) -> None:
     draft.memory.cluster_id = None
     if draft.memory.may_be_founded:
         draft.memory.may_be_founded = False
-    draft.memory.root_has_password = False
+    draft.memory.root_has_password = draft.memory.admin_has_password = False
 
 
 def _strays(draft: Draft, doris: snapshot.Doris) -> list[str]:

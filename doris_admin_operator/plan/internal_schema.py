@@ -69,4 +69,9 @@ def _credentials(draft: Draft) -> Credentials | None:
         return None
     if draft.doris.credentials.user in _PRIVILEGED:
         return draft.doris.credentials
-    return login.OPEN_ROOT if draft.doris.root_has_password is False else None
+    root = login.as_root(draft, draft.doris)
+    # A person may have changed root's password, and left its Secret as it was.
+    tries = (
+        draft.outcome(steps.statement_key(statements.Name.RAISE_INTERNAL_REPLICAS, each)) for each in _raises(draft)
+    )
+    return None if root != login.OPEN_ROOT and any(each and each.error for each in tries) else root

@@ -176,6 +176,11 @@ class Memory(_Record):
     root_has_password: bool = False
     host_names: bool | None = None
     """Whether Doris knows its FEs by host name, or will once it is founded. None while that cannot be told."""
+    admin_has_password: bool = False
+    closed_by_default: bool = False
+    """We founded this cluster or gave root its password, so an open account is closed unless the spec opts out."""
+    password_secrets: dict[str, str] = {}
+    """By account, the Secret that holds its password."""
     creating_user: bool = False
     """The user may exist, and still lack its grant."""
     hibernating: bool = False

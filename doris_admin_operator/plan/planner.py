@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.plan import (
+    accounts,
     adoption,
     autoscaling,
     balancer,
@@ -74,6 +75,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     seen = reapplying.without_stale_memory(seen)
     remembered = seen.memory.duplicate(seen.memo) if seen.memory else memory.Memory()
     draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
+    accounts.choose_secrets(draft)
     inputs.resolve(draft)
     reapplying.rebind(draft)
     adoption.spend_old_requests(draft)
@@ -87,6 +89,7 @@ def begin(seen: snapshot.Snapshot) -> Draft:
     templates.hold_back(draft)
     adoption.take_baseline(draft)
     adoption.notice_rival(draft)
+    accounts.record_passwords(draft)
     return draft
 
 
@@ -106,7 +109,9 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     if reapplying.must_wait(draft):
         return _finish(draft, None)
 
+    accounts.provide_secrets(draft)
     login.converge(draft)
+    accounts.close(draft)
     if reapplying.start_as_it_was(draft):
         traffic.converge(draft)
         pinning.let_start(draft)

@@ -58,6 +58,7 @@ class Login(StrEnum):
 
     CONFIGURED = "configured"
     PREVIOUS = "previous"
+    GENERATED_ROOT = "root, in place of the user that the spec names"
     OPEN_ROOT = "root without a password"
 
 
@@ -80,6 +81,8 @@ class Doris:
     login: Login = Login.CONFIGURED
     credentials: Credentials = field(default=Credentials("root"))
     root_has_password: bool | None = None
+    admin_has_password: bool | None = None
+    """True also if there is no such user."""
     witnesses: Sequence[Witness] = ()
     http: health.HttpHealth | None = None
     recent_health: health.TabletHealth | None = None
@@ -135,7 +138,7 @@ class Objects:
     autoscalers: Sequence[kinds.Object] = ()
     conf_copies: Sequence[kinds.Object] = ()
     referenced: Mapping[tuple[kinds.Kind, str, str], kinds.Object] = field(default_factory=dict)
-    """The ConfigMaps and Secrets that the spec names and that exist, by kind, namespace and name."""
+    """By kind, namespace and name: what exists of the objects that the spec names, and of the password Secrets."""
     memory: kinds.Object | None = None
     audit: kinds.Object | None = None
     """Only its metadata can be relied on."""

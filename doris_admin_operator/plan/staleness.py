@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import groups, kinds, names
 from doris_admin_operator.doris import version
-from doris_admin_operator.plan import actions, placement, steps, wording
+from doris_admin_operator.plan import actions, login, placement, steps, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 from doris_admin_operator.render import environment, fingerprint, mysql_client
@@ -87,6 +87,8 @@ def _difference(draft: Draft, node: Node) -> str | None:
         return f"its image is to be {image}" if pod.image != image else "its spec has changed"
     if placement.awaits_other_volumes(draft.cluster, node):
         return "its data is to be on other volumes"
+    if login.lacks_login(draft, node):
+        return "its entry script needs root's password"
     if not wanted.restarts <= running.restarts:
         return "a restart was asked for"
     # A container starts again from its pod's copy of the files, so only a new pod gets a correction.

@@ -1,5 +1,6 @@
 """What a plan asks for. A step's reason and message become its Event, its audit record and its dry-run line."""
 
+import base64
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -32,6 +33,7 @@ class Reason(StrEnum):
     HIBERNATE = "Hibernate"
     WAKE = "Wake"
     CREATE_USER = "CreateUser"
+    CLOSE_ACCOUNT = "CloseAccount"
     ROTATE_PASSWORD = "RotatePassword"
     ISOLATE = "Isolate"
     BUDGET = "Budget"
@@ -160,6 +162,19 @@ def write_key(reason: Reason, kind: kinds.Kind, name: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Create(Write):
     body: kinds.Object = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CreatePasswordSecret(Write):
+    """Create a Secret. A plan is pure, so whoever carries this out supplies the random password."""
+
+    body: kinds.Object = field(repr=False)
+    password: str | None = field(default=None, repr=False)
+    """One that Doris has already."""
+
+    def completed(self, generated: str) -> kinds.Object:
+        encoded = base64.b64encode((self.password or generated).encode()).decode()
+        return self.body | {"data": self.body["data"] | {"password": encoded}}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -126,8 +126,8 @@ def _sources(
     if group.role is Role.COMPUTE:
         # The Apache operator stops compute nodes through a file here, should the cluster go back to it.
         yield "doris-graceful-runtime", "/var/run/doris-operator", {"emptyDir": {}}
-    if cluster.auth_secret and inputs.logs_in(group):
-        yield "basic-auth", CREDENTIALS_PATH, {"secret": {"secretName": cluster.auth_secret}}
+    if cluster.login_secret and inputs.logs_in(group):
+        yield "basic-auth", CREDENTIALS_PATH, {"secret": {"secretName": cluster.login_secret}}
     if kerberos := inputs.kerberos_of(cluster, group):
         if kerberos.krb5_config_map:
             yield "krb5", KRB5_PATH, {"configMap": {"name": kerberos.krb5_config_map}}

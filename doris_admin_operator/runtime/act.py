@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.doris import errors
+from doris_admin_operator.doris import credentials, errors
 from doris_admin_operator.plan import snapshot, steps
 from doris_admin_operator.runtime import act_authors, audit, events, observe_doris, tracing
 from doris_admin_operator.runtime.ports import Kube, KubeError
@@ -117,6 +117,8 @@ def write(kube: Kube, namespace: str, step: steps.Write) -> kinds.Object | None:
     match step:
         case steps.Create():
             return kube.create(step.body)
+        case steps.CreatePasswordSecret():
+            return kube.create(step.completed(credentials.random_password()))
         case steps.Apply():
             return kube.apply(step.body)
         case steps.Patch():

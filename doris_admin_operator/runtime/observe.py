@@ -1,7 +1,7 @@
 """Reads a cluster's Kubernetes objects, from the caches or from the API server."""
 
 from doris_admin_operator.api import groups, kinds, names
-from doris_admin_operator.plan import blueprints, companions, inputs, login, memory, snapshot
+from doris_admin_operator.plan import blueprints, companions, inputs, login, memory, password_secrets, snapshot
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime import audit, observe_backups
 from doris_admin_operator.runtime.ports import NotGranted, Reader
@@ -37,6 +37,7 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         if adoptable := rest.get(kinds.SERVICE, namespace, name):
             services[name] = adoptable
     wanted = {(each.kind, each.namespace, each.name) for each in cluster.references()}
+    wanted |= {(kinds.SECRET, namespace, name) for name in password_secrets.to_read(cluster)}
     is_autoscaled = any(group.autoscaling for group in cluster.groups)
     return snapshot.Objects(
         statefulsets=members(kinds.STATEFUL_SET),

@@ -12,7 +12,7 @@ from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.earlier_reads import EarlierReads
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import login, memory, settling, snapshot, timings
+from doris_admin_operator.plan import login, memory, password_secrets, settling, snapshot, timings
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.plan.snapshot import Cause, Outage
 from doris_admin_operator.runtime import observe_endpoints, observe_quorum
@@ -38,7 +38,8 @@ class Polled:
     backends: tuple[int, int] = (0, 0)
     tablets: health.TabletHealth | None = None
     http: health.HttpHealth | None = None
-    root_has_password: bool | None = None
+    has_password: dict[tuple[str, str], bool | None] = field(default_factory=dict)
+    """By ClusterId and account."""
     journal: observe_quorum.Journal = field(default_factory=observe_quorum.Journal)
     earlier_reads: EarlierReads = field(default_factory=EarlierReads)
 
@@ -80,6 +81,7 @@ class Visit:
         self._connections = contextlib.ExitStack()
         self._logins: Mapping[Credentials, snapshot.Login] = {}
         self._is_creating_user = False
+        self._how_to_log_in = ""
         self._asked: dict[str, _Answer | errors.DorisError] = {}
         self._main: _Answer | None = None
 
@@ -105,11 +107,12 @@ class Visit:
         times: timings.Timings,
     ) -> snapshot.Doris | Outage:
         try:
-            self._logins = login.candidates(cluster, objects)
+            self._logins = login.candidates(cluster, objects, remembered)
             targets = self._memo.call(cluster.key, observe_endpoints.targets, cluster, objects)
         except (login.NoCredentials, observe_endpoints.NoTls) as error:
             return Outage(Cause.UNREADABLE, str(error))
         self._is_creating_user = remembered.creating_user
+        self._how_to_log_in = login.remedy(cluster, objects, remembered)
         main = self._main = self._find_master(targets, remembered)
         if main is None:
             return self._outage()
@@ -123,7 +126,7 @@ class Visit:
         except errors.DorisError as error:
             self._asked = {main.target.name: error}
             return self._outage()
-        self._poll(cluster, main, backends, remembered, now, times)
+        self._poll(cluster, main, backends, now, times)
         answers = [each for each in self._asked.values() if isinstance(each, _Answer) and each.target.is_pod]
         return snapshot.Doris(
             frontends=main.frontends,
@@ -131,7 +134,8 @@ class Visit:
             brokers=self._brokers(cluster, objects, remembered),
             login=self._logins[main.credentials],
             credentials=main.credentials,
-            root_has_password=self._root_has_password(main, remembered),
+            root_has_password=self._has_password(main, password_secrets.ROOT, remembered.root_has_password),
+            admin_has_password=self._has_password(main, password_secrets.ADMIN, remembered.admin_has_password),
             witnesses=[each.witness for each in answers],
             http=self._polled.http,
             recent_health=self._polled.tablets,
@@ -167,6 +171,8 @@ class Visit:
     def execute(self, statement: statements.Statement, comment_id: str, credentials: Credentials | None) -> None:
         if self._main is None:
             raise errors.Unreachable("Doris cannot be reached")
+        if statement.name == statements.Name.SET_OWN_PASSWORD:
+            self._polled.has_password.clear()
         if credentials in (None, self._main.credentials):
             self._main.doris.execute(statement, comment_id)
         elif credentials is not None:
@@ -221,7 +227,7 @@ class Visit:
             if not self._is_creating_user:
                 raise
         # Before 4.0, a user that still lacks its grant may not list the members.
-        doris, credentials = self._log_in(target, [login.OPEN_ROOT])
+        doris, credentials = self._log_in(target, [each for each in self._logins if each.user == password_secrets.ROOT])
         return doris, credentials, doris.frontends()
 
     def _log_in(self, target: Target, logins: Collection[Credentials]) -> tuple[metadata.Metadata, Credentials]:
@@ -248,8 +254,7 @@ class Visit:
                     continue
                 if cause == Cause.LOGIN_REFUSED:
                     user = next(iter(self._logins)).user
-                    fix = "Correct authSecret or adminUser, or that user's password in Doris."
-                    return self._without_doris(cause, f"Doris refuses the login of user {user}. {fix}")
+                    return self._without_doris(cause, f"Doris refuses the login of user {user}. {self._how_to_log_in}")
                 return self._without_doris(cause, f"{name}: {error}")
         return self._without_doris(Cause.NO_FRONTEND, "no FE is running.")
 
@@ -275,7 +280,6 @@ class Visit:
         cluster: groups.Cluster,
         main: _Answer,
         backends: Sequence[members.Backend],
-        remembered: memory.Memory,
         now: float,
         times: timings.Timings,
     ) -> None:
@@ -290,16 +294,20 @@ class Visit:
             self.read(snapshot.replication(Freshness.GROWING))
         with contextlib.suppress(errors.DorisError):
             polled.http = main.doris.http_health()
-        # A refused login counts against root, so it is tried only until root is first seen to have a password.
-        if main.credentials.user != login.OPEN_ROOT.user and not remembered.root_has_password:
-            try:
-                with metadata.Metadata(self._transport, main.doris.endpoint, login.OPEN_ROOT):
-                    polled.root_has_password = False
-            except errors.DorisError as error:
-                polled.root_has_password = True if isinstance(error, errors.LoginRefused) else None
+        polled.has_password.clear()
 
-    def _root_has_password(self, main: _Answer, remembered: memory.Memory) -> bool | None:
-        if main.credentials.user == login.OPEN_ROOT.user:
-            self._polled.root_has_password = bool(main.credentials.password)
-            return self._polled.root_has_password
-        return remembered.root_has_password or self._polled.root_has_password
+    def _has_password(self, main: _Answer, account: str, had_password: bool) -> bool | None:
+        """Whether Doris refuses the account without a password. None if it does not say."""
+        if main.credentials.user == account:
+            return bool(main.credentials.password)
+        # A refused login counts against the account, so it is tried only until it is first refused.
+        if had_password:
+            return True
+        known, key = self._polled.has_password, (main.master.cluster_id, account)
+        if known.get(key) is None:
+            try:
+                with metadata.Metadata(self._transport, main.doris.endpoint, Credentials(account)):
+                    known[key] = False
+            except errors.DorisError as error:
+                known[key] = True if isinstance(error, errors.LoginRefused) else None
+        return known[key]

@@ -4,11 +4,12 @@ import collections
 from collections.abc import Iterable, Iterator
 
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import clock, earlier
+from doris_admin_operator.plan import accounts, clock, earlier
 from doris_admin_operator.plan.holds import Guard
 
 GAUGES = {
     "cluster_condition": ("1 when the condition is True, 0 when it is False.", "condition"),
+    "cluster_open_account": ("1 when a built-in account has no password, unless the spec opts out.", "account"),
     "cluster_doris_reachable": ("1 when the operator could read Doris.",),
     "cluster_has_master": ("1 when Doris has a master FE.",),
     "cluster_followers": ("The FE followers that Doris lists.",),
@@ -29,6 +30,7 @@ GAUGES = {
 
 Sample = tuple[str, tuple[str, ...], float]
 
+_ACCOUNT_CONDITIONS = {"RootHasPassword": "root", "AdminHasPassword": "admin"}
 _GROUP_FIELDS = {
     "metaServiceStatus": "ms",
     "feStatus": "fe",
@@ -42,6 +44,9 @@ def samples(status: Object) -> Iterator[Sample]:
     for condition in status.get("conditions") or ():
         if condition["status"] != "Unknown":
             yield "cluster_condition", (condition["type"],), condition["status"] == "True"
+            if account := _ACCOUNT_CONDITIONS.get(condition["type"]):
+                is_open = condition["status"] == "False" and condition["reason"] != accounts.LEFT_OPEN
+                yield "cluster_open_account", (account,), is_open
             # status.doris cannot say so: without a master it is absent.
             if condition["type"] == "Quorum":
                 yield "cluster_has_master", (), condition["status"] == "True"

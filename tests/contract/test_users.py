@@ -1,6 +1,6 @@
 import pytest
 
-from doris_admin_operator.doris import errors, statements
+from doris_admin_operator.doris import credentials, errors, statements
 from doris_admin_operator.doris.credentials import Credentials
 
 ABSENT = "127.0.0.1:19050"
@@ -33,6 +33,32 @@ def test_a_user_with_no_privilege_rotates_its_own_password(target, create_user, 
         doris.execute(statements.set_own_password(password))
     assert logs_in(target, Credentials(user.user, password))
     assert not logs_in(target, user)
+
+
+def test_the_open_admin_closes_itself_and_gains_nothing(target):
+    closed = Credentials("admin", credentials.random_password())
+    with target.login(Credentials("admin")) as doris:
+        doris.execute(statements.set_own_password(closed.password))
+    with target.login(closed) as doris:
+        try:
+            assert not logs_in(target, Credentials("admin"))
+            with pytest.raises(errors.MissingPrivilege):
+                doris.execute(statements.drop_backends([ABSENT]))
+        finally:
+            doris.execute(statements.set_own_password(""))
+
+
+def test_root_closes_itself_and_can_still_create_the_operators_user(target, create_user):
+    closed, user = Credentials("root", credentials.random_password()), create_user()
+    with target.login() as doris:
+        doris.execute(statements.set_own_password(closed.password))
+    with target.login(closed) as doris:
+        try:
+            assert not logs_in(target, Credentials("root"))
+            doris.execute(statements.create_user(user.user, user.password))
+            doris.execute(statements.grant_node_priv(user.user))
+        finally:
+            doris.execute(statements.set_own_password(target.root.password))
 
 
 def test_node_priv_is_enough_to_scale(target, create_user, database, undo):

@@ -1,5 +1,6 @@
 """A handle on one cluster resource of either kind, and on the simulated Doris behind it."""
 
+import base64
 import json
 
 from doris_admin_operator.api import kinds
@@ -15,8 +16,8 @@ class Cluster:
     def __init__(self, env, kind, name):
         self.env, self.kind, self.name = env, kind, name
         self.key = kinds.ClusterKey(kinds.of({"kind": kind}), env.namespace, name)
-        self.login = ("root", "")
-        """Who `sql` logs in as."""
+        self.login = None
+        """Who `sql` logs in as. Unset, it is root with the password in its generated Secret, or with none."""
 
     # Edits, by real kubectl
 
@@ -105,7 +106,7 @@ class Cluster:
 
     def sql(self, statement, login=None):
         """Runs one statement on the master, as a DBA would, and returns the rows as dicts."""
-        namespace, name, (user, password) = self.env.namespace, self.name, login or self.login
+        namespace, name, (user, password) = self.env.namespace, self.name, login or self.login or self.root()
 
         def execute(nodes):
             master = sample_data.find(nodes.world, namespace, name).master
@@ -115,6 +116,14 @@ class Cluster:
                 return session.execute(statement).dicts()
 
         return self.env.in_sandbox(execute)
+
+    def generated(self, account):
+        """The login in the account's generated Secret, if there is one."""
+        secret = self.env.get("Secret", f"{self.name}-{account}")
+        return secret and (account, base64.b64decode(secret["data"]["password"]).decode())
+
+    def root(self):
+        return (self.doris(lambda doris: doris.users["root"].password_hash) and self.generated("root")) or ("root", "")
 
     def frontends(self):
         """The rows of SHOW FRONTENDS by pod name."""

@@ -33,11 +33,27 @@ def test_root_gets_its_password_with_one_frontend_and_the_cluster_scales(env):
     assert_no_password_shows(env, cluster)
 
 
-def test_another_user_is_created_scales_safely_on_node_priv_and_an_open_root_is_reported(env):
+def test_a_new_cluster_is_closed_and_its_secrets_serve_it_again_after_a_deletion(env):
+    manifest = manifests.doris_cluster(be=1)
+    cluster = env.deploy(manifest)
+    logins = [cluster.generated(account) for account in ("root", "admin")]
+    for account, password in logins:
+        assert cluster.sql("SHOW FRONTENDS", login=(account, password))
+        with pytest.raises(errors.SqlError, match="Access denied"):
+            cluster.sql("SHOW FRONTENDS", login=(account, ""))
+        assert password not in "".join([*env.log_lines(), env.kubectl("get", "dcr,events,cm,sts", "-oyaml").stdout])
+
+    cluster.delete()
+    env.wait_until(lambda: not env.pod_uids())
+    cluster = env.deploy(manifest)
+    assert [cluster.generated(account) for account in ("root", "admin")] == logins
+    assert cluster.backends()["doris-be-0"]["Alive"] == "true"
+
+
+def test_another_user_is_created_scales_safely_on_node_priv_and_root_is_closed(env):
     manifest = manifests.doris_cluster(be=4, authSecret="login")
     cluster = env.deploy(manifest, manifests.auth_secret("login", "operator", PASSWORD))
-    cluster.wait_condition("RootHasPassword", "False")
-    assert "RootHasNoPassword" in cluster.warnings()
+    assert cluster.sql("SHOW FRONTENDS", login=cluster.generated("root"))
     with pytest.raises(errors.SqlError, match="ADMIN"):
         cluster.sql("SHOW FRONTEND CONFIG", login=("operator", PASSWORD))
     cluster.seed()

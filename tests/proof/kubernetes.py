@@ -313,7 +313,8 @@ class Kubernetes(View):
         self.objects.setdefault(body["kind"], {})[body["metadata"]["name"]] = body
         labels = body["metadata"].get("labels") or {}
         is_bookkeeping = body["kind"] in ("ConfigMap", "Secret") and names.CLUSTER_LABEL in labels
-        if wakes and body["kind"] not in _UNWATCHED and (not is_bookkeeping or body.get("immutable")):
+        is_for_pods = body.get("immutable") or body.get("type") == "kubernetes.io/basic-auth"
+        if wakes and body["kind"] not in _UNWATCHED and (not is_bookkeeping or is_for_pods):
             self._announce(body)
         return body
 

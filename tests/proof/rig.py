@@ -3,6 +3,7 @@
 Time is the simulator's, so an hour takes a fraction of a second, and a run is the same every time.
 """
 
+import base64
 import contextlib
 import functools
 import json
@@ -58,7 +59,8 @@ class Rig:
         self.operator_runs = True
         self.downtime = 0
         """How long a killed operator stays away."""
-        self.login = ("root", "")
+        self.login = None
+        """For `sql`. Unset, it is root with the password in its generated Secret, or with none."""
         self.passes = 0
         self.before_pass = None
         self._reconciler = self._woken_at = None
@@ -322,8 +324,17 @@ class Rig:
 
     def sql(self, statement, login=None):
         launch = self.doris.master.launch
-        with self.world.login(launch.ip, int(launch.conf.get("query_port", 9030)), *(login or self.login)) as session:
+        login = login or self.login or self.root()
+        with self.world.login(launch.ip, int(launch.conf.get("query_port", 9030)), *login) as session:
             return session.execute(statement).dicts()
+
+    def generated(self, account, cluster=None):
+        """The login in the account's generated Secret, if there is one."""
+        secret = self.kube.get(kinds.SECRET, NAMESPACE, f"{cluster or self.key.name}-{account}")
+        return secret and (account, base64.b64decode(secret["data"]["password"]).decode())
+
+    def root(self):
+        return (self.doris.users["root"].password_hash and self.generated("root", self.doris.site)) or ("root", "")
 
     def members(self, listing, column="Alive"):
         """One column of SHOW FRONTENDS, BACKENDS or BROKER, by pod."""

@@ -192,7 +192,7 @@ def test_a_roll_that_the_apache_operator_left_half_done_is_finished_and_its_note
 @pytest.mark.parametrize("founder", ["the Apache operator", "this operator"])
 def test_a_second_adoption_after_an_edit_restarts_nothing_and_later_edits_roll(founder, memory):
     if founder == "this operator":
-        cluster = clusters.integrated(writing=False)
+        cluster = clusters.integrated(writing=False, generatePasswords=False)
     else:
         cluster = recorded(GROWN)
         adopt(cluster)
@@ -211,7 +211,7 @@ def test_a_second_adoption_after_an_edit_restarts_nothing_and_later_edits_roll(f
 
 
 def test_a_second_adoption_keeps_the_fe_roles_that_the_apache_operator_kept():
-    cluster = clusters.integrated(fe=5, writing=False)
+    cluster = clusters.integrated(fe=5, writing=False, generatePasswords=False)
     rewrite_as_apache(cluster, "fe", electionNumber=5)
     roles = cluster.members("FRONTENDS", "Role")
     adopt(cluster)
@@ -220,7 +220,7 @@ def test_a_second_adoption_keeps_the_fe_roles_that_the_apache_operator_kept():
 
 
 def test_a_backend_that_the_apache_operator_removed_in_between_is_drained():
-    cluster = clusters.integrated(be=4, writing=False)
+    cluster = clusters.integrated(be=4, writing=False, generatePasswords=False)
     rewrite_as_apache(cluster, "be", replicas=3)
     adopt(cluster)
     assert set(cluster.members("BACKENDS")) == names_of("be", range(3))

@@ -122,7 +122,7 @@ def guest(host, **spec):
 
 
 def test_another_namespace_s_doris_gets_no_login_user_or_backup_until_it_is_granted():
-    cluster = clusters.integrated(writing=False)
+    cluster = clusters.integrated(writing=False, generatePasswords=False)
     ip = cluster.process("doris-fe-0").launch.ip
     dialled = confine(cluster, elsewhere="doris-", frontends={("another", ip), (NAMESPACE, "fe.example.com")})
     repository = {"location": "s3://tenant/copy", "s3": {"endpoint": "http://storage.invalid"}}
@@ -152,7 +152,8 @@ def test_an_fe_of_the_same_namespace_needs_no_grant(host):
 def test_a_running_guest_keeps_its_pods_and_members_when_its_fe_is_refused():
     cluster = clusters.integrated(writing=False)
     address = {"feAddress": {"endpoints": {"address": [cluster.process("doris-fe-0").launch.ip]}}}
-    cluster.apply(manifests.doris_cluster("guest", fe=None, be={"replicas": 2} | address))
+    cluster.apply(manifests.auth_secret("auth", *cluster.root()))
+    cluster.apply(manifests.doris_cluster("guest", fe=None, be={"replicas": 2} | address, authSecret="auth"))
     cluster.settle()
     before = cluster.pods(), cluster.claims(), cluster.members("BACKENDS")
     confine(cluster, elsewhere="doris-")

@@ -19,11 +19,11 @@ def all_that_is_shown(cluster):
     return json.dumps(shown)
 
 
-@pytest.mark.parametrize(("user", "root_is_open"), [("root", False), ("ops", True)])
-def test_a_new_cluster_with_one_fe_comes_up_with_the_login_that_it_names(user, root_is_open):
+@pytest.mark.parametrize("user", ["root", "ops"])
+def test_a_new_cluster_with_one_fe_comes_up_with_the_login_that_it_names(user):
     cluster = clusters.logged_in(user, "s3cret", fe=1, be=None, tables=())
     assert cluster.sql("SHOW PROC '/dbs'", (user, "s3cret"))
-    assert ("RootHasNoPassword" in cluster.warnings()) == root_is_open
+    assert cluster.is_true("RootHasPassword")
     assert "s3cret" not in all_that_is_shown(cluster)
 
 
@@ -74,7 +74,7 @@ def test_a_secret_without_a_password_is_no_empty_password():
 
 
 def test_the_root_of_an_external_fe_is_not_given_a_password():
-    cluster = clusters.integrated()
+    cluster = clusters.integrated(generatePasswords=False)
     address = {"endpoints": {"address": [cluster.process("doris-fe-0").launch.ip], "port": 9030}}
     guest = manifests.doris_cluster("guest", fe=None, be={"feAddress": address}, authSecret="auth")
     cluster.apply(manifests.auth_secret("auth", "root", "s3cret"), guest)
@@ -84,7 +84,7 @@ def test_the_root_of_an_external_fe_is_not_given_a_password():
     assert cluster.statements() == []
 
 
-@pytest.mark.parametrize("edit", [{"password": "two words"}, None], ids=["white space", "removed"])
+@pytest.mark.parametrize("edit", [{"password": "two words"}, {"password": None}], ids=["white space", "removed"])
 def test_a_password_that_is_held_reaches_no_pod(edit):
     cluster = clusters.integrated(adminUser={"name": "root", "password": "first"}, writing=False)
     cluster.patch({"adminUser": edit})

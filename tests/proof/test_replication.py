@@ -168,7 +168,7 @@ def sent(monkeypatch):
 
 def with_many_tables(user, count):
     cluster = clusters.logged_in(user, "secret", be=4, tables=(), writing=False)
-    cluster.login = ("root", "secret" if user == "root" else "")
+    cluster.login = ("root", "secret") if user == "root" else None
     for number in range(count):
         cluster.seed(f"t{number}", f"db{number % 50}", buckets=1, tablet_bytes=1)
     return cluster

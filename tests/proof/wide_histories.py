@@ -86,7 +86,7 @@ class WideHistory(histories.History):
         self.storing = "cg1" if "groups" in start else "be"
         self.login = ("ops" if "user" in start else "root", "first")
         # The DBA's own login, which no rotation changes.
-        root = ("root", "" if "user" in start else "first")
+        root = cluster.root() if "user" in start else self.login
         cluster.sql('CREATE USER "dba" IDENTIFIED BY "dba"', root)
         for user in {"dba", self.login[0]} - {"root"}:
             cluster.sql(f'GRANT NODE_PRIV, ADMIN_PRIV ON *.*.* TO "{user}"', root)

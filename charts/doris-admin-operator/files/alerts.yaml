@@ -39,6 +39,13 @@ rules:
     annotations:
       summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} is not ready, and no change is under way."
       description: Its Ready condition says why.
+  - alert: DorisAccountHasNoPassword
+    expr: max by (cluster_namespace, cluster, kind, account) (doris_operator_cluster_open_account{$selector}) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.account }} has no password in {{ $labels.cluster_namespace }}/{{ $labels.cluster }}."
+      description: Whoever reaches an FE owns the data. Set spec.generatePasswords to true.
   - alert: DorisClusterHeld
     expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_condition{$selector, condition="Stalled"}) == 1
     for: 15m

@@ -99,6 +99,10 @@ spec:
                 - rule: '!has(self.name) || self.name.lowerAscii() != ''admin'''
                   message: 'Doris''s admin user cannot manage nodes: use root, or a user with NODE_PRIV'
                   fieldPath: .name
+              generatePasswords:
+                description: Give `root` and `admin`, while they have no password, generated ones in the Secrets `<name>-root`
+                  and `<name>-admin`. Unset, a new cluster gets them. `true` also closes a running one, and `false` opts out.
+                type: boolean
               kerberosInfo:
                 description: Kerberos files for reaching secured data sources.
                 type: object

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from doris_admin_operator.api import groups, kinds, problems, reading, status
 from doris_admin_operator.cli.plugin import connection, observation
 from doris_admin_operator.doris import members, version
-from doris_admin_operator.plan import clock, earlier, memory, planner, snapshot, staleness
+from doris_admin_operator.plan import clock, earlier, memory, password_secrets, planner, snapshot, staleness
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Member, Node, Roster
 from doris_admin_operator.runtime import observe, observe_doris
@@ -75,7 +75,10 @@ def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, po
         draft = _observe(vantage, reader, resource, now, polled)
     except (problems.Invalid, memory.UnreadableMemory) as error:
         return dataclasses.replace(overview, failures=[f"Pods and members: {error}"])
-    failures = [f"{kind.name} {name or 'list'}: {why}" for (kind, name), why in reader.failures.items()]
+    # Most of these do not exist, and the one that is needed is named as the reason why Doris was not asked.
+    unasked = {(kinds.SECRET, name) for name in password_secrets.to_read(draft.cluster)}
+    refused = {place: why for place, why in reader.failures.items() if place not in unasked}
+    failures = [f"{kind.name} {name or 'list'}: {why}" for (kind, name), why in refused.items()]
     is_asleep = draft.cluster.hibernate and not any(node.pod for node in draft.nodes())
     if draft.unknown and not is_asleep:
         failures.append(f"Doris: {draft.unknown.message}")
@@ -97,7 +100,12 @@ def _observe(
 ) -> Draft:
     cluster = reading.read_cluster(resource)
     objects = observe.objects(reader, cluster)
-    needed = {cluster.auth_secret, *((cluster.tls.ca_secret, cluster.tls.client_secret) if cluster.tls else ())}
+    generated = password_secrets.for_pods(cluster, objects, memory.load(objects.memory) or memory.Memory())
+    needed = {
+        cluster.auth_secret,
+        generated,
+        *((cluster.tls.ca_secret, cluster.tls.client_secret) if cluster.tls else ()),
+    }
     denied = [name for kind, name in reader.failures if kind == kinds.SECRET and name in needed]
     if denied or (kinds.POD, "") in reader.failures:
         lacking = f"Secret {denied[0]}" if denied else "the list of pods"

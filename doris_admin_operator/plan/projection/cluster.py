@@ -5,7 +5,7 @@ import dataclasses
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import members, statements
-from doris_admin_operator.plan import growth, matching, planner, pods, snapshot, steps
+from doris_admin_operator.plan import growth, matching, memory, planner, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import doris, forecast, kubernetes
 from doris_admin_operator.plan.roster import Node
@@ -28,7 +28,7 @@ class Cluster:
 
     def snapshot(self) -> snapshot.Snapshot:
         objects = self.kubernetes.objects()
-        view = self.doris.view(objects)
+        view = self.doris.view(objects, self._seen.memory or memory.Memory())
         return dataclasses.replace(self._seen, objects=objects, doris=view, readings={}, outcomes=dict(self._outcomes))
 
     def carry_out(self, plan: planner.Plan) -> None:

@@ -1,5 +1,6 @@
 """Doris as the projection imagines it: each statement succeeds, and what it starts ends when time passes."""
 
+import contextlib
 import dataclasses
 import itertools
 from collections.abc import Mapping
@@ -8,10 +9,11 @@ from typing import Any
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import health, members, statements
 from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.recycle_bin import RecycleBin
 from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.doris.view_health import ViewHealth
-from doris_admin_operator.plan import balancer, kept_claims, login, snapshot, steps
+from doris_admin_operator.plan import balancer, kept_claims, login, memory, password_secrets, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.projection import forecast, tablets
 from doris_admin_operator.plan.projection.membership import Membership
@@ -60,9 +62,13 @@ class Doris:
             self._draining |= draft.memory.drains.keys() & self._backends().keys()
         self._raised_tables: set[str] = set()
         self._set: dict[str, Any] = {}
-        self._passwords = {login.OPEN_ROOT.user: login.OPEN_ROOT.password}
+        self._logins: Mapping[Credentials, snapshot.Login] = {}
+        had = (draft.memory.root_has_password, draft.memory.admin_has_password)
+        has = (self._live.root_has_password, self._live.admin_has_password) if self._live else had
+        self._passwords = {
+            user: "" for user, closed in zip(password_secrets.ACCOUNTS, has, strict=True) if closed is False
+        }
         if self._live:
-            self._passwords = {} if self._live.root_has_password is not False else self._passwords
             self._passwords[self._live.credentials.user] = self._live.credentials.password
 
     def awaken(self) -> bool:
@@ -72,7 +78,9 @@ class Doris:
             return False
         self.modelled = True
         if kept_claims.founded_cluster_id(self._draft) is not None:
-            self._learn_password()
+            with contextlib.suppress(login.NoCredentials):
+                wanted = login.configured(self._draft.cluster, self._draft.seen.objects, self._draft.memory)
+                self._passwords[wanted.user] = wanted.password
         return True
 
     def stop(self, pod: str) -> None:
@@ -87,13 +95,16 @@ class Doris:
         for name, each in self.members.of_type(members.Frontend).items():
             self.members.update(name, is_master=each.name == step.successors[0])
 
-    def view(self, objects: snapshot.Objects) -> snapshot.Doris | snapshot.Outage:
+    def view(self, objects: snapshot.Objects, remembered: memory.Memory) -> snapshot.Doris | snapshot.Outage:
         if not self.modelled:
             return self._draft.seen.doris
         self.members.elect()
         if self.members.master is None:
             return snapshot.Outage(snapshot.Cause.NO_FRONTEND, "no FE is running.")
-        logins = login.candidates(self._draft.cluster, objects)
+        try:
+            logins = self._logins = login.candidates(self._draft.seen.cluster, objects, remembered)
+        except login.NoCredentials as error:
+            return snapshot.Outage(snapshot.Cause.UNREADABLE, str(error))
         accepted = next((each for each in logins if self._passwords.get(each.user) == each.password), None)
         if accepted is None:
             return snapshot.Outage(snapshot.Cause.LOGIN_REFUSED, "Doris refuses the login.")
@@ -108,7 +119,8 @@ class Doris:
             else list(self.members.of_type(members.Broker).values()),
             login=logins[accepted],
             credentials=accepted,
-            root_has_password=self._passwords.get(login.OPEN_ROOT.user) != login.OPEN_ROOT.password,
+            root_has_password=self._passwords.get(password_secrets.ROOT) != "",
+            admin_has_password=self._passwords.get(password_secrets.ADMIN) != "",
             witnesses=self.members.witnesses(),
             recent_health=self._repaired(recent) if recent else None,
             recent_replication=self._raised(tables) if tables else None,
@@ -138,7 +150,7 @@ class Doris:
         """All but the statements that add a member, which need its pod."""
         name = step.statement.name
         if name in (statements.Name.SET_OWN_PASSWORD, statements.Name.CREATE_USER):
-            self._learn_password()
+            self._learn_password(step)
         if name == statements.Name.RAISE_INTERNAL_REPLICAS:
             self._raised_tables.update(step.members)
         for key, value in itertools.product(balancer.KEYS, (True, False)):
@@ -207,9 +219,13 @@ class Doris:
     def _backends(self) -> dict[str, members.Backend]:
         return self.members.of_type(members.Backend)
 
-    def _learn_password(self) -> None:
-        wanted = login.configured(self._draft.cluster, self._draft.seen.objects)
-        self._passwords[wanted.user] = wanted.password
+    def _learn_password(self, step: steps.RunSql) -> None:
+        """Only its hash is in the statement, so it is taken from the login that the step is for."""
+        user = step.members[0] if step.members else next(iter(self._logins)).user
+        if known := next((each for each in self._logins if each.user == user and each.password), None):
+            self._passwords[user] = known.password
+        else:
+            self._passwords.pop(user, None)
 
     def _raised(self, live: Replication) -> Replication:
         demands = (each for each in live.demands if each.table not in self._raised_tables or each.allocation.total > 1)

@@ -29,6 +29,7 @@ class Kubernetes:
         self._bodies = {kind: objects.by_name(getattr(live, field)) for kind, field in _LISTS.items()}
         self._bodies[kinds.SECRET] = objects.by_name(filter(None, (live.credentials, live.blueprints)))
         self._memory, self._audit = live.memory, live.audit
+        self._referenced = dict(live.referenced)
         self._serial = itertools.count(1)
         self.pods, self.claims = self._bodies[kinds.POD], self._bodies[kinds.CLAIM]
         self._addresses = {name: (pod.get("status") or {}).get("podIP") for name, pod in self.pods.items()}
@@ -38,7 +39,7 @@ class Kubernetes:
         secrets = self._bodies[kinds.SECRET]
         # Backups are left out: they are no effect of an edit, and Doris lists the jobs that it has to wait for.
         return snapshot.Objects(
-            referenced=self._live.referenced,
+            referenced=dict(self._referenced),
             memory=self._memory,
             audit=self._audit,
             blueprints=secrets.get(self._key.companion(blueprints.PURPOSE)),
@@ -61,6 +62,9 @@ class Kubernetes:
                     key: value for key, value in (before or {}).get("metadata", {}).items() if key in _KEPT_BY_APPLY
                 }
                 bodies[step.name] = self._stored(merged(step.body, {"metadata": kept}), now)
+            case steps.CreatePasswordSecret():
+                where = (step.kind, step.body["metadata"]["namespace"], step.name)
+                self._referenced[where] = self._stored(step.completed("imagined"), now)
             case steps.Patch() if before:
                 bodies[step.name] = self._stored(merged(before, step.changes), now)
             case steps.Patch() if step.name == self._key.companion(memory.PURPOSE) and self._memory:

@@ -29,6 +29,11 @@ class Release(NamedTuple):
         return self.major >= 4
 
     @property
+    def protects_admin(self) -> bool:
+        """Earlier lines let the built-in admin be dropped."""
+        return self.major >= 4
+
+    @property
     def missing_columns(self) -> frozenset[str]:
         if self.major >= 4:
             return frozenset()

@@ -87,8 +87,10 @@ def _drop_user(call: Call) -> None:
     optional = call.words.accept("IF EXISTS")
     name = read_user(call.words)
     call.words.end()
-    if name in ("root", "admin"):
-        raise errors.refusal(f"Can not drop {name} user")
+    if name in ("root", "admin") and call.frontend.release.protects_admin:
+        raise errors.refusal("Can not drop system user")
+    if name == "root":
+        raise errors.refusal("Can not drop root user")
     if name in call.cluster.users or not optional:
         del call.cluster.users[find(call, name).name]
         call.cluster.journal()
