@@ -4,7 +4,6 @@
 """
 
 import contextlib
-import copy
 import functools
 import sys
 
@@ -15,7 +14,7 @@ from hypothesis import strategies as st
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.sandbox import errors as sandbox_errors
 from doris_admin_operator.sandbox.doris import errors as doris_errors
-from tests.proof import clusters, promises, wiring
+from tests.proof import clusters, history_losses, promises, wiring
 from tests.proof.kubernetes import NAMESPACE
 
 TABLES = ({"buckets": 4, "tablet_bytes": 2**26},)
@@ -29,7 +28,6 @@ STARTS = {
 UNSEEN_SECONDS = 45
 """A fault can be hidden from the operator for this long, by heartbeats and probes."""
 GIVEN_UP_SECONDS = 150
-LOSSES = ("tablets_lost", "loads_lost", "metadata_lost", "second_clusters")
 
 picks = st.integers(0, 11)
 pauses = st.sampled_from([5, 10, 20, 45, 120])
@@ -49,7 +47,6 @@ def step(declare=stateful.rule, **strategies):
 
 
 class History(stateful.RuleBasedStateMachine):
-    NOTES = ("storing", "excused", "last_fault", "down_since", "loads_given_up", "kept_down", "edits", "has_failed")
     cluster = None
 
     def take(self, method, arguments):
@@ -57,25 +54,30 @@ class History(stateful.RuleBasedStateMachine):
 
     @step(stateful.initialize, start=st.sampled_from(sorted(STARTS)), elections=st.integers(0, 3))
     def start(self, start, elections):
-        self.cluster = STARTS[start]()
-        self.cluster.world.random.seed(elections)
+        self.begin(STARTS[start](), "cg1" if start == "decoupled" else "be", elections)
+
+    def begin(self, cluster, storing, elections):
+        self.cluster, self.storing = cluster, storing
+        cluster.world.random.seed(elections)
         # Otherwise the last address wins, which is the worst outcome for every scale-in.
-        self.cluster.world.faults.followers_differ = elections > 1
-        self.storing = "cg1" if start == "decoupled" else "be"
-        self.excused = self.cluster.harm()
-        self.last_fault = float("-inf")
-        self.down_since, self.loads_given_up = {}, 0
-        self.kept_down, self.edits, self.has_failed = set(), 0, False
+        cluster.world.faults.followers_differ = elections > 1
+        self.losses = history_losses.Losses(cluster)
+        self.last_fault = self.unwatched_at = float("-inf")
+        self.down_since, self.kept_down, self.taken_by_faults, self.drained_by_hand = {}, set(), set(), set()
+        self.edits, self.has_failed = 0, False
         self.watch()
 
     def branch(self):
         """A function that returns a copy of this moment."""
+        machine = type(self)
+        of_hypothesis = vars(machine()).keys()
+        # Copied with the cluster, since they refer to its volumes and processes.
+        self.cluster.notes = {name: value for name, value in vars(self).items() if name not in of_hypothesis}
         resume_cluster = self.cluster.branch()
-        notes = copy.deepcopy({name: getattr(self, name) for name in self.NOTES})
 
         def resume():
-            history = History()
-            vars(history).update(copy.deepcopy(notes), cluster=resume_cluster())
+            history = machine()
+            vars(history).update(resume_cluster().notes)
             history.watch()
             return history
 
@@ -130,11 +132,13 @@ class History(stateful.RuleBasedStateMachine):
     def lose_a_pod(self, pick, how, pause):
         pod = self.pod(pick)
         with self.fault():
-            if pod not in self.cluster.pods():
+            if pod not in self.cluster.kube.all("Pod"):
                 pass
             elif how == "delete":
+                self.doom(pod)
                 self.cluster.delete(kinds.POD, pod)
             elif how == "keep down":
+                self.doom(pod)
                 self.kept_down.add(pod)
                 clusters.keep_down(self.cluster, pod)
             else:
@@ -153,6 +157,7 @@ class History(stateful.RuleBasedStateMachine):
         # One at a time, and only from a whole cluster: the loss of several is past any operator.
         if self.is_whole():
             with self.fault():
+                self.doom(self.pod(pick))
                 clusters.lose_claims(self.cluster, self.pod(pick))
         self.run(pause)
 
@@ -166,10 +171,14 @@ class History(stateful.RuleBasedStateMachine):
 
     @step(pick=picks, pause=pauses)
     def evict(self, pick, pause):
-        is_watched = self.cluster.stale is None and self.cluster.world.now > self.cluster.back_at + 5
-        if is_watched and self.cluster.pods():
+        pod = self.pod(pick)
+        if self.keeps_budgets():
+            self.try_to_evict(pod)
+        else:
+            # An operator that is away cannot close a budget.
             with self.fault():
-                self.cluster.kube.evict(self.pod(pick))
+                if self.try_to_evict(pod):
+                    self.doom(pod)
         self.run(pause)
 
     @step(pause=pauses)
@@ -199,12 +208,14 @@ class History(stateful.RuleBasedStateMachine):
         if self.cluster.doris.master:
             with self.fault():
                 self.cluster.sql(sql)
+                if "SYSTEM DECOMMISSION" in sql:
+                    self.drained_by_hand.add(pod)
         self.run(pause)
 
     # Checks
 
     def pod(self, pick, component=""):
-        pods = sorted(self.cluster.pods(component)) or ["doris-fe-0"]
+        pods = sorted(self.cluster.pods(component) if component else self.cluster.kube.all("Pod")) or ["doris-fe-0"]
         return pods[pick % len(pods)]
 
     def followers(self):
@@ -218,24 +229,82 @@ class History(stateful.RuleBasedStateMachine):
         followers = cluster.status().get("doris", {}).get("quorum", {}).get("followers", 0)
         return is_current and cluster.is_true("Ready") and cluster.is_true("TabletsHealthy") and followers >= 3
 
+    def is_watched(self):
+        cluster = self.cluster
+        return cluster.stale is None and cluster.world.now > max(cluster.back_at, self.unwatched_at) + 5
+
+    def keeps_budgets(self):
+        return self.is_watched()
+
+    def is_ephemeral(self, pod):
+        return False
+
+    def try_to_evict(self, pod):
+        """An eviction that a budget allows is no fault, and excuses only the loads that the spec calls ephemeral."""
+        is_out = pod in self.cluster.kube.all("Pod") and self.cluster.kube.evict(pod)
+        if is_out and self.is_ephemeral(pod):
+            self.losses.give_up_with_pod(pod, data=False)
+        return is_out
+
+    def doom(self, pod):
+        """A fault takes this pod past every budget, and with it what is on no claim."""
+        self.taken_by_faults.add(self.cluster.kube.all("Pod").get(pod, {}).get("metadata", {}).get("uid"))
+        self.losses.give_up_with_pod(pod, data=True)
+
     @contextlib.contextmanager
     def fault(self):
-        """What a fault destroys by itself is not the operator's doing."""
+        """What a fault destroys by itself is not the operator's doing. What was due anyway is judged first."""
+        with self.judged():
+            self.step_nodes()
+        self.losses.look()
         with contextlib.suppress(sandbox_errors.SandboxError, doris_errors.SimulatedError):
             yield
         self.last_fault = self.cluster.world.now
+        self.step_nodes()
+        self.losses.excuse_so_far()
+
+    def step_nodes(self):
         self.cluster.kube.control()
         self.cluster.nodes.tick(self.cluster.kube, self.cluster.world.now)
-        self.excused = self.cluster.harm()
 
     def note_replacement(self, write):
-        """A person who has a backend replaced that stays down gives up what only its volume holds."""
-        if write[:2] != ("delete", kinds.CLAIM.name):
+        """A person who has a backend replaced that stays down gives up the loads that only its volume holds."""
+        if write[:2] != ("delete", kinds.CLAIM.name) and write[0] != "sql":
             return
-        cluster, pod = self.cluster, write[2][write[2].index("doris-") :]
-        is_asked = cluster.body()["metadata"].get("annotations", {}).get(names.REPLACE, "").startswith(f"{pod}@")
-        if is_asked and cluster.world.now > self.down_since.get(pod, float("inf")) + GIVEN_UP_SECONDS:
-            self.loads_given_up += clusters.unflushed_loads(cluster, write[2])
+        asked = (self.cluster.body() or {}).get("metadata", {}).get("annotations", {}).get(names.REPLACE, "")
+        requests = [each.get("request") or "" for each in self.cluster.memory().get("renewals", {}).values()]
+        for pod in (entry.partition("@")[0] for entry in (asked, *requests)):
+            if self.cluster.world.now > self.down_since.get(pod, float("inf")) + GIVEN_UP_SECONDS:
+                self.losses.give_up(self.losses.volumes_of(pod), data=False)
+
+    def at_risk(self):
+        """The volumes whose loads, and those whose data, a person's own order may cost just now."""
+        # Doris ends a DBA's drain of a dead backend without its loads.
+        dead = self.drained_by_hand & self.down_since.keys()
+        return {volume for pod in dead for volume in self.losses.volumes_of(pod)}, set()
+
+    def is_downtime_asked_for(self):
+        return self.cluster.memory().get("asleep")
+
+    def is_destroyed(self):
+        """A fault or an override has taken the last copy of the metadata, so no promise is left to keep."""
+        return self.losses.excused.metadata_lost
+
+    def require(self, holds, fault):
+        __tracebackhide__ = True
+        assert holds, f"{fault}\n{self.describe()}"
+
+    def describe(self):
+        return self.cluster.describe()
+
+    @contextlib.contextmanager
+    def judged(self):
+        loads, data = self.at_risk()
+        self.losses.look(bool(data))
+        was_destroyed = self.is_destroyed()
+        yield
+        lost = self.losses.unexcused(loads, data, self.cluster.world.now <= self.last_fault + UNSEEN_SECONDS)
+        self.require(was_destroyed or not lost, f"{', '.join(lost)}\n{lost}")
 
     def run(self, seconds):
         for _ in range(seconds // 5):
@@ -243,23 +312,31 @@ class History(stateful.RuleBasedStateMachine):
 
     def tick(self):
         cluster, self.has_failed = self.cluster, True
-        before, had_quorum = cluster.harm(), cluster.doris.has_quorum
-        followers = self.followers()
-        cluster.tick()
-        followers = min(followers, self.followers())
-        after = cluster.harm()
-        if cluster.memory().get("asleep"):
-            # That downtime was asked for.
-            self.last_fault = cluster.world.now
-        down = (pod for pod in cluster.pods() if not ((process := cluster.process(pod)) and process.ready))
-        self.down_since = {pod: self.down_since.get(pod, cluster.world.now) for pod in down}
-        lost = {name: getattr(after, name) - getattr(self.excused, name) for name in LOSSES}
-        lost["loads_lost"] = max(lost["loads_lost"] - self.loads_given_up, 0)
-        assert not any(lost.values()), f"{lost}\n{cluster.describe()}"
-        if cluster.world.now > self.last_fault + UNSEEN_SECONDS:
-            assert after.tablets_unavailable == before.tablets_unavailable, f"a tablet's majority\n{cluster.describe()}"
-            assert cluster.doris.has_quorum or not had_quorum or followers < 3, f"the quorum\n{cluster.describe()}"
+        doris = cluster.doris
+        times_unavailable, had_quorum = cluster.harm().tablets_unavailable, doris.has_quorum
+        unavailable, followers = doris.ledger.unavailable, self.followers()
+        with self.judged():
+            cluster.tick()
+        now, followers = cluster.world.now, min(followers, self.followers())
+        if self.is_downtime_asked_for() or self.is_destroyed():
+            self.last_fault = now
+        if cluster.stale is not None or now <= cluster.back_at:
+            self.unwatched_at = now
+        self.processes = {pod: process for pod in cluster.kube.all("Pod") if (process := cluster.process(pod))}
+        down = (pod for pod in cluster.kube.all("Pod") if pod not in self.processes or not self.processes[pod].ready)
+        self.down_since = {pod: self.down_since.get(pod, now) for pod in down}
+        if now > self.last_fault + UNSEEN_SECONDS:
+            if cluster.harm().tablets_unavailable > times_unavailable:
+                # A tablet with fewer than three replicas has no majority while any of them restarts.
+                tablets = doris.catalog.tablets.values()
+                frail = {each.id for each in tablets if min(each.wanted, each.most_replicas) < 3}
+                self.require(frail and doris.ledger.unavailable - unavailable <= frail, "a tablet's majority")
+            self.require(doris.has_quorum or not had_quorum or followers < 3, "the quorum")
+        self.check_more()
         self.has_failed = False
+
+    def check_more(self):
+        """After each tick."""
 
     def teardown(self):
         if self.cluster and not self.has_failed and not sys.exc_info()[0]:
@@ -288,18 +365,22 @@ class History(stateful.RuleBasedStateMachine):
         deadline = max(cluster.world.now, cluster.back_at) + 3 * 3600
         while cluster.world.now < deadline:
             self.tick()
-            stalled = cluster.condition("Stalled")
-            state = (
-                "Ready" if cluster.is_true("Ready") else stalled["reason"] if stalled.get("status") == "True" else None
-            )
+            if self.is_destroyed():
+                return "Destroyed"
+            state = self.state()
             marks = (state, self.changes())
             since = since if marks == since[0] and cluster.world.now > cluster.back_at else (marks, cluster.world.now)
             if state and cluster.world.now >= since[1] + (
                 15 if state == "Ready" else 90 if self.explains(state) else 1200
             ):
-                assert state == "Ready" or self.explains(state), cluster.describe()
+                self.require(state == "Ready" or self.explains(state), f"it ends {state}, which nothing explains")
                 return state
-        raise AssertionError(f"It neither became Ready nor said why.\n{cluster.describe()}")
+        raise AssertionError(f"It neither became Ready nor said why.\n{self.describe()}")
+
+    def state(self):
+        if self.cluster.is_true("Ready"):
+            return "Ready"
+        return self.cluster.condition("Stalled")["reason"] if self.cluster.is_true("Stalled") else None
 
     def changes(self):
         """A history has not ended while this moves."""

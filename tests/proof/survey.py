@@ -1,7 +1,7 @@
 """Runs many random histories on every core, and goes on past those that fail.
 
 Hypothesis draws them from the state machine, and each is run once however often it is drawn. One that fails is cut down
-to the steps that matter and printed as a line of JSON, which `replay` takes.
+to the steps that matter and printed as a line of JSON, which `tests.proof.replay` takes.
 """
 
 import argparse
@@ -25,6 +25,9 @@ from tests.proof import histories, wide_histories
 _DRAWN_PER_SEED = 500
 _CHUNK = 40
 _REPORTED_EVERY = 2000
+_CUT_OF_A_KIND = 5
+"""Cutting a history down costs several runs, so a process does it only for the first few that fail alike."""
+_cut = collections.Counter()
 
 
 def draw(seed, steps, machine):
@@ -61,17 +64,22 @@ def replay(steps):
     return (wide_histories if steps[0][1]["start"] in wide_histories.STARTS else histories).replay(steps)
 
 
-def fails(steps):
+def headline(error):
+    return f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
+def failure(steps):
     try:
         replay(steps)
-    except Exception:
-        return True
-    return False
+    except Exception as error:
+        return headline(error)
+    return None
 
 
-def shortened(steps):
+def shortened(steps, failed):
+    """Without each step that the same failure does not need."""
     for index in reversed(range(1, len(steps))):
-        if fails(fewer := steps[:index] + steps[index + 1 :]):
+        if failure(fewer := steps[:index] + steps[index + 1 :]) == failed:
             steps = fewer
     return steps
 
@@ -88,7 +96,7 @@ def outcomes(scripts, machine=histories.History):
     for index, steps in enumerate(chunk):
         wanted_later = set(itertools.accumulate(shared[index:], min))
         depth = max(branches)
-        history = branches[depth]()
+        history, taken = branches[depth](), depth
         try:
             for taken, (name, arguments) in enumerate(steps[depth:], start=depth + 1):
                 getattr(history, name)(**arguments)
@@ -96,8 +104,10 @@ def outcomes(scripts, machine=histories.History):
                     branches[taken] = history.branch()
             found.append((history.end(), None))
         except Exception as error:
-            failure = f"{type(error).__name__}: {error}".partition("\n")[0]
-            found.append((None, {"failure": failure, "steps": shortened(steps)}))
+            failed = headline(error)
+            _cut[failed] += 1
+            is_cut = _cut[failed] <= _CUT_OF_A_KIND
+            found.append((None, {"failure": failed, "steps": shortened(steps[:taken], failed) if is_cut else steps}))
         branches = {taken: resume for taken, resume in branches.items() if taken <= max(wanted_later, default=0)}
     return found
 
@@ -119,7 +129,8 @@ def journalled(pool, chunks, machine, journal):
             yield found
 
 
-def _prepare():
+def _prepare(without=()):
+    wide_histories.WideHistory.without = frozenset(without)
     logging.disable(logging.WARNING)
     gc.set_threshold(50_000)
 
@@ -132,10 +143,11 @@ def main():
     parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")
     parser.add_argument("--wide", action="store_true", help="also mix in the steps of wide_histories")
     parser.add_argument("--journal", type=Path, default=Path(os.devnull), help="lets a run that was stopped go on")
+    parser.add_argument("--without", nargs="+", default=(), metavar="NAME", help="wide steps or checks to leave out")
     options = parser.parse_args()
     machine = wide_histories.WideHistory if options.wide else histories.History
     endings = collections.Counter()
-    with multiprocessing.Pool(options.jobs, _prepare) as pool:
+    with multiprocessing.Pool(options.jobs, _prepare, [options.without]) as pool:
         scripts = sorted(distinct(pool, options.count, options.seed, options.steps, machine))
         chunks = [scripts[first : first + _CHUNK] for first in range(0, len(scripts), _CHUNK)]
         # So that a run that is stopped early has sampled all kinds.
