@@ -39,7 +39,7 @@ class Durable:
             if process.id not in self.judged and process.kind in (Kind.FRONTEND, Kind.BACKEND):
                 self.judged.add(process.id)
                 is_safe = all(history_losses.is_on_a_claim(history.cluster, each) for each in process.volumes)
-                is_allowed = _statefulset(pod) in self.ephemeral or pod in history.pods_ever_overridden
+                is_allowed = _statefulset(pod) in self.ephemeral or "data_stays_on_claim" in history.overrides.ever
                 if not is_safe and not is_allowed:
                     yield f"data is on no claim\n{pod}"
 
@@ -79,8 +79,9 @@ class OneVerdict:
                 self.born[pod["metadata"]["uid"]] = self.named.get(group, set()), group in self.held
         if history.can_act():
             self.named = {name: {group["image"]} for name, group in groups.items()}
-        holds = (each for each in cluster.holds("last_copy") if not each["waiting"] and history.can_act())
-        self.held = {_statefulset(each["override"].partition("=")[2]) for each in holds}
+        holds = (*cluster.holds("last_copy"), *cluster.holds("data_stays_on_claim")) if history.can_act() else ()
+        members = {each["override"].partition("=")[2] for each in holds if not each["waiting"]}
+        self.held = members | set(map(_statefulset, members))
         for name in self.last.keys() - pods.keys():
             members = (*cluster.doris.frontends.values(), *cluster.doris.backends.values())
             if not any(member.host.startswith(f"{name}.") for member in members):
@@ -95,7 +96,8 @@ class OneVerdict:
                     yield from (f"{fault}\n{name} {image}" for fault in self._judge(history, name, before, run))
                 self.last[name] = run
             if process.serving and self.last[name].line != process.release.line:
-                self.last[name].line, self.last[name].line_since = process.release.line, cluster.world.now
+                since = cluster.world.now if history.has_begun else -math.inf
+                self.last[name].line, self.last[name].line_since = process.release.line, since
 
     def _judge(self, history, name, before, run):
         named, was_held = self.born[run.uid]
@@ -112,7 +114,8 @@ class OneVerdict:
             if "upgrade_path" not in history.overrides.ever and run.process.kind is not Kind.BROKER:
                 yield from self._judge_release(history, before, run, peers)
         is_ours = before and before.uid in history.deleted_by_us
-        if before and was_held and not is_ours and before.claims - run.claims:
+        is_overridden = "data_stays_on_claim" in history.overrides.ever
+        if before and was_held and not (is_ours or is_overridden) and before.claims - run.claims:
             yield "a pod starts with a held change of its volumes"
 
     def _judge_release(self, history, before, run, peers):

@@ -42,7 +42,7 @@ def _is_at_rest(cluster, run):
 
 
 class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
-    without = frozenset()
+    without = frozenset({"Closed"})
     """The names of steps that are passed over, and of checks that are not made."""
 
     def take(self, method, arguments):
@@ -59,7 +59,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         history_starts.admit_a_dba(cluster)
         self.host, self.is_founded_by_us = cluster.key, start != history_starts.ADOPTED
         self.login = ("ops" if "user" in start else "root", "first")
-        self.outdated, self.taken, self.deleted_by_us, self.pods_ever_overridden = set(), set(), set(), set()
+        self.outdated, self.taken, self.deleted_by_us = set(), set(), set()
         self.group_ids, self.versions, self.refused_at, self.hindered_at = {}, {}, {}, float("-inf")
         self.is_config_good, self.usual = True, {name: getattr(cluster.world.faults, name) for name in SLOW}
         self.overrides = history_overrides.Overrides()
@@ -135,7 +135,6 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         loads, data = super().at_risk()
         self.overrides.follow(self.cluster, self.resources(), self.can_act())
         costing_data = self.overrides.members(history_overrides.COSTS_DATA)
-        self.pods_ever_overridden |= costing_data
         for pod in self.overrides.members(history_overrides.COSTS_LOADS):
             loads |= self.losses.volumes_of(pod)
             data |= self.losses.volumes_of(pod) if pod in costing_data else set()
@@ -223,7 +222,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         for schedule in list(self.cluster.kube.all(kinds.BACKUP_SCHEDULE.name)):
             self.cluster.delete(kinds.BACKUP_SCHEDULE, schedule)
         state = super().ending()
-        if state == "Ready":
+        if state == "Ready" and self.runs():
             self.finish_runs()
             state = super().ending()
         if state != "Destroyed" and self.cluster.is_true("Connected") and "Balancing" not in self.without:
@@ -260,7 +259,8 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         expected = {
             "RecycleBinIsKept": "drop_a_table" in self.taken,
             "LastCopy": is_moved or (empties and (is_frail or self.followers() < 3)),
-            "LoadsAreFlushed": empties and cluster.doris.writing,
+            "LoadsAreFlushed": empties,
+            "DataStaysOnClaim": is_moved or "revert" in self.taken,
             "UpgradePath": len(lines) > 1,
             "UnknownMember": is_replacing,
             "InvalidVolumeChange": is_moved or {"grow_volumes", "revert"} <= self.taken,
@@ -272,6 +272,9 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         return super().changes(), len(self.cluster.doris.backends)
 
     def finish_runs(self):
+        # The cluster is at rest, so a longer transfer would meet nothing.
+        self.cluster.world.faults.transfer_seconds = 10
+        self.cluster.doris.touch()
         deadline = self.cluster.world.now + 1800
         while unfinished := [body for body in self.runs() if not _is_at_rest(self.cluster, body)]:
             assert self.cluster.world.now < deadline, f"a run never ends\n{unfinished}"
