@@ -10,7 +10,8 @@ from tests.proof import clusters, histories
 
 EXTERNAL = {"external": True}
 FOLLOWERS = {"replicas": 3, "electionNumber": 3}
-ONE_REPLICA = (*histories.TABLES, {"table": "staging", "replicas": 1, "buckets": 8, "tablet_bytes": 2**26})
+ONE_REPLICA = (*histories.TABLES, {"table": "staging", "replicas": 1, "buckets": 4, "tablet_bytes": 2**32})
+"""Its tablets are too large for Doris to copy while their backend stops."""
 GUEST = "guest"
 ADOPTED = "adopted, on emptyDirs"
 

@@ -42,7 +42,7 @@ def _is_at_rest(cluster, run):
 
 
 class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
-    without = frozenset({"Closed"})
+    without = frozenset()
     """The names of steps that are passed over, and of checks that are not made."""
 
     def take(self, method, arguments):
@@ -259,7 +259,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         expected = {
             "RecycleBinIsKept": "drop_a_table" in self.taken,
             "LastCopy": is_moved or (empties and (is_frail or self.followers() < 3)),
-            "LoadsAreFlushed": empties,
+            "LoadsAreFlushed": empties and cluster.doris.writing,
             "DataStaysOnClaim": is_moved or "revert" in self.taken,
             "UpgradePath": len(lines) > 1,
             "UnknownMember": is_replacing,
