@@ -271,14 +271,12 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
     if overrides is None or _name_is_taken(draft):
         return
     _store(draft, {"username": wanted.user, "password": doris.credentials.password, "next": wanted.password})
-    source = f"in Secret {name}" if (name := draft.cluster.generated_login) else "that the spec names"
+    name = draft.cluster.generated_login
+    source = f"in Secret {name}" if name else "that the spec names"
     message = f"Setting the password of user {wanted.user} to the one {source}."
+    reason = steps.Reason.CLOSE_ACCOUNT if name and doris.credentials == OPEN_ROOT else steps.Reason.ROTATE_PASSWORD
     statement = statements.set_own_password(wanted.password)
-    draft.add(
-        steps.RunSql(
-            reason=steps.Reason.ROTATE_PASSWORD, message=message, lane=_LANE, overrides=overrides, statement=statement
-        )
-    )
+    draft.add(steps.RunSql(reason=reason, message=message, lane=_LANE, overrides=overrides, statement=statement))
 
 
 def freeze_groups_that_log_in(draft: Draft) -> None:

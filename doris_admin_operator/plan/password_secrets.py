@@ -12,7 +12,7 @@ from doris_admin_operator.plan import memory, snapshot
 
 ROOT, ADMIN = ACCOUNTS = ("root", "admin")
 _FE_SERVICE = re.compile(
-    r"(?:[^.]+-fe-\d+\.)?(?P<cluster>[^.]+)-fe(?:-service|-internal)?(?:\.(?P<namespace>[^.]+).*)?"
+    r"(?:[^.]+-fe-\d+\.)?(?P<cluster>[^.]+)-fe(?:-service|-internal)?(?:\.(?P<namespace>[^.]+)(?:\.svc(?:\..*)?)?)?"
 )
 
 

@@ -225,6 +225,29 @@ def test_founded_again_without_its_volumes_it_is_closed_with_the_same_secrets():
     assert hashes == {users.hash_password(login_in(cluster, name)[1]) for name in SECRETS}
 
 
+def test_a_new_cluster_does_not_inherit_a_password_whose_secret_was_deleted():
+    cluster = clusters.integrated(writing=False)
+    before = cluster.generated("root")
+    body = delete_resource(cluster)
+    for claim in cluster.claims():
+        cluster.delete(kinds.CLAIM, claim)
+    cluster.delete(kinds.SECRET, "doris-root")
+    cluster.run(60)
+    cluster.apply(body)
+    cluster.settle()
+    assert cluster.generated("root") != before
+
+
+def test_a_secret_of_an_earlier_cluster_does_not_close_or_restart_an_adopted_one():
+    left = secret(clusters.integrated(), "doris-root")
+    cluster = clusters.left_by_apache(manifests.doris_cluster())
+    cluster.apply(left | {"metadata": {key: left["metadata"][key] for key in ("name", "labels")}})
+    cluster.operator_runs = True
+    cluster.settle()
+    assert open_accounts(cluster) == {"root", "admin"}
+    assert cluster.restarts() == []
+
+
 def test_a_lost_memory_changes_nothing():
     cluster = clusters.integrated()
     cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
@@ -334,13 +357,40 @@ def guest(address):
     return manifests.doris_cluster("guest", fe=None, be={"feAddress": {"endpoints": {"address": [address]}}})
 
 
-def test_a_resource_that_joins_by_the_service_logs_in_with_its_hosts_secret():
+@pytest.mark.parametrize("address", ["doris-fe-service", f"doris-fe-0.doris-fe-internal.{NAMESPACE}.svc.cluster.local"])
+def test_a_resource_that_joins_by_name_logs_in_with_its_hosts_secret(address):
     cluster = clusters.integrated()
-    cluster.apply(guest(f"doris-fe-service.{NAMESPACE}.svc.cluster.local"))
+    cluster.apply(guest(address))
     cluster.settle()
     assert cluster.members("BACKENDS")["guest-be-0"] == "true"
     assert [secret(cluster, f"guest-{user}") for user in ("root", "admin")] == [None, None]
     assert cluster.statements() == cluster.restarts() == []
+
+
+@pytest.mark.parametrize("address", ["doris-fe-service.other", f"doris-fe-service.{NAMESPACE}.example.com"])
+def test_a_namesake_elsewhere_is_not_given_the_secret(address):
+    cluster = clusters.integrated()
+    cluster.apply(guest(address))
+    cluster.run(60)
+    assert "doris-root" not in json.dumps([cluster.kube.all("StatefulSet")["guest-be"], cluster.memory()])
+
+
+@pytest.mark.parametrize("closed_later", [False, True])
+def test_a_guest_that_came_before_the_password_gets_it(closed_later):
+    cluster = rig.Rig()
+    cluster.apply(guest("doris-fe-service"))
+    cluster.run(60)
+    host = cluster.apply_beside(manifests.doris_cluster(generatePasswords=False if closed_later else None))
+    cluster.settle()
+    with cluster.about(host):
+        cluster.patch({"generatePasswords": True})
+        cluster.settle()
+    cluster.settle()
+    cluster.operator_runs = False
+    cluster.delete(kinds.POD, "guest-be-0")
+    cluster.run(600)
+    assert open_accounts(cluster) == set()
+    assert cluster.members("BACKENDS")["guest-be-0"] == "true"
 
 
 def test_a_resource_that_joins_by_another_address_is_told_which_secret_to_name():

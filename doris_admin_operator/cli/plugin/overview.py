@@ -75,8 +75,9 @@ def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, po
         draft = _observe(vantage, reader, resource, now, polled)
     except (problems.Invalid, memory.UnreadableMemory) as error:
         return dataclasses.replace(overview, failures=[f"Pods and members: {error}"])
-    # Most of these do not exist, and the one that is needed is named as the reason why Doris was not asked.
+    # These are only looked for, and most of them do not exist.
     unasked = {(kinds.SECRET, name) for name in password_secrets.to_read(draft.cluster)}
+    unasked.discard((kinds.SECRET, draft.cluster.login_secret or ""))
     refused = {place: why for place, why in reader.failures.items() if place not in unasked}
     failures = [f"{kind.name} {name or 'list'}: {why}" for (kind, name), why in refused.items()]
     is_asleep = draft.cluster.hibernate and not any(node.pod for node in draft.nodes())
