@@ -75,9 +75,9 @@ class Cluster:
         return {notice["reason"]: notice["message"] for notice in self.status().get("warnings", [])}
 
     def audit(self):
-        """The AuditRecords, oldest first, less the care of Doris's own tables, which comes at no set time."""
+        """The AuditRecords, oldest first, less the first passwords and the care of Doris's own tables."""
         history = audit.history(self.env.get("ConfigMap", self.key.companion("audit")))
-        return [record for record in history if record.reason != "RaiseReplicas"]
+        return [record for record in history if record.reason not in ("CloseAccount", "RaiseReplicas")]
 
     def wait_ready(self, **options):
         """After an edit of the spec, waits for its end. After a fault, first wait until status shows the fault."""

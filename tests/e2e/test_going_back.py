@@ -116,7 +116,7 @@ def test_the_apache_operator_takes_a_compute_group_that_we_made_and_grew(own_env
     env = own_env
     ours = env.start_operator()
     group = {"replicas": 1, "persistentVolumes": None, "persistentVolume": volume("100Gi"), "ephemeral": True}
-    cluster = env.deploy(manifests.disaggregated_cluster(groups={"cg1": group}))
+    cluster = env.deploy(manifests.disaggregated_cluster(groups={"cg1": group}, generatePasswords=False))
     first = env.get("StatefulSet", "doris-cg1")["metadata"]["uid"]
     cluster.edit("cg1", persistentVolume=volume("1.5Ti"))
     env.wait_until(lambda: (env.get("StatefulSet", "doris-cg1") or {})["metadata"]["uid"] != first)
@@ -137,6 +137,7 @@ def test_the_apache_operator_takes_default_claims_once_the_spec_spells_them_out(
     cache = {"persistentVolumeClaimSpec": manifests.claim()}
     bare = {"persistentVolumes": None}
     cluster = env.deploy(manifests.disaggregated_cluster(fe=bare, groups={"cg1": {"persistentVolumes": [cache]}}))
+    cluster.patch({"authSecret": "doris-root"})
     claims = env.names("PersistentVolumeClaim")
     for component, others, path, size in [
         ("cg1", [cache], manifests.STORAGE_DIR, "50Gi"),

@@ -39,8 +39,8 @@ def test_the_plan_is_what_the_audit_later_records(env, tmp_path):
     cluster.wait_ready()
     actions = json.loads(planned.stdout)["clusters"][0]["forecast"]["actions"]
     audited = json.loads(doris(env, "audit", "--since=1h", "--outcome=ok", "-o=json").stdout)["items"]
-    # The audit log's partitions are raised at no set time.
-    actions, audited = ([each for each in listed if each["reason"] != "RaiseReplicas"] for listed in (actions, audited))
+    apart = ("CloseAccount", "RaiseReplicas")  # As in `cluster.audit`.
+    actions, audited = ([each for each in listed if each["reason"] not in apart] for listed in (actions, audited))
     assert [each["sql"] for each in actions if "sql" in each] == [each["sql"] for each in audited[recorded:]] != []
 
     pods = env.pod_uids()

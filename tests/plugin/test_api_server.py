@@ -96,7 +96,7 @@ def test_the_dry_run_is_what_applying_gives_with_removals_too(api, kube, namespa
 
 
 def test_a_new_cluster_is_planned_with_the_secret_beside_it_and_nothing_is_stored(doris, kube, namespace):
-    cluster, secret = manifests.doris_cluster(authSecret="auth"), manifests.auth_secret("auth", "admin", "hunter22")
+    cluster, secret = manifests.doris_cluster(authSecret="auth"), manifests.auth_secret("auth", "ops", "hunter22")
 
     alone = doris("plan", "-f", "-", given=[cluster])
     together = doris("plan", "-f", "-", "-o", "json", given=[cluster, secret])

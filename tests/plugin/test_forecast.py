@@ -96,6 +96,12 @@ EDITS = {
     ),
     "a removed broker": (lambda: rigs.integrated(broker=2), lambda rig: rig.patch({"brokerSpec": None}), 1, 0),
     "a changed ConfigMap": (lambda: with_config(enableRestartWhenConfigChange=True), change_config, 4, 3),
+    "closing an open cluster": (
+        lambda: rigs.integrated(generatePasswords=False),
+        lambda rig: rig.patch({"generatePasswords": True}),
+        2,
+        7,
+    ),
     "a changed password": (with_password, lambda rig: rig.apply(secret("second")), 1, 0),
 }
 
@@ -250,6 +256,7 @@ def test_a_new_cluster_is_created_in_order(manifest, order):
     found = rigs.forecast(Rig(), lambda rig: rig.apply(manifest))
     created = [action.message.split()[2] for action in found.actions if "Creating StatefulSet" in action.message]
     assert (found.verdict, created, found.restarts) == (Verdict.COMPLETES, order, [])
+    assert rigs.changes(found).count("CloseAccount") == 2
 
 
 def test_hibernating_and_waking_are_planned_though_doris_sleeps():

@@ -93,3 +93,11 @@ def test_compute_groups_go_by_their_ids():
         ("cg1", 3),
         ("cg2", 2),
     ]
+
+
+def test_without_roots_generated_secret_doris_is_not_asked():
+    rig = rigs.integrated()
+    failures = look(rig, WithoutSecrets(rig.kube)).failures
+    assert "Secret doris-root: it is forbidden" in failures
+    assert failures[-1] == "Doris: it is not asked without Secret doris-root."
+    assert not [failure for failure in failures if "admin" in failure]
