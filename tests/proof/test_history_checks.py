@@ -97,9 +97,15 @@ def test_an_account_without_a_password_is_seen():
 
 
 def test_an_override_excuses_only_the_member_that_it_names(monkeypatch):
-    replace = ["ask_for_a_replacement", {"pick": 0, "pause": 5}]
-    named, other = (["override_in_advance", {"guard": "last_copy", "pick": pick, "pause": 5}] for pick in (3, 0))
-    start = "ephemeral, one FE, one-replica table, idle"
+    def restarted(pick):
+        override = ["override_in_advance", {"guard": "last_copy", "pick": pick, "pause": 120}]
+        return history(
+            "ephemeral, one FE, one-replica table, idle", ["ask_for_a_restart", {"pick": 0, "pause": 5}], override
+        )
+
+    taken = wide_histories.WideHistory()
+    for name, arguments in restarted(pick=0):
+        getattr(taken, name)(**arguments)
+    assert taken.cluster.harm().tablets_lost == 1
     monkeypatch.setattr(draft.Draft, "override_for", lambda planned, *_: next(iter(planned._overrides), None))
-    assert survey.failure(history(start, replace, named, WAIT)) is None
-    assert survey.failure(history(start, replace, other, WAIT)) == "AssertionError: tablets_lost"
+    assert survey.failure(restarted(pick=3)) == "AssertionError: tablets_lost"
