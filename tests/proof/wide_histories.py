@@ -30,6 +30,8 @@ RESTARTING |= {"lose_a_pod", "lose_a_volume", "upgrade", "move_the_data", "rever
 """The steps after which the operator may delete a pod."""
 TAKING_BACKENDS = {"lose_a_pod", "lose_a_volume", "change_image", "change_the_config", "run_a_statement_by_hand"}
 """The steps that can kill or drop a backend, whose share of the recycle bin no operator can then keep."""
+STOPPING_JOBS = {"run_a_statement_by_hand", "delete_and_apply_again"}
+"""Neither a DBA's decommission nor the deletion of the resource waits for a job."""
 RETRY_SECONDS = 65
 """A refused write has been tried again by then."""
 RUNS = (kinds.BACKUP.name, kinds.RESTORE.name)
@@ -311,8 +313,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         counts = collections.Counter(job.label if job.kind == "backup" else job.database.name for job in jobs)
         assert all(count == 1 for name, count in counts.items() if name != "sales"), f"a job ran twice\n{counts}"
         failed = [body["status"] for body in self.runs() if body["status"]["phase"] == "Failed"]
-        # A DBA's decommission does not wait for a job.
-        is_disturbed = "run_a_statement_by_hand" in self.taken or "no_running_job" in self.overrides.ever
+        is_disturbed = self.taken & STOPPING_JOBS or "no_running_job" in self.overrides.ever
         assert not failed or is_disturbed or self.losses.lost_tablets, f"a run failed\n{failed}"
 
 
