@@ -31,7 +31,9 @@ def converge(draft: Draft) -> None:
     backends_roll = any(role in STORING_ROLES for role in draft.rolling.values())
     # A drain needs colocate balancing, and a roll that waits for a person may wait for days.
     stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
-    more_to_come = draft.rolling or draft.memory.absences or any(each.upgrades_after for each in draft.rosters)
+    # In the plan in which the last backend is back, the FEs have yet to get their image.
+    just_back = draft.seen.memory and draft.seen.memory.absences and any(each.upgrades_after for each in draft.rosters)
+    more_to_come = draft.rolling or draft.memory.absences or just_back
     under_way = backends_roll or (paused and bool(more_to_come))
     pause = under_way and not stuck and not any(each.busy for each in draft.of_role(*STORING_ROLES))
     # While the last FE restarts there is nothing left to pause for, and it is too early to say who will be master.

@@ -199,6 +199,8 @@ class Memory(_Record):
     images: dict[str, str] = {}
     """The image that a pod is to keep, while its template names another that the spec does not."""
     neighbours: Neighbours | None = None
+    foreign_release: tuple[int, int] | None = None
+    """The oldest release line among the backends that are not ours."""
     compute_groups: dict[str, ComputeGroup] = {}
     """By group, what it is in Doris."""
     addresses: dict[str, str] = {}

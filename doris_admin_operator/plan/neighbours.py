@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.doris import members
+from doris_admin_operator.doris import members, version
 from doris_admin_operator.plan import memory, quorum
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold
@@ -21,10 +21,13 @@ _OURS, _THEIRS = "ours", "theirs"
 
 
 def watch(draft: Draft) -> None:
-    """Note when a backend that holds tablets and is not ours last stopped or started."""
+    """Note what the backends that are not ours run, and when one that holds tablets last stopped or started."""
     if draft.doris is None:
         return
-    theirs = [each for each in draft.foreign if isinstance(each, members.Backend) and _stores(draft, each)]
+    backends = [each for each in draft.foreign if isinstance(each, members.Backend)]
+    releases = (version.parse(each.version) for each in backends if each.alive or each.tablets)
+    draft.memory.foreign_release = min((release.line for release in releases if release), default=None)
+    theirs = [each for each in backends if _stores(draft, each)]
     runs = sorted((each.id, each.last_start or "", each.alive) for each in theirs)
     digest, known = hashlib.sha256(repr(runs).encode()).hexdigest()[:16], draft.memory.neighbours
     if not theirs:

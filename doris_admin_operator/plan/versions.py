@@ -69,7 +69,8 @@ def _left_behind(draft: Draft, line: Line) -> str | None:
         release = version.of_image(_final_image(draft, each) or "")
         if each.wanted and release and release.line < line:
             return "{} stays on {}.{}".format(each.group.field, *release.line)
-    return None
+    foreign = draft.memory.foreign_release
+    return "a backend that is not this resource's runs {}.{}".format(*foreign) if foreign and foreign < line else None
 
 
 def _final_image(draft: Draft, each: Roster) -> str | None:

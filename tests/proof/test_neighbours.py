@@ -11,11 +11,9 @@ from tests.proof.kubernetes import NAMESPACE
 @pytest.fixture
 def shared():
     cluster = clusters.integrated(fe=3, tables=(), writing=False)
-    host, tick = cluster.key, cluster.tick
-    address = {"endpoints": {"address": [cluster.process(cluster.master()).launch.ip], "port": 9030}}
-    cluster.apply(manifests.doris_cluster("guest", fe=None, be={"replicas": 3, "feAddress": address}))
-    guest, cluster.key, cluster.tap.observers = cluster.key, host, []
-    cluster.tick = lambda: (tick(), cluster._reconciler.reconcile(guest))
+    address = {"endpoints": {"address": ["doris-fe-service"], "port": 9030}}
+    cluster.apply_beside(manifests.doris_cluster("guest", fe=None, be={"replicas": 3, "feAddress": address}))
+    cluster.tap.observers = []
     cluster.run(400)
     cluster.seed(buckets=24)
     cluster.run(300)
@@ -58,3 +56,14 @@ def test_a_memory_lost_in_mid_roll_does_not_leave_balancing_off():
     cluster.settle()
     assert not balancer_is_off(cluster)
     assert "pausedSettings" not in cluster.status()
+
+
+def test_the_fes_wait_for_the_other_resources_backends_to_be_upgraded(shared):
+    shared.upgrade("3.1.0", "fe", "be")
+    assert "not this resource's runs 3.0" in shared.held("upgrade_path")["message"]
+    shared.run(1200)
+    assert not [version for version in shared.members("FRONTENDS", "Version").values() if "3.1" in version]
+    changes = {"spec": {"beSpec": {"image": manifests.image("be", "3.1.0")}}}
+    shared.kube.patch(kinds.DORIS_CLUSTER, NAMESPACE, "guest", changes)
+    shared.settle()
+    assert all("3.1" in version for version in shared.members("FRONTENDS", "Version").values())

@@ -67,6 +67,7 @@ def test_a_reverted_upgrade_goes_no_further():
     cluster.held("upgrade_path")
     cluster.run(1800)
     assert (releases(cluster, "be"), releases(cluster, "fe")) == (["3.0.8", "3.0.8", "3.1.0"], ["3.0.8"] * 3)
+    assert "pausedSettings" not in cluster.status()
 
 
 @pytest.mark.parametrize("pause", [False, True])
