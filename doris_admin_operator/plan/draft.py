@@ -58,6 +58,7 @@ class Draft:
     """Other things that need a person."""
     warnings: list[Remark] = field(default_factory=list)
     needs: set[snapshot.Reading[object]] = field(default_factory=set)
+    consulted: set[snapshot.Reading[object]] = field(default_factory=set)
     recheck_after: float = 0
     _stopped_queues: set[str] = field(default_factory=set)
     _cache: dict[object, object] = field(default_factory=dict)
@@ -76,6 +77,7 @@ class Draft:
 
     def read(self, reading: snapshot.Reading[T]) -> T | snapshot.Unreadable:
         """A costly fact. If the snapshot lacks it, this plan is thrown away and made again with it."""
+        self.consulted.add(reading)
         if reading not in self.seen.readings:
             self.needs.add(reading)
             return _NOT_READ

@@ -21,7 +21,7 @@ def survey(draft: Draft) -> None:
             continue
         each.default_claims = _default_claims(each)
         claims = _claims(draft, each)
-        wanted = placement.wanted(draft.cluster, each.group, each.conf, claims)
+        wanted = draft.seen.memo.call(each.group.key, placement.wanted, draft.cluster, each.group, each.conf, claims)
         present = _where_data_is(draft, each)
         overrides = draft.clear_holds([data_stays_on_claim(each, present, wanted)], repr(wanted), each.group.key)
         if overrides is None:

@@ -1,5 +1,7 @@
 """What a group needs before it can be rendered: the ConfigMaps and Secrets that the spec names."""
 
+from collections.abc import Mapping
+
 from doris_admin_operator.api import conf, groups, kinds, problems
 from doris_admin_operator.plan import conf_copies, host_names, snapshot
 from doris_admin_operator.plan.draft import Draft, Remark
@@ -20,9 +22,18 @@ def prerequisite(role: groups.Role) -> groups.Role | None:
 def read_conf(
     cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup, by_name: bool = False
 ) -> conf.Conf:
+    return _conf_among(cluster, objects.referenced, group, by_name)
+
+
+def _conf_among(
+    cluster: groups.Cluster,
+    referenced: Mapping[tuple[kinds.Kind, str, str], kinds.Object],
+    group: groups.NodeGroup,
+    by_name: bool,
+) -> conf.Conf:
     config_maps = {
         name: body
-        for (kind, namespace, name), body in objects.referenced.items()
+        for (kind, namespace, name), body in referenced.items()
         if kind == kinds.CONFIG_MAP and namespace == cluster.key.namespace
     }
     return conf.read_conf(group, config_maps, host_names=by_name)
@@ -66,7 +77,8 @@ def resolve(draft: Draft) -> None:
 
 def _safe_conf(draft: Draft, each: Roster) -> conf.Conf:
     """Read a group's configuration. Raises Invalid for a hazard, unless its StatefulSet has it already."""
-    settings = read_conf(draft.cluster, draft.seen.objects, each.group, bool(draft.memory.host_names))
+    inputs = draft.cluster, draft.seen.objects.referenced, each.group, bool(draft.memory.host_names)
+    settings = draft.seen.memo.call(each.group.key, _conf_among, *inputs)
     annotations = (each.live["spec"]["template"]["metadata"].get("annotations") or {}) if each.live else {}
     applied = fingerprint.from_annotations(annotations)
     is_new = each.live is None or (applied is not None and not settings.has_digest(applied.config))

@@ -68,6 +68,8 @@ class Plan:
     needs: frozenset[snapshot.Reading[object]]
     """If there are any, this plan is void: read them, and plan again."""
     recheck_after: float
+    consulted: frozenset[snapshot.Reading[object]] = frozenset()
+    """The readings that it rests on."""
 
 
 def begin(seen: snapshot.Snapshot) -> Draft:
@@ -169,7 +171,9 @@ def _change_members(draft: Draft) -> None:
 
 
 def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
+    if draft.needs:
+        return Plan((), None, {}, (), frozenset(draft.needs), 0)
     overrides.report(draft)
     staleness.report_older_config(draft)
     report = status.report(draft)
-    return Plan(draft.steps, changed, report, draft.holds, frozenset(draft.needs), draft.recheck_after)
+    return Plan(draft.steps, changed, report, draft.holds, frozenset(), draft.recheck_after, frozenset(draft.consulted))

@@ -203,7 +203,8 @@ class Roster:
 
     def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
         """By path, the claim template that a StatefulSet mounts there, where it mounts one."""
-        mounted = volumes.holding(statefulset["spec"]["template"]["spec"], self.group.container, paths)
+        spec, subject = statefulset["spec"]["template"]["spec"], (self.group.key, len(paths))
+        mounted = self.memo.call(subject, volumes.holding, spec, self.group.container, paths)
         pairs = zip(paths, mounted, strict=True)
         return {path: volume["name"] for path, volume in pairs if volume and volume.keys() == {"name"}}
 

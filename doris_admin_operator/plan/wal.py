@@ -34,7 +34,7 @@ def goes_with_the_pod(node: Node) -> bool:
     if pod is None or settings is None:
         return False
     paths = storage.write_ahead_paths(settings)
-    holders = volumes.holding(pod.body["spec"], node.roster.group.container, paths)
+    holders = node.roster.memo.call(node.name, volumes.holding, pod.body["spec"], node.roster.group.container, paths)
     return not all(_passes_to_next_pod(node, path, volume) for path, volume in zip(paths, holders, strict=True))
 
 

@@ -32,6 +32,8 @@ from doris_admin_operator.runtime import (
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 
 _AFTER_ACTING = 0.05
+_READ_AHEAD = ("repositories", "recent_jobs", "running_jobs", "settings")
+"""Readings that a job or a roll asks for in pass after pass. Making them first saves a void plan each."""
 _ANNOUNCED = {"Ready": "True", "Stalled": "True"}
 
 
@@ -59,6 +61,7 @@ class _Recollection:
     polled: observe_doris.Polled = field(default_factory=observe_doris.Polled)
     outcomes: dict[str, snapshot.Outcome] = field(default_factory=dict)
     memo: Memo = field(default_factory=Memo)
+    read_ahead: list[snapshot.Reading[object]] = field(default_factory=list)
     refusals: observe_refusals.Refusals = field(default_factory=observe_refusals.Refusals)
     failing_since: float | None = None
     """Since when no pass has got as far as its status."""
@@ -175,7 +178,7 @@ class Reconciler:
                 objects,
                 remembered,
                 doris,
-                {},
+                {each: visit.read(each) for each in known.read_ahead if isinstance(doris, snapshot.Doris)},
                 known.outcomes,
                 self._timings,
                 self._cluster_domain,
@@ -184,6 +187,7 @@ class Reconciler:
             )
             with tracing.span("plan"):
                 seen, plan = settle(seen, visit)
+                known.read_ahead = sorted((each for each in plan.consulted if each.name in _READ_AHEAD), key=repr)
                 if plan.memory or any(step.risky for step in plan.steps):
                     fresh = self._afresh(seen, known)
                     if fresh is None:
