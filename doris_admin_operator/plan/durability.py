@@ -39,7 +39,8 @@ def converge(draft: Draft) -> None:
             continue
         places = placement.in_template(each)
         if places == placement.wanted(draft.cluster, each.group, each.conf, _claims(draft, each)):
-            _record(draft, each, places)
+            if not _all_pods_use_other_paths(each):
+                _record(draft, each, places)
             _delete_classless_claims(draft, each)
 
 
@@ -158,6 +159,14 @@ def _report_missing_class(draft: Draft, each: Roster) -> None:
         f"{each.group.field}.persistentVolumes."
     )
     draft.troubles.append(Remark("NoDefaultStorageClass", message, each.group.key))
+
+
+def _all_pods_use_other_paths(each: Roster) -> bool:
+    """Whether an overridden move of a path has reached no pod yet, so that it can still be taken back."""
+    assert each.conf is not None
+    paths = set(placement.data_paths(each.conf))
+    settings = [node.conf for node in each.running if node.pod and node.conf]
+    return bool(settings) and not any(paths.issuperset(placement.data_paths(own)) for own in settings)
 
 
 def _record(draft: Draft, each: Roster, places: Mapping[str, Place]) -> None:

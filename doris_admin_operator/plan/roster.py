@@ -120,6 +120,12 @@ class Node:
         live, conf = self.roster.live, self.roster.next_conf
         if live is None or conf is None:
             return False
+        if (
+            self.roster.role in ROLES_WITH_COPIES
+            and self.conf
+            and not set(self.conf.data_paths) <= set(conf.data_paths)
+        ):
+            return True
         ahead = self.roster.templates_at(live, conf.data_paths).values()
         return any(claim.name.removesuffix(f"-{self.name}") not in ahead for claim in data)
 

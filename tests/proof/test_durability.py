@@ -262,7 +262,7 @@ def test_an_edit_that_would_move_data_off_its_claim_is_held_until_it_is_reverted
     assert (template(cluster), cluster.pods(), cluster.holds()) == (before, pods, [])
 
 
-@pytest.mark.parametrize("move", ["volume renamed", "made ephemeral"])
+@pytest.mark.parametrize("move", MOVES)
 def test_a_pod_that_is_deleted_under_the_hold_comes_back_on_its_data(move):
     fields, edit = MOVES[move]
     cluster = configured(**fields)
@@ -275,15 +275,18 @@ def test_a_pod_that_is_deleted_under_the_hold_comes_back_on_its_data(move):
 
 
 @pytest.mark.parametrize("move", ["volume renamed", "storage moved", "made ephemeral"])
-def test_a_resource_that_is_applied_again_does_not_start_beside_its_data(move):
+@pytest.mark.parametrize("remembers", [True, False], ids=["with its memory", "with only its claims"])
+def test_a_resource_that_is_applied_again_does_not_start_beside_its_data(move, remembers):
     fields, edit = MOVES[move]
     cluster = configured(**fields)
-    original = delete_resource(cluster)
+    claims, original = cluster.claims(), delete_resource(cluster)
+    if not remembers:
+        lose_memory(cluster)
     cluster.apply(original)
     edit(cluster)
     cluster.held(GUARD)
     cluster.run(300)
-    assert not cluster.pods("be")
+    assert (cluster.claims(), len(cluster.pods("be"))) == (claims, 3 if remembers else 0)
     cluster.apply(original)
     cluster.edit("be", ephemeral=None)
     conf_edit("")(cluster)
@@ -320,6 +323,20 @@ def test_the_override_moves_one_pod_at_a_time_and_is_not_needed_afterwards(move)
     cluster.settle()
     assert set(cluster.restarts()) == clusters.names_of("be", range(3))
     assert lost_nothing(cluster)
+
+
+@pytest.mark.parametrize("move", ["volume renamed", "storage moved", "storage moved within its claim"])
+def test_the_override_spares_a_last_copy_and_can_then_be_taken_back(move):
+    cluster = configured()
+    cluster.patch({"enableRestartWhenConfigChange": True})
+    volumes, pods = cluster.body()["spec"]["beSpec"]["persistentVolumes"], cluster.pods()
+    MOVES[move][1](cluster)
+    cluster.override(cluster.held(GUARD))
+    cluster.held("last_copy", 300)
+    cluster.edit("be", persistentVolumes=volumes)
+    conf_edit("")(cluster)
+    cluster.settle(900)
+    assert cluster.pods() == pods
 
 
 def test_a_damaged_record_on_a_claim_is_written_again():
