@@ -64,7 +64,7 @@ class History(stateful.RuleBasedStateMachine):
         self.losses = history_losses.Losses(cluster)
         self.last_fault = self.unwatched_at = float("-inf")
         self.down_since, self.kept_down, self.taken_by_faults, self.drained_by_hand = {}, set(), set(), set()
-        self.edits, self.has_failed = 0, False
+        self.evicted_while_down, self.edits, self.has_failed = set(), 0, False
         self.watch()
 
     def branch(self):
@@ -241,7 +241,10 @@ class History(stateful.RuleBasedStateMachine):
 
     def try_to_evict(self, pod):
         """An eviction that a budget allows is no fault, and excuses only the loads that the spec calls ephemeral."""
-        is_out = pod in self.cluster.kube.all("Pod") and self.cluster.kube.evict(pod)
+        body = self.cluster.kube.all("Pod").get(pod)
+        is_out = body is not None and self.cluster.kube.evict(pod)
+        if is_out and pod in self.down_since:
+            self.evicted_while_down.add(body["metadata"]["uid"])
         if is_out and self.is_ephemeral(pod):
             self.losses.give_up_with_pod(pod, data=False)
         return is_out
@@ -318,7 +321,9 @@ class History(stateful.RuleBasedStateMachine):
         with self.judged():
             cluster.tick()
         now, followers = cluster.world.now, min(followers, self.followers())
-        if self.is_downtime_asked_for() or self.is_destroyed():
+        # Pods that were down together when they were evicted may come up within their grace, and go down again.
+        self.evicted_while_down &= {pod["metadata"]["uid"] for pod in cluster.kube.all("Pod").values()}
+        if self.is_downtime_asked_for() or self.is_destroyed() or len(self.evicted_while_down) > 1:
             self.last_fault = now
         if cluster.stale is not None or now <= cluster.back_at:
             self.unwatched_at = now

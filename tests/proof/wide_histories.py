@@ -228,7 +228,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             self.finish_runs()
             state = super().ending()
         if state != "Destroyed" and self.cluster.is_true("Connected") and "Balancing" not in self.without:
-            self.require(history_checks.balancing_is_on(self.cluster), "balancing is off at rest")
+            self.check_balancing(0 if state == "Ready" else 1800)
         if state == "Ready" and not self.overrides.ever & history_overrides.COSTS_DATA:
             self.check_groups()
             self.check_runs()
@@ -258,7 +258,10 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         empties = is_replacing or is_moved or (is_bare and bool(self.taken & RESTARTING))
         lines = {group["image"].rpartition("-")[2][:3] for group in groups.values()}
         lines |= {"{}.{}".format(*process.release.line) for process in self.processes.values()}
+        # A group that takes no edit does not take the correction of its config either.
+        is_frozen = bool(cluster.holds("data_stays_on_claim") or cluster.holds("upgrade_path"))
         expected = {
+            **dict.fromkeys(("MemberNotBack", "MemberFailing"), is_frozen and "change_the_config" in self.taken),
             "RecycleBinIsKept": "drop_a_table" in self.taken,
             "LastCopy": is_moved or (empties and (is_frail or self.followers() < 3)),
             "LoadsAreFlushed": empties and cluster.doris.writing,
@@ -280,6 +283,13 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         deadline = self.cluster.world.now + 1800
         while unfinished := [body for body in self.runs() if not _is_at_rest(self.cluster, body)]:
             assert self.cluster.world.now < deadline, f"a run never ends\n{unfinished}"
+            self.tick()
+
+    def check_balancing(self, patience):
+        """One group can still roll while another is held."""
+        deadline = self.cluster.world.now + patience
+        while not history_checks.balancing_is_on(self.cluster):
+            self.require(self.cluster.world.now < deadline, "balancing is off at rest")
             self.tick()
 
     def check_groups(self):
