@@ -82,10 +82,11 @@ def release_deleted_claims(draft: Draft) -> None:
 
 def spend_old_requests(draft: Draft) -> None:
     """With no memory, a replacement or an override may have been used already, and must not destroy data twice."""
-    if draft.seen.memory is not None or not any(node.claims or node.pod for node in draft.nodes()):
+    if draft.seen.memory is not None:
         return
     draft.memory.replacements.update(entries(draft.cluster, names.REPLACE))
-    draft.memory.overrides.update(dict.fromkeys(entries(draft.cluster, names.OVERRIDE), "before adoption"))
+    if draft.seen.objects.memory or any(node.claims or node.pod for node in draft.nodes()):
+        draft.memory.overrides.update(dict.fromkeys(entries(draft.cluster, names.OVERRIDE), "before adoption"))
 
 
 def notice_rival(draft: Draft) -> None:

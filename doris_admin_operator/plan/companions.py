@@ -38,6 +38,16 @@ def disown(draft: Draft) -> None:
             actions.patch(draft, steps.Reason.RECORD, message, body, changes, f"{_LANE} {body['metadata']['name']}")
 
 
+def label_claims(draft: Draft) -> None:
+    """Give the claims the labels of all else that outlives the resource, so that one selector finds it all."""
+    key = draft.cluster.key
+    for claim in (claim for node in draft.nodes() for claim in node.claims):
+        if not claim.terminating and not is_ours(key, claim.body):
+            changes = {"metadata": {"labels": names.owned_labels(key)}}
+            message = f"Labelling the claim {claim.name}."
+            actions.patch(draft, steps.Reason.RECORD, message, claim.body, changes, f"{_LANE} {claim.name}")
+
+
 def clear_leftovers(draft: Draft) -> bool:
     """Delete the records of an earlier cluster of this name. Returns whether any is still there."""
     leftovers = [body for body in (draft.seen.objects.audit, draft.seen.objects.blueprints) if body]

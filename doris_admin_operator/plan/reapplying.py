@@ -27,6 +27,7 @@ from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Node, Roster
 
 _LANE = "reapplying"
+_RESTORED_BY_VELERO = "velero.io/restore-name"
 
 
 def without_stale_memory(seen: snapshot.Snapshot) -> snapshot.Snapshot:
@@ -142,9 +143,13 @@ def _awaits_restore(draft: Draft) -> bool:
     if found.memory and stored and stored.config_map_uid not in (None, found.memory["metadata"]["uid"]):
         awaited = wording.listing(missing) if (missing := list(_missing(draft, stored))) else None
         patience = draft.timings.startup
+    elif found.memory or found.statefulsets or found.pods:
+        return False
+    elif found.claims:
+        awaited, patience = "more claims", draft.timings.election
     else:
-        is_bare = found.memory is None and found.claims and not (found.statefulsets or found.pods)
-        awaited, patience = "more claims" if is_bare else None, draft.timings.election
+        awaited = "its claims" if _RESTORED_BY_VELERO in draft.cluster.labels else None
+        arrived, patience = _created(draft.seen.resource), draft.timings.startup
     if awaited is None or draft.has_passed(arrived + patience):
         return False
     message = f"The cluster is being restored, and waits until {clock.stamp(arrived + patience)} for {awaited}."
@@ -214,7 +219,7 @@ def _is_stuck(draft: Draft, node: Node) -> bool:
 
 
 def remember(draft: Draft) -> None:
-    """Note what only the objects that go with the resource, or a running Doris, can tell."""
+    """Prepare for a deletion: note what only a running Doris, or the objects that go with the resource, can tell."""
     remembered, noted = draft.memory, {}
     for each in (each for each in draft.rosters if each.group.key in remembered.sizes):
         key, earlier = each.group.key, remembered.claim_templates.get(each.group.key)
@@ -233,3 +238,4 @@ def remember(draft: Draft) -> None:
     if draft.doris:
         remembered.followers = [node.name for node in draft.nodes(groups.Role.FE) if quorum.votes(node.member)]
     blueprints.record(draft)
+    companions.label_claims(draft)

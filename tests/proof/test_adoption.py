@@ -305,7 +305,8 @@ def test_a_memory_that_cannot_be_read_stops_everything_and_is_kept(text):
     cluster.scale("be", 3)
     cluster.run(60)
     assert cluster.condition("Stalled")["reason"] == "UnreadableMemory"
-    assert [write for write in cluster.tap.writes if write[0] != "replace_status" and write[1] != "Event"] == []
+    assert cluster.actions() == []
+    assert cluster.kube.all("ConfigMap")["doris-dcr-memory"]["data"] == {"memory.json": text}
 
 
 def test_a_resource_that_is_deleted_and_applied_again_finds_its_data():

@@ -62,6 +62,21 @@ def test_every_field_is_understood_and_written_back_as_it_was():
     assert written == VERSION_1
 
 
+def test_what_a_deletion_needs_is_written_back_as_it_was():
+    content = VERSION_1 | {
+        "resource_uid": "uid-10",
+        "config_map_uid": "uid-11",
+        "returning": [],
+        "from_claims": ["be"],
+        "may_be_founded": False,
+        "autoscaled": {"cn": 2},
+        "claim_templates": {"fe": {"meta": True, "log": False}, "broker": {}},
+        "followers": ["a-fe-0"],
+    }
+    loaded, written = stored_again(content)
+    assert (loaded.model_extra, written) == ({}, content)
+
+
 def test_what_a_later_release_added_is_handed_on():
     _, written = stored_again(VERSION_1 | {"added_later": {"a": 1}})
     assert written["added_later"] == {"a": 1}

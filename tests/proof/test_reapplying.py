@@ -1,6 +1,7 @@
 """A resource that is deleted and applied again is the cluster that it was, for as long as its volumes are there."""
 
 import functools
+import itertools
 import json
 
 import pytest
@@ -292,12 +293,15 @@ def test_an_operation_ends_the_same_whenever_the_resource_is_deleted(operation):
         assert len(deleted) == operation.startswith("replace") == len(claims.items() - cluster.claims().items())
 
 
-@pytest.mark.parametrize("order", ["claims memory resource", "memory resource claims", "claims resource memory"])
+@pytest.mark.parametrize("order", [*map(" ".join, itertools.permutations(("claims", "memory", "resource")))])
 @pytest.mark.parametrize("start", [clusters.integrated, clusters.decoupled], ids=["integrated", "decoupled"])
 def test_a_restore_with_new_uids_empties_nothing(start, order):
     cluster = start(fe=3)
     before, cluster_id = crashes.end_state(cluster), cluster.memory()["cluster_id"]
     manifest = delete_resource(cluster)
+    if order.startswith("resource"):
+        # Nothing else tells it from the resource of a new cluster.
+        manifest["metadata"]["labels"] = {"velero.io/restore-name": "nightly"}
     arrivals = {
         "memory": take_away(cluster, companions(cluster)),
         "claims": take_away(cluster, list(cluster.kube.all(kinds.CLAIM.name).values())),
@@ -334,6 +338,36 @@ def test_with_no_claims_left_it_is_a_new_cluster(persistent, seconds):
     assert cluster.memory()["cluster_id"] != old_id and cluster.memory()["sizes"] == {"fe": 1, "be": 1}
     assert old_records and old_records.isdisjoint(record.id for record in cluster.audit())
     assert "Held" not in dict(cluster.events())
+
+
+def test_a_new_cluster_does_not_carry_out_its_predecessors_replacement():
+    cluster = clusters.integrated(be=4, persistent=False, writing=False)
+    cluster.annotate(names.REPLACE, "doris-be-1")
+    cluster.run(60)
+    cluster.settle()
+    cluster.apply(delete_resource(cluster))
+    cluster.settle()
+    assert cluster.restarts() == ["doris-be-1"]
+
+
+def test_a_pod_that_never_ends_calls_a_person():
+    cluster = clusters.integrated(persistent=False, writing=False)
+    cluster.nodes.lose_node(NAMESPACE, cluster.kube.all("Pod")["doris-be-0"]["spec"]["nodeName"])
+    cluster.apply(delete_resource(cluster))
+    cluster.run(700)
+    assert cluster.condition("Stalled")["reason"] == "WaitingForDeletion"
+    for pod in cluster.pods():
+        cluster.delete(kinds.POD, pod, force=True)
+    cluster.settle()
+
+
+def test_a_damaged_copy_of_the_statefulsets_leaves_the_sizes_known():
+    cluster = clusters.integrated(be=4, tables=SINGLE)
+    delete_resource(cluster)
+    cluster.kube.patch(kinds.SECRET, NAMESPACE, "doris-dcr-workloads", {"data": {"workloads.json.zlib": "AAAA"}})
+    cluster.apply(manifests.doris_cluster(be=3))
+    cluster.settle()
+    assert len(cluster.members("BACKENDS")) == 3 and lost_nothing(cluster)
 
 
 def test_claims_that_were_made_ahead_of_a_new_cluster_hold_nothing():
