@@ -42,9 +42,9 @@ class World:
     def last_call(self):
         return (self.root / "last-call").read_text().split("\0")
 
-    def run(self, parts=None, pod_name="shop-fe-0"):
+    def run(self, parts=None, pod_name="shop-fe-0", cluster_id="42"):
         parts = parts or builders.read(builders.integrated(), "fe")
-        init = builders.pod(parts, founded_cluster_id="42")["initContainers"][-1]
+        init = builders.pod(parts, founded_cluster_id=cluster_id)["initContainers"][-1]
         variables = {}
         for variable in init["env"]:
             variables[variable["name"]] = expanded(variable.get("value", ""), variables)
@@ -69,6 +69,13 @@ def world(tmp_path):
 def test_other_ordinals_pass_without_asking(world, pod_name):
     assert world.run(pod_name=pod_name).returncode == 0
     assert not (world.root / "last-call").exists()
+
+
+@pytest.mark.parametrize("pod_name", ["shop-fe-0", "shop-fe-2"])
+def test_with_no_cluster_id_every_empty_fe_waits_for_any_master(world, pod_name):
+    assert world.run(pod_name=pod_name, cluster_id="any").returncode == STILL_WAITING
+    world.write("hosts/shop-fe-service", OUR_MASTER)
+    assert world.run(pod_name=pod_name, cluster_id="any").returncode == 0
 
 
 def test_pod_0_with_metadata_passes_without_asking(world):
