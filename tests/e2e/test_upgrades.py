@@ -100,8 +100,8 @@ def test_a_bad_config_that_takes_the_quorum_is_reported_and_its_correction_recov
     (first,) = deleted_pods(env)
     assert env.harm() == Harm()
 
-    # The roll has stopped, but any FE that restarts for another reason reads the same file.
-    env.kill(next(name for name in ("doris-fe-1", "doris-fe-2") if name != first))
+    # The roll has stopped, but a pod that somebody deletes comes back with the same file.
+    env.delete_and_await_another("Pod", next(name for name in ("doris-fe-1", "doris-fe-2") if name != first))
     lost = cluster.wait_condition("Quorum", "False", "QuorumLost")
     assert "quorum-lost" in lost["message"]
 
