@@ -70,7 +70,8 @@ def a_leftover_under_another_domain():
 def an_operator_with_another_domain_and_no_fe_to_learn_it_from():
     cluster = quiet()
     address = {"endpoints": {"address": [cluster.process("doris-fe-0").launch.ip], "port": 9030}}
-    cluster.apply(manifests.doris_cluster("guest", fe=None, be={"replicas": 2, "feAddress": address}))
+    backends = {"replicas": 2, "feAddress": address}
+    cluster.apply(manifests.doris_cluster("guest", fe=None, be=backends, authSecret="doris-root"))
     cluster.settle()
     with pytest.MonkeyPatch.context() as wrong_flag:
         wrong_flag.setattr(matching, "domain", lambda seen: "other.example")
