@@ -335,7 +335,7 @@ class History(stateful.RuleBasedStateMachine):
                 # A tablet with fewer than three replicas has no majority while any of them restarts.
                 tablets = doris.catalog.tablets.values()
                 frail = {each.id for each in tablets if min(each.wanted, each.most_replicas) < 3}
-                self.require(frail and doris.ledger.unavailable - unavailable <= frail, "a tablet's majority")
+                self.require(frail and doris.ledger.unavailable - unavailable <= frail, "a tablet loses its majority")
             self.require(doris.has_quorum or not had_quorum or followers < 3, "the quorum")
         self.check_more()
         self.has_failed = False

@@ -35,7 +35,7 @@ CASES = {
         history("ephemeral, one FE, one-replica table, idle", WAIT, ["evict", {"pick": 0, "pause": 45}]),
         (budgets, "_what_would_be_lost", nothing),
     ),
-    "a tablet's majority": (
+    "a tablet loses its majority": (
         history("two resources", ["drain_the_nodes", {"first": 0, "seconds": 300}]),
         (budgets, "_service_goes_on", lambda *_: True),
     ),
