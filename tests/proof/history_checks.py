@@ -61,9 +61,9 @@ class OneVerdict:
     """10: what a pod comes back as."""
 
     def __init__(self):
-        self.last = {}
+        self.last, self.statefulsets = {}, {}
         self.named = {}
-        """By StatefulSet, the images that its spec has named since the operator could last act."""
+        """By StatefulSet, the images that its spec has named since the operator could last act, or made it."""
         self.born = {}
         """By a pod's UID, the images that were named when it was made, and whether its group was held."""
         self.held = set()
@@ -72,7 +72,10 @@ class OneVerdict:
         cluster, groups = history.cluster, history.statefulsets()
         pods = cluster.kube.all("Pod")
         for name, group in groups.items():
-            self.named[name] = self.named.get(name, set()) | {group["image"]}
+            uid = cluster.kube.all("StatefulSet").get(name, {}).get("metadata", {}).get("uid")
+            is_made_anew = uid != self.statefulsets.get(name) and history.is_watched()
+            self.named[name] = {group["image"], *(() if is_made_anew else self.named.get(name, ()))}
+            self.statefulsets[name] = uid
         for name, pod in pods.items():
             if pod["metadata"]["uid"] not in self.born:
                 group = _statefulset(name)
