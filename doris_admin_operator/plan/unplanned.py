@@ -47,8 +47,7 @@ def report(
     }
     if compute := before.get("computeGroupStatuses"):
         whole["computeGroupStatuses"] = [group(each, each.get("statefulsetName", "")) for each in compute]
-    if backup := before.get("lastSuccessfulBackup"):
-        whole["lastSuccessfulBackup"] = backup
+    whole |= {field: before[field] for field in ("lastSuccessfulBackup", "pausedSettings") if field in before}
     built = conditions.build(resource, now, conditions.for_unplanned(resource, why, is_invalid=is_invalid))
     return whole | {
         "observedGeneration": meta.get("generation"),

@@ -47,11 +47,15 @@ def test_a_node_drain_takes_one_backend_at_a_time_across_both(shared):
     assert (waiting, shared.harm().tablets_unavailable) == ([], 0)
 
 
-def test_a_memory_lost_in_mid_roll_does_not_leave_balancing_off():
+@pytest.mark.parametrize("damaged_first", [False, True])
+def test_a_memory_lost_in_mid_roll_does_not_leave_balancing_off(damaged_first):
     cluster = clusters.integrated()
     clusters.restart(cluster, "be")
     cluster.run(40)
     assert cluster.status()["pausedSettings"] == ["disable_balance", "disable_colocate_balance"]
+    if damaged_first:
+        cluster.kube.patch(kinds.CONFIG_MAP, NAMESPACE, cluster.key.companion("memory"), {"data": {"memory.json": "{"}})
+        cluster.run(30)
     cluster.delete(kinds.CONFIG_MAP, cluster.key.companion("memory"))
     cluster.settle()
     assert not balancer_is_off(cluster)
