@@ -44,7 +44,7 @@ def _even_quorum(group: NodeGroup) -> Iterator[Problem]:
 
 
 def _data_on_no_volume(cluster: Cluster, group: NodeGroup) -> Iterator[Problem]:
-    if group.role not in (Role.FE, Role.BE) or not (group.spec and group.spec.ephemeral):
+    if group.role not in (Role.FE, Role.BE) or not group.ephemeral:
         return
     layout = conf.LAYOUTS[group.role]
     default_path = f"{layout.home}/{layout.data_directory}"

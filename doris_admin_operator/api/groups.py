@@ -104,6 +104,10 @@ class NodeGroup:
     def removed(self) -> bool:
         return self.spec is None
 
+    @property
+    def ephemeral(self) -> bool:
+        return self.spec is not None and self.spec.ephemeral
+
 
 @dataclass(frozen=True, slots=True)
 class Cluster:

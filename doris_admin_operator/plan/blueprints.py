@@ -11,7 +11,7 @@ import zlib
 import pydantic
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import objects, steps, wording
+from doris_admin_operator.plan import objects, pinning, steps, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import metadata
@@ -121,7 +121,7 @@ def rebuild(draft: Draft, each: Roster, blueprint: Blueprint) -> bool:
         "apiVersion": kinds.STATEFUL_SET.api_version,
         "kind": kinds.STATEFUL_SET.name,
         "metadata": about | {"annotations": blueprint.annotations},
-        "spec": blueprint.statefulset | {"replicas": replicas},
+        "spec": pinning.gated(draft, each, blueprint.statefulset) | {"replicas": replicas},
     }
     message = f"Creating StatefulSet {group.statefulset} as it was, with {wording.count(replicas, 'pod')}."
     draft.add(

@@ -67,12 +67,10 @@ def _what_would_be_lost(draft: Draft, nodes: Sequence[Node]) -> Hold | None:
         (node, hold) for node in nodes if node.pod for guard in disruption.LOSES_NOTHING if (hold := guard(draft, node))
     ]
     # An eviction cannot drain first, and loads may never pause. A spec that wants no volume has given them up.
-    standing = (hold for node, hold in holds if not (hold.guard == Guard.LOADS_ARE_FLUSHED and _is_ephemeral(node)))
+    standing = (
+        hold for node, hold in holds if not (hold.guard == Guard.LOADS_ARE_FLUSHED and node.roster.group.ephemeral)
+    )
     return min(standing, key=lambda hold: hold.waiting, default=None)
-
-
-def _is_ephemeral(node: Node) -> bool:
-    return node.roster.group.spec is not None and node.roster.group.spec.ephemeral
 
 
 def _service_goes_on(

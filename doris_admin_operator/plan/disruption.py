@@ -94,6 +94,8 @@ def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
     elif sum(backend.tablets for backend in dead) > tablets.unrecoverable:
         hosts = wording.listing(backend.host.partition(".")[0] for backend in dead)
         cause, waiting = f"replicas are still on the dead {hosts}. Bring it back or replace it", tablets.cloning > 0
+    elif why := _unseen_absence(draft, node):
+        cause, waiting = f"{why}, which tablet health does not show yet", True
     elif internal_schema.is_being_raised(draft):
         cause, waiting = "Doris's own tables are first given their replicas", True
     elif short := settling.degraded(tablets):
@@ -107,6 +109,12 @@ def tablets_keep_majority(draft: Draft, node: Node) -> Hold | None:
     else:
         return None
     return Hold(Guard.TABLETS_KEEP_MAJORITY, node.name, f"{node.name} keeps running: {cause}.", waiting)
+
+
+def _unseen_absence(draft: Draft, node: Node) -> str | None:
+    others = (each for each in draft.nodes(*STORING_ROLES) if each is not node and each.stores_tablets)
+    away = (each for each in others if each.name in draft.memory.absences or each.pod is None or each.pod.terminating)
+    return next(filter(None, (settling.unsettled(draft, each) for each in away)), None)
 
 
 def views_keep_majority(draft: Draft, node: Node) -> Hold | None:

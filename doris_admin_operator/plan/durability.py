@@ -51,7 +51,7 @@ def data_stays_on_claim(each: Roster, present: Mapping[str, Place], wanted: Mapp
     path, place, field = moved[0], present[moved[0]], each.group.field
     if each.conf and path not in placement.data_paths(each.conf):
         cause = "its .conf file no longer names that path. Put the path back"
-    elif path not in wanted and each.group.spec and each.group.spec.ephemeral and each.default_claims:
+    elif path not in wanted and each.group.ephemeral and each.default_claims:
         cause = f"would be on no volume. Remove {field}.ephemeral"
     else:
         cause = f"would start empty. Put the volume {place.volume} back at {place.mount_path}"
@@ -132,7 +132,7 @@ def _report_uncovered(draft: Draft, each: Roster, claims: Sequence[storage.Claim
             f"a default claim of {size}, {claim.name}-<pod>. To grow it, add a volume for that path."
         )
         draft.warn("DefaultVolume", message)
-    if each.default_claims is not None or not each.group.spec or each.group.spec.ephemeral:
+    if each.default_claims is not None or each.group.removed or each.group.ephemeral:
         return
     for path in default_volumes.uncovered(draft.cluster, each.group, each.conf):
         message = (

@@ -197,7 +197,7 @@ class Memory(_Record):
     releases: dict[str, list[tuple[int, int]]] = {}
     """By group, the release lines that have run on its data and that it has not yet left."""
     images: dict[str, str] = {}
-    """The image that a pod is to keep, while its template names another that the spec does not."""
+    """The image that a pod runs or last ran, while its template names another."""
     neighbours: Neighbours | None = None
     foreign_release: tuple[int, int] | None = None
     """The oldest release line among the backends that are not ours."""

@@ -28,11 +28,11 @@ def converge(draft: Draft) -> None:
     """Comes after the StatefulSets, since any earlier stage may have frozen one."""
     pinned: dict[str, str] = {}
     for each in (each for each in draft.rosters if each.live):
-        own = {} if each.group.image == each.template_image else own_images(draft, each)
-        if each.fingerprint is None:
-            pinned |= own
-        if not (own and each.fingerprint):
-            _set_gate(draft, each, bool(own))
+        pinned |= (own := own_images(draft, each))
+        is_named = each.group.image == each.template_image
+        # A template that is about to get the spec's image keeps its gate until it has.
+        if is_named or each.fingerprint is None or not own:
+            _set_gate(draft, each, bool(own) and not is_named)
     draft.memory.images = pinned
     let_start(draft)
 
@@ -47,11 +47,19 @@ def _set_gate(draft: Draft, each: Roster, closed: bool) -> None:
         actions.patch(draft, steps.Reason.UPDATE, message, each.live, changes, f"{each.group.key} images")
 
 
+def gated(draft: Draft, each: Roster, statefulset_spec: kinds.Object) -> kinds.Object:
+    """A StatefulSet's spec, from which pods that had not reached its image can start as they were."""
+    template = statefulset_spec["template"]
+    gates = template["spec"].get(_GATES) or []
+    if _GATE in gates or not any(node.name in draft.memory.images for node in each.running):
+        return statefulset_spec
+    return statefulset_spec | {"template": template | {"spec": template["spec"] | {_GATES: [*gates, _GATE]}}}
+
+
 def let_start(draft: Draft) -> None:
     for node in filter(_is_gated, draft.nodes()):
         assert node.pod is not None
-        each = node.roster
-        image = draft.memory.images.get(node.name) or (each.group.image if each.fingerprint else each.template_image)
+        image = draft.memory.images.get(node.name) or node.roster.template_image
         if image and not _same(image, node.pod.image):
             _give_image(draft, node, image)
         else:

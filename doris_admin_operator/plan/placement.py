@@ -70,7 +70,7 @@ def awaits_other_volumes(cluster: groups.Cluster, node: Node) -> bool:
     each, pod = node.roster, node.pod
     if pod is None or each.conf is None or each.group.spec is None or each.default_claims is None:
         return False
-    if each.group.spec.ephemeral:
+    if each.group.ephemeral:
         has = default_volumes.from_annotations(pod.annotations)
         return bool(has and has.keys() & default_volumes.uncovered(cluster, each.group, each.conf))
     return each.memo.call(node.name, _has_data_on_empty_dir, pod.body["spec"], each.group.container, each.conf)

@@ -2,7 +2,7 @@
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import actions, last_copy, memory, missing_pods, staleness, steps, wording
+from doris_admin_operator.plan import actions, disruption, last_copy, memory, missing_pods, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node
@@ -92,6 +92,6 @@ REVIVAL_GUARDS: tuple[Check, ...] = (
     restart_limit,
     no_wider_outage,
     last_copy.volumes_are_known,
-    last_copy.restart_keeps_last_copy,
+    *disruption.KEEPS_DATA,
     last_copy.restart_keeps_last_copy_now,
 )

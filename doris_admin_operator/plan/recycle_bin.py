@@ -128,6 +128,9 @@ def _is_at_risk(
         # Of a partition, the table is then in the bin too, and speaks for it. Or it is gone, or has yet to be read.
         return not dropped.is_partition
     departed = sum(time is not None and time > earliest for time in draft.memory.departures.values())
+    # An eviction empties such a pod too, and nothing notes that.
+    on_no_volume = (each for each in draft.nodes(*STORING_ROLES) if each.backend and each.data_claims is None)
+    departed = max(departed, sum(each.pod is None or each.pod.created > earliest for each in on_no_volume))
     by_location = collections.Counter(location for location, since in going if since <= latest)
     return any(
         until > earliest and allocation.on(node.backend.location) and _survivors(allocation, by_location) <= departed

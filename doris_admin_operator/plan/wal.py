@@ -3,7 +3,7 @@
 A stop does not flush them: they are replayed from the same volume. Only a drain stops new ones from coming.
 """
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan import clock, earlier, identity, settling, snapshot, wording
 from doris_admin_operator.plan.draft import Draft, subject
 from doris_admin_operator.plan.holds import Guard, Hold
@@ -86,12 +86,17 @@ def _may_be_a_member(draft: Draft, node: Node) -> Hold | None:
 
 
 def _may_come_back(draft: Draft, node: Node) -> Hold | None:
-    absence = draft.memory.absences.get(node.name)
-    is_empty = absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start
-    if is_empty or stays_down(draft, node):
+    if _is_empty(draft, node) or stays_down(draft, node):
         return None
     message = f"{node.name} is not emptied yet: it may come back and flush its loads. {node.state}."
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=True)
+
+
+def _is_empty(draft: Draft, node: Node) -> bool:
+    """Whether it has taken no load since its pod was made."""
+    absence = draft.memory.absences.get(node.name)
+    was_emptied = absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start
+    return bool(was_emptied) or (node.pod is not None and not node.pod.has_run)
 
 
 def stays_down(draft: Draft, node: Node) -> bool:
@@ -111,4 +116,14 @@ def stays_down(draft: Draft, node: Node) -> bool:
 
 
 def restart_keeps_loads(draft: Draft, node: Node) -> Hold | None:
-    return emptying_keeps_loads(draft, node) if goes_with_the_pod(node) else None
+    """Unlike a replacement, a restart is nobody's word that the loads of a backend which stays down may go."""
+    if not goes_with_the_pod(node):
+        return None
+    hold, group = emptying_keeps_loads(draft, node), node.roster.group
+    if hold or node.serving or node.backend is None or group.ephemeral or not group.drains or _is_empty(draft, node):
+        return hold
+    message = (
+        f"{node.name} is not restarted: it may have unflushed loads on no volume, which only this pod can replay. "
+        f"{node.state}. Bring it back as it is, or give them up with the annotation {names.REPLACE}={node.name}."
+    )
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)

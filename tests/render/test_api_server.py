@@ -66,7 +66,7 @@ def test_objects_with_every_kubernetes_type_set_are_stored_as_rendered(control_p
     cluster = builders.read(body, "fe")[0]
     objects = [
         *builders.everything(body, founded_cluster_id="42"),
-        budgets.disruption_budget(cluster, cluster.groups[:2], 0),
+        budgets.disruption_budget(cluster, cluster.groups[:2], budgets.Terms(is_open=False)),
     ]
     assert_stored_as_rendered(control_plane.client, namespace, objects)
 
