@@ -21,6 +21,11 @@ def running(node: Node) -> version.Version | None:
 def remember(draft: Draft, each: Roster) -> None:
     seen = [running(node) for node in each.running]
     lines = {release.line for release in seen if release}
+    # Doris's word is a heartbeat old. A pod that has become Ready has already opened its data.
+    unconfirmed = (node for node in each.running if not node.alive or node.name in draft.memory.absences)
+    started = (version.of_image(node.pod.image) for node in unconfirmed if node.pod and node.pod_ready)
+    if lines or each.group.key in draft.memory.releases:
+        lines.update(release.line for release in started if release)
     if not all(seen):
         lines.update(draft.memory.releases.get(each.group.key, ()))
     if lines:

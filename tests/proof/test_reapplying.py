@@ -237,6 +237,33 @@ def test_an_earlier_release_line_is_held_while_the_cluster_runs_as_it_was():
     assert all(image.endswith(manifests.VERSION) for image in crashes.end_state(cluster)["pods"].values())
 
 
+def test_an_upgrade_that_the_manifest_takes_back_moves_no_pod():
+    cluster = clusters.integrated(be=4)
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.until(lambda: cluster.restarts())
+    cluster.until(lambda: manifests.image("be", "3.1.0") in crashes.end_state(cluster)["pods"].values())
+    cluster.until(lambda: len(cluster.restarts()) == 2)
+    images = crashes.end_state(cluster)["pods"]
+    delete_resource(cluster)
+    cluster.apply(manifests.doris_cluster(be=4))
+    cluster.run(900)
+    after = crashes.end_state(cluster)["pods"]
+    assert cluster.holds("upgrade_path") and set(cluster.members("BACKENDS").values()) == {"true"}
+    assert images.items() <= after.items() and after["doris-be-0"] == manifests.image("be")
+
+
+def test_a_pod_that_started_on_a_new_line_before_doris_saw_it_does_not_go_back():
+    cluster = clusters.integrated(be=4)
+    cluster.upgrade("3.1.0", "fe", "be")
+    old = cluster.until(lambda: cluster.restarts() and cluster.process("doris-be-3"))
+    cluster.until(lambda: cluster.process("doris-be-3") not in (None, old))
+    cluster.tick()
+    delete_resource(cluster)
+    cluster.apply(manifests.doris_cluster(be=4))
+    cluster.run(900)
+    assert cluster.holds("upgrade_path") and cluster.restarts() == ["doris-be-3"]
+
+
 def test_a_conf_that_changed_meanwhile_is_an_edit_that_no_pod_has_read():
     config, fields = clusters.with_conf("conf", "be.conf", "sys_log_level = INFO\n")
     cluster = clusters.integrated(config, be={"replicas": 3, **fields})
