@@ -93,10 +93,10 @@ def _may_come_back(draft: Draft, node: Node) -> Hold | None:
 
 
 def _is_empty(draft: Draft, node: Node) -> bool:
-    """Whether it has taken no load since its pod was made."""
+    """Whether it has taken no load since we emptied it."""
     absence = draft.memory.absences.get(node.name)
     was_emptied = absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start
-    return bool(was_emptied) or (node.pod is not None and not node.pod.has_run)
+    return bool(was_emptied)
 
 
 def stays_down(draft: Draft, node: Node) -> bool:
@@ -122,6 +122,9 @@ def restart_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     hold, group = emptying_keeps_loads(draft, node), node.roster.group
     if hold or node.serving or node.backend is None or group.ephemeral or not group.drains or _is_empty(draft, node):
         return hold
+    if node.pod and not node.pod.has_run:
+        # Only for a restart: the claims of a pod that has not run can still hold its predecessor's loads.
+        return None
     message = (
         f"{node.name} is not restarted: it may have unflushed loads on no volume, which only this pod can replay. "
         f"{node.state}. Bring it back as it is, or give them up with the annotation {names.REPLACE}={node.name}."
