@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import actions, growth, placement, pods, steps
+from doris_admin_operator.plan import actions, growth, placement, pods, staleness, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.placement import Place
@@ -182,10 +182,20 @@ def _record(draft: Draft, each: Roster, places: Mapping[str, Place]) -> None:
     for node in each:
         for claim in node.claims:
             text = texts.get(placement.template_of(node, claim))
-            if text != placement.record_text(claim) and placement.has_disk(claim) and not claim.terminating:
+            noted = placement.record_text(claim)
+            if text == noted or claim.terminating or not placement.has_disk(claim):
+                continue
+            # Until its pod serves from the new place, the data is where it was, and the edit can be taken back.
+            if noted is None or _serves_as_wanted(draft, node):
                 changes = {"metadata": {"annotations": {placement.RECORD: text}}}
                 message = f"Noting what the claim {claim.name} holds."
                 actions.patch(draft, steps.Reason.RECORD, message, claim.body, changes, lane=claim.name)
+
+
+def _serves_as_wanted(draft: Draft, node: Node) -> bool:
+    has, wanted = node.conf, node.roster.conf
+    same_paths = has is not None and wanted is not None and placement.data_paths(has) == placement.data_paths(wanted)
+    return node.pod_ready and same_paths and node not in staleness.out_of_date(draft, node.roster)
 
 
 def _delete_classless_claims(draft: Draft, each: Roster) -> None:

@@ -202,7 +202,11 @@ def converge(draft: Draft) -> None:
     ):
         return
     if closes and not wanted.password and doris.login != Login.PREVIOUS:
-        draft.clear_holds([password_is_usable(wanted)])
+        message = (
+            f"User {wanted.user} is not left open: the spec gives it an empty password. Choose another, or set "
+            "spec.generatePasswords to false."
+        )
+        draft.clear_holds([Hold(Guard.PASSWORD_IS_USABLE, wanted.user, message)])
         return
     root = as_root(draft, doris)
     draft.memory.creating_user &= root is not None

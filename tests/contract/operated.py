@@ -31,9 +31,9 @@ class Operated:
         self._key = kinds.ClusterKey(kinds.DORIS_CLUSTER, NAMESPACE, NAME)
         release = version.parse(frontends[0].version) or manifests.VERSION
         self.kube.apply(manifests.auth_secret("login", target.root.user, target.root.password))
-        self.kube.apply(
-            manifests.doris_cluster(NAME, fe=len(frontends), be=len(backends), version=release, authSecret="login")
-        )
+        # The other tests share this Doris, so its accounts stay as they are.
+        login = {"authSecret": "login", "generatePasswords": False}
+        self.kube.apply(manifests.doris_cluster(NAME, fe=len(frontends), be=len(backends), version=release, **login))
 
     def scale_backends(self, replicas):
         self.kube.patch(self._key.kind, NAMESPACE, NAME, {"spec": {"beSpec": {"replicas": replicas}}})

@@ -17,7 +17,7 @@ def with_storage(size, storage_class):
 def test_the_webhook_warns_fills_in_defaults_and_refuses_a_harmful_edit(env):
     risky = manifests.doris_cluster("risky", fe=2, persistent=False, adminUser={"name": "root", "password": "hunter2"})
     warnings = env.apply(risky | {"spec": risky["spec"] | {"hibernate": True}}).stderr
-    assert all(field in warnings for field in ("feSpec.replicas", "beSpec.persistentVolumes", "adminUser.password"))
+    assert all(field in warnings for field in ("feSpec.replicas", "beSpec.ephemeral", "adminUser.password"))
     assert "hunter2" not in warnings
     spec = env.cluster("risky").body()["spec"]
     assert spec["recovery"]["maxRestarts"] == 3

@@ -28,7 +28,7 @@ def writes_during_reconciles(env, count):
 
 
 def test_every_component_comes_up_rests_without_a_write_and_leaves_doris_before_kubernetes(env):
-    cn = {"replicas": 2, "configMapInfo": {"configMapName": "cn-conf"}}
+    cn = {"replicas": 2, "ephemeral": True, "configMapInfo": {"configMapName": "cn-conf"}}
     manifest = manifests.doris_cluster(be=1, cn=cn, broker=2, version="2.1.7")
     cluster = env.deploy(manifest, COMPUTE_ONLY, wait=False)
     env.kubectl("wait", "dcr/doris", "--for=condition=Ready", "--timeout=120s")

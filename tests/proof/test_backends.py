@@ -230,6 +230,10 @@ def test_removed_components_leave_doris_and_then_kubernetes():
     assert cluster.members("BROKER") == {}
     assert set(cluster.kube.all("StatefulSet")) == {"doris-fe", "doris-be"}
     assert not [name for name in cluster.kube.all("Service") if "-cn" in name or "-broker" in name]
+    assert cluster.status()["cnStatus"]["keptVolumes"] == ["default-storage-doris-cn-0", "default-storage-doris-cn-1"]
+    for claim in cluster.status()["cnStatus"]["keptVolumes"]:
+        cluster.delete(kinds.CLAIM, claim)
+    cluster.run(20)
     assert "cnStatus" not in cluster.status()
     assert harmless(cluster)
 

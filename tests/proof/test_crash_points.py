@@ -175,4 +175,4 @@ def test_a_statement_whose_reply_was_lost_shows_as_unknown():
     cluster = backends_in()
     cluster.world.faults.lose_reply_to.append("DECOMMISSION BACKEND")
     cluster.settle()
-    assert [(record.reason, record.outcome) for record in cluster.audit()[1:]] == [("Drain", "unknown")]
+    assert [record.outcome for record in cluster.audit() if record.reason == "Drain"] == ["unknown"]

@@ -62,6 +62,8 @@ def test_a_path_that_moves_within_its_volume_empties_no_backend():
     be = mounting("be", replicas=3, persistentVolumes=manifests.volumes("disk", "/disk"))
     cluster = clusters.integrated(conf, be=be, enableRestartWhenConfigChange=True)
     cluster.apply(manifests.config_map("be", {"be.conf": "storage_root_path = /disk/new"}))
+    cluster.override(cluster.held("data_stays_on_claim"))
+    cluster.doris.writing = False
     cluster.run(1800)
     (stuck,) = cluster.restarts()
     ending = cluster.kube.all("Pod")[stuck]["status"]["containerStatuses"][0]["lastState"]["terminated"]
@@ -129,7 +131,7 @@ def test_a_cluster_that_fell_asleep_under_the_main_files_path_wakes_on_the_same_
     cluster.apply(conf(custom_path))
     cluster.patch({"hibernate": False})
     cluster.run(600)
-    assert (cluster.is_true("Valid"), cluster.is_true("Ready")) == (wakes, wakes)
+    assert (not cluster.holds("data_stays_on_claim"), cluster.is_true("Ready")) == (wakes, wakes)
 
 
 def test_a_fault_in_a_custom_file_reaches_no_pod():

@@ -86,7 +86,6 @@ def test_a_repair_that_is_slow_but_moves_calls_nobody():
     cluster = clusters.integrated(tables=({"buckets": 60, "tablet_bytes": 2**30},), writing=False)
     cluster.world.faults.clone_bytes_per_second = 2**20
     cluster.annotate(names.REPLACE, "doris-be-1")
-    cluster.override(cluster.held("loads_are_flushed"))
     for _ in range(12):
         cluster.run(600)
         assert cluster.condition("Stalled")["reason"] != "RepairStalled"

@@ -166,7 +166,9 @@ def test_one_process_serves_the_webhook_metrics_and_traces_for_its_namespaces(
 
         def create():  # The API server hears of the caBundle a moment after it is written.
             with contextlib.suppress(KubeError):
-                return api.create(fakes.cluster("shop", namespace))
+                return api.create(
+                    fakes.cluster("shop", namespace, feSpec={"replicas": 2, "image": "apache/doris:fe-2.1.8"})
+                )
 
         shop = eventually(create)
         assert "electionNumber" not in shop["spec"]["feSpec"]
