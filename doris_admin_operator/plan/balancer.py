@@ -49,7 +49,7 @@ def converge(draft: Draft) -> None:
         return
     current: dict[str, bool] = {key: getattr(settings, key) for key in KEYS}
     own = draft.memory.balancer or current
-    if neighbours.share_the_tablets(draft):
+    if neighbours.may_roll_too(draft):
         # What we found set may be another resource's pause, and is not set again once that has ended.
         own = {key: own[key] and current[key] for key in KEYS}
     wanted = dict.fromkeys(KEYS, True) if pause else own

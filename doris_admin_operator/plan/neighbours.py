@@ -36,8 +36,9 @@ def watch(draft: Draft) -> None:
         draft.memory.neighbours = memory.Neighbours(digest=digest, changed=draft.now)
 
 
-def share_the_tablets(draft: Draft) -> bool:
-    return len(_parties(draft, Role.BE)) > 1
+def may_roll_too(draft: Draft) -> bool:
+    """Whether there is a backend that another resource may restart, with tablets just now or not."""
+    return any(isinstance(each, members.Backend) for each in draft.foreign)
 
 
 def neighbours_are_settled(draft: Draft, node: Node) -> Hold | None:

@@ -246,6 +246,7 @@ class History(stateful.RuleBasedStateMachine):
         if is_out and pod in self.down_since:
             self.evicted_while_down.add(body["metadata"]["uid"])
         if is_out and self.is_ephemeral(pod):
+            self.losses.look()
             self.losses.give_up_with_pod(pod, data=False)
         return is_out
 

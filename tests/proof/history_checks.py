@@ -85,12 +85,15 @@ class OneVerdict:
         holds = (*cluster.holds("last_copy"), *cluster.holds("data_stays_on_claim")) if history.can_act() else ()
         members = {each["override"].partition("=")[2] for each in holds if not each["waiting"]}
         self.held = members | set(map(_statefulset, members))
-        for name in self.last.keys() - pods.keys():
+        staying = {name for name, pod in pods.items() if "deletionTimestamp" not in pod["metadata"]}
+        for name in self.last.keys() - staying:
             members = (*cluster.doris.frontends.values(), *cluster.doris.backends.values())
             if not any(member.host.startswith(f"{name}.") for member in members):
                 del self.last[name]
         for name, process in history.processes.items():
             before = self.last.get(name)
+            if before is None and name not in staying:
+                continue
             if before is None or before.process is not process:
                 kept = (before.line, before.line_since) if before else (None, math.inf)
                 image, claims = pods[name]["spec"]["containers"][0]["image"], _claims(pods[name])
