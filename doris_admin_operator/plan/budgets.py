@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
-from doris_admin_operator.plan import disruption, neighbours, objects, quorum, settling, steps
-from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.holds import Guard, Hold
+from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.plan import disruption, neighbours, objects, quorum, settling, snapshot, steps, wal
+from doris_admin_operator.plan.draft import Check, Draft
+from doris_admin_operator.plan.holds import Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 from doris_admin_operator.render import budgets
 
@@ -45,14 +46,16 @@ def _stores(each: Roster) -> bool:
 
 def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None) -> budgets.Terms:
     nodes = [node for each in rosters for node in each.running]
-    loss = _what_would_be_lost(draft, nodes)
-    if any(_loses_its_statefulset(draft, each) for each in rosters):
-        return budgets.Terms(is_open=False, keeps_unready=loss is not None, orphans=len(nodes))
-    if loss is None:
-        return budgets.Terms(is_open=_service_goes_on(draft, rosters, nodes, current))
-    if draft.doris and not loss.waiting:
+    orphans = len(nodes) if any(_loses_its_statefulset(draft, each) for each in rosters) else 0
+    could_open = not orphans and _service_goes_on(draft, rosters, nodes)
+    # A budget that is closed anyway lets out only pods that are not Ready.
+    loss = _what_would_be_lost(draft, [node for node in nodes if node.pod and (could_open or not node.pod.ready)])
+    if loss and draft.doris and not loss.waiting:
         draft.warn("EvictionsRefused", f"No pod of {rosters[0].group.field} may be evicted. {loss.message}")
-    return budgets.Terms(is_open=False, keeps_unready=True)
+    # One that has something to lose may fail at any moment, and Kubernetes would not wait for the next plan.
+    is_strict = loss is not None or (not could_open and current is not None and budgets.keeps_unready(current))
+    is_open = could_open and loss is None and _replicas_are_confirmed(draft, nodes, current)
+    return budgets.Terms(is_open=is_open, keeps_unready=is_strict, orphans=orphans)
 
 
 def _loses_its_statefulset(draft: Draft, each: Roster) -> bool:
@@ -62,20 +65,22 @@ def _loses_its_statefulset(draft: Draft, each: Roster) -> bool:
 
 
 def _what_would_be_lost(draft: Draft, nodes: Sequence[Node]) -> Hold | None:
-    """Every guard is asked of every pod, so that all the readings are made in one go."""
-    holds = [
-        (node, hold) for node in nodes if node.pod for guard in disruption.LOSES_NOTHING if (hold := guard(draft, node))
-    ]
-    # An eviction cannot drain first, and loads may never pause. A spec that wants no volume has given them up.
-    standing = (
-        hold for node, hold in holds if not (hold.guard == Guard.LOADS_ARE_FLUSHED and node.roster.group.ephemeral)
-    )
-    return min(standing, key=lambda hold: hold.waiting, default=None)
+    """Every guard is asked of every pod, so that the readings are made in one go."""
+    at_rest = draft.with_recent_health()
+    if any(node.stores_tablets and node.alive and node.restart_empties for node in nodes):
+        draft.read(snapshot.replication(Freshness.RECENT))
+        draft.read(snapshot.recycle_bin(Freshness.RECENT))
+    holds = (guard(at_rest, node) for node in nodes for guard in _guards(node))
+    return min(filter(None, holds), key=lambda hold: hold.waiting, default=None)
 
 
-def _service_goes_on(
-    draft: Draft, rosters: Sequence[Roster], nodes: Sequence[Node], current: kinds.Object | None
-) -> bool:
+def _guards(node: Node) -> Sequence[Check]:
+    """An eviction cannot drain first, and loads may never pause. A spec that wants no volume has given them up."""
+    excused = wal.restart_keeps_loads if node.roster.group.ephemeral else None
+    return [guard for guard in disruption.LOSES_NOTHING if guard is not excused]
+
+
+def _service_goes_on(draft: Draft, rosters: Sequence[Roster], nodes: Sequence[Node]) -> bool:
     """Stricter than a roll, which picks its pod: the budget cannot, so every pod must be well."""
     if rosters[0].role != Role.FE and not _stores(rosters[0]):
         # Kubernetes's own count of Ready pods is all that these need.
@@ -91,8 +96,11 @@ def _service_goes_on(
         followers, alive = quorum.size(draft), quorum.alive(draft)
         return not rosters[0].busy and (alive == followers or alive > quorum.majority(followers))
     recent = draft.doris.recent_health
-    if recent is None or settling.degraded(recent):
-        return False
+    return recent is not None and not settling.degraded(recent)
+
+
+def _replicas_are_confirmed(draft: Draft, nodes: Sequence[Node], current: kinds.Object | None) -> bool:
+    """The restart's own guards, from fresh readings. They are costly, so an open budget is not asked again."""
     if current and current["spec"].get("maxUnavailable") and not disruption.dead_holders(draft):
         return True
     holder = next((node for node in nodes if node.stores_tablets), None)

@@ -1,5 +1,6 @@
 """The plan while it is being written: what the stages share, and what they add to."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
@@ -82,6 +83,16 @@ class Draft:
             self.needs.add(reading)
             return _NOT_READ
         return cast(T | snapshot.Unreadable, self.seen.readings[reading])
+
+    def with_recent_health(self) -> "Draft":
+        """For questions that every plan asks: tablet health is the last poll's, and is not read afresh."""
+        if self.doris is None or self.doris.recent_health is None:
+            return self
+        view = copy.copy(self)
+        view.seen = replace(
+            self.seen, readings={snapshot.TABLET_HEALTH: self.doris.recent_health, **self.seen.readings}
+        )
+        return view
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """A result that many nodes share, so that planning stays linear."""

@@ -205,7 +205,11 @@ def _is_on_its_way(draft: Draft, node: Node) -> bool:
     """A pod that is down may be restarted past most guards, so one that is only starting must not be taken for that."""
     if node.pod is None or _is_going(draft.seen, node.pod.body):
         return True
-    if node.pod.ready or _is_stuck(draft, node):
+    if node.pod.ready:
+        # Until its next heartbeat Doris has it for dead, and a guard would call a person for that.
+        is_unseen = node.member is not None and not node.alive
+        return is_unseen and not draft.has_passed(node.pod.readiness_changed + 3 * draft.timings.heartbeat)
+    if _is_stuck(draft, node):
         return False
     needed = draft.nodes(groups.Role.FE, groups.Role.META_SERVICE)
     return draft.doris is not None or not draft.once(_is_stuck, lambda: any(_is_stuck(draft, each) for each in needed))

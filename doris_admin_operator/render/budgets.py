@@ -8,6 +8,8 @@ from doris_admin_operator.api.groups import Cluster, NodeGroup
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import metadata
 
+_KEEPS_UNREADY = "IfHealthyBudget"
+
 
 @dataclass(frozen=True, slots=True)
 class Terms:
@@ -29,8 +31,12 @@ def disruption_budget(cluster: Cluster, groups: Sequence[NodeGroup], terms: Term
         ],
     }
     # Evicting a pod that is already down makes nothing worse as a rule, and refusing to would block its node's drain.
-    policy = "IfHealthyBudget" if terms.keeps_unready else "AlwaysAllow"
+    policy = _KEEPS_UNREADY if terms.keeps_unready else "AlwaysAllow"
     limit = {"minAvailable": terms.orphans} if terms.orphans else {"maxUnavailable": int(terms.is_open)}
     spec = {"selector": selector, **limit, "unhealthyPodEvictionPolicy": policy}
     about = metadata.object_metadata(cluster, first.statefulset, first.labels)
     return metadata.owned_object(kinds.DISRUPTION_BUDGET, about, spec)
+
+
+def keeps_unready(budget: Object) -> bool:
+    return bool(budget["spec"].get("unhealthyPodEvictionPolicy") == _KEEPS_UNREADY)
