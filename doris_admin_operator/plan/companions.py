@@ -49,10 +49,11 @@ def label_claims(draft: Draft) -> None:
 
 
 def clear_leftovers(draft: Draft) -> bool:
-    """Delete the records of an earlier cluster of this name. Returns whether any is still there."""
-    leftovers = [body for body in (draft.seen.objects.audit, draft.seen.objects.blueprints) if body]
-    for body in leftovers:
-        message = f"Deleting {body['kind']} {body['metadata']['name']}: the cluster that left it has no volume left."
-        actions.delete(draft, steps.Reason.REMOVE, message, body, _LANE)
-        draft.working_on(_LANE, "Clearing", message, draft.timings.busy_poll)
-    return bool(leftovers)
+    """Delete the StatefulSets' copy of an earlier cluster of this name. Returns whether it is still there."""
+    body = draft.seen.objects.blueprints
+    if body is None:
+        return False
+    message = f"Deleting Secret {body['metadata']['name']}: the cluster that left it has no volume left."
+    actions.delete(draft, steps.Reason.REMOVE, message, body, _LANE)
+    draft.working_on(_LANE, "Clearing", message, draft.timings.busy_poll)
+    return True

@@ -2,8 +2,6 @@
 
 A plan is first made from the caches. If it would change the memory or take a risky step, it is made again from objects
 read afresh, and only that one is carried out. A cluster at rest costs no call to Kubernetes.
-
-Whatever keeps a plan from being made or carried out, status says so and the disruption budgets close.
 """
 
 import contextlib
@@ -15,18 +13,18 @@ from dataclasses import dataclass, field
 
 from doris_admin_operator.api import groups, kinds, reading
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, steps, timings, unplanned
+from doris_admin_operator.plan import memory, planner, snapshot, steps, timings
 from doris_admin_operator.plan.draft import Remark
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.runtime import (
     act,
     act_backups,
-    act_unplanned,
     audit,
     events,
     observe,
     observe_doris,
     observe_refusals,
+    reporting,
     tracing,
 )
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
@@ -34,7 +32,6 @@ from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 _AFTER_ACTING = 0.05
 _READ_AHEAD = ("repositories", "recent_jobs", "running_jobs", "settings")
 """Readings that a job or a roll asks for in pass after pass. Making them first saves a void plan each."""
-_ANNOUNCED = {"Ready": "True", "Stalled": "True"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +43,6 @@ class Result:
 
 class _MemoryNotWritten(KubeError):
     """Status has been told already."""
-
-
-class _StatusNotWritten(KubeError):
-    """Kubernetes refuses the status of a plan that was carried out."""
 
 
 @dataclass(slots=True)
@@ -102,6 +95,7 @@ class Reconciler:
         self._cluster_domain = cluster_domain
         self._clock = clock
         self._events = events.EventSink(kube, clock)
+        self._reporter = reporting.Reporter(kube, cache, self._events, clock)
         self._audit = audit.AuditLog(kube, clock)
         self._actor = act.Actor(kube, self._events, self._audit, clock)
         self._recollections: dict[kinds.ClusterKey, _Recollection] = {}
@@ -125,28 +119,13 @@ class Reconciler:
             raise
         except Exception as error:
             with contextlib.suppress(KubeError):
-                self._report_failure(key, resource, known, error)
+                if self._has_lasted(known, error):
+                    self._reporter.keeps_failing(key, resource, error)
             raise
-        act_unplanned.close_budgets(self._kube, self._cache, key)
-        report = self._publish_unplanned(key, resource, why, is_invalid=True)
+        report = self._reporter.unusable(key, resource, why)
         known.failing_since = None
         act_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=True)
         return Result(self._timings.rest_poll, report)
-
-    def _report_failure(
-        self, key: kinds.ClusterKey, resource: kinds.Object, known: _Recollection, error: Exception
-    ) -> None:
-        if not self._has_lasted(known, error):
-            return
-        if not isinstance(error, _StatusNotWritten):
-            act_unplanned.close_budgets(self._kube, self._cache, key)
-        # Any other error's text may quote a Secret.
-        cause = str(error) if isinstance(error, KubeError) else f"{type(error).__name__}. Its log has the details"
-        why = Remark("ReconcileFailed", f"The operator keeps failing on this cluster: {cause.rstrip('.')}.")
-        try:
-            self._publish_unplanned(key, resource, why, is_invalid=False)
-        except KubeError as refusal:
-            self._events.post(resource, "StatusNotWritten", f"Status is out of date: {refusal}", warning=True)
 
     def _has_lasted(self, known: _Recollection, error: Exception) -> bool:
         """Note a failed pass. Returns whether passes have failed for longer than status may be old."""
@@ -154,14 +133,6 @@ class Reconciler:
         # An API server that has been away must not get a write for every cluster as it comes back.
         allowed = self._timings.health_poll if _is_unanswered(error) else self._timings.rest_poll
         return self._clock() >= known.failing_since + allowed
-
-    def _publish_unplanned(
-        self, key: kinds.ClusterKey, resource: kinds.Object, why: Remark, *, is_invalid: bool
-    ) -> kinds.Object:
-        pods = act_unplanned.pods(self._kube, self._cache, key)
-        report = unplanned.report(resource, pods, self._clock(), why, is_invalid=is_invalid)
-        self._publish(resource, report)
-        return report
 
     def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
         cluster = known.cluster(resource)
@@ -199,14 +170,8 @@ class Reconciler:
             except KubeError as error:
                 return self._without_memory(seen, known, plan.status, error)
             self._actor.run(seen, plan.steps, visit, known.outcomes)
-        try:
-            self._publish(seen.resource, plan.status)
-        except KubeError as error:
-            raise _StatusNotWritten(error.status, str(error)) from error
+        self._reporter.carried_out(seen.resource, plan)
         known.failing_since = None
-        for hold in plan.holds[:3]:
-            if not hold.waiting and not _was_held(seen.resource, hold.override):
-                self._events.post(seen.resource, "Held", hold.message, warning=True)
         # No watch tells of a statement's effect.
         sent = any(isinstance(step, steps.Request) for step in plan.steps)
         soon = _AFTER_ACTING if sent else self._timings.busy_poll
@@ -247,33 +212,11 @@ class Reconciler:
         A server error counts as a refusal, since that is how an admission webhook that is down answers.
         """
         if self._has_lasted(known, error) or not (error.out_of_date or _is_unanswered(error)):
-            act_unplanned.close_budgets(self._kube, self._cache, seen.cluster.key)
-            name = seen.cluster.key.companion(memory.PURPOSE)
-            message = f"Nothing is changed, because Kubernetes refuses to store the ConfigMap {name}: {error}"
-            report = status.for_halted(seen.resource, report, seen.now, "MemoryNotWritten", message)
-            self._publish(seen.resource, report)
+            self._reporter.memory_not_written(seen, report, error)
         elif error.out_of_date:
             return Result(_AFTER_ACTING, report)
         raise _MemoryNotWritten(error.status, str(error)) from error
 
-    def _publish(self, resource: kinds.Object, report: kinds.Object) -> None:
-        if report == resource.get("status"):
-            return
-        meta = resource["metadata"]
-        self._kube.replace_status(kinds.of(resource), meta["namespace"], meta["name"], meta["uid"], report)
-        for condition in report["conditions"]:
-            aspect, value = condition["type"], condition["status"]
-            before = earlier.condition(resource, aspect)
-            is_news = (before.get("status"), before.get("reason")) != (value, condition["reason"])
-            if is_news and _ANNOUNCED.get(aspect) == value:
-                self._events.post(resource, condition["reason"], condition["message"], warning=aspect != "Ready")
-
 
 def _is_unanswered(error: Exception) -> bool:
     return isinstance(error, KubeError) and error.status in (0, http.HTTPStatus.TOO_MANY_REQUESTS)
-
-
-def _was_held(resource: kinds.Object, override: str) -> bool:
-    return any(
-        each["override"] == override and not each.get("waiting") for each in earlier.status(resource).get("holds", ())
-    )

@@ -2,13 +2,24 @@
 
 import pytest
 
-from doris_admin_operator.api import names
-from doris_admin_operator.plan import draft, drain, matching, memory
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan import (
+    budgets,
+    conditions,
+    draft,
+    drain,
+    durability,
+    matching,
+    memory,
+    password_secrets,
+    templates,
+)
 from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.render import fingerprint
-from doris_admin_operator.runtime import audit
+from doris_admin_operator.runtime import audit, confinement
 from tests import apache_objects
-from tests.proof import clusters, promises, wiring
+from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters, promises, rig, wiring
 from tests.proof.kubernetes import NAMESPACE
 
 ONE_REPLICA = ({"replicas": 1, "buckets": 8},)
@@ -147,6 +158,64 @@ def pods_restarted_by_adoption():
     yield len(cluster.restarts())
 
 
+def _founded(manifest):
+    cluster = rig.Rig()
+    cluster.apply(manifest)
+    cluster.settle()
+    return cluster
+
+
+def accounts_left_open():
+    yield
+    yield sum(not user.password_hash for user in _founded(manifests.doris_cluster(be=1)).doris.users.values())
+
+
+def tablets_lost_with_a_pod_of_a_manifest_that_names_no_volume():
+    yield
+    cluster = _founded(manifests.doris_cluster(be={"replicas": 1, "persistentVolumes": None}))
+    cluster.seed(replicas=1)
+    cluster.delete(kinds.POD, "doris-be-0")
+    cluster.run(200)
+    yield cluster.harm().tablets_lost
+
+
+def tablets_lost_by_an_eviction():
+    cluster = clusters.integrated(persistent=False, tables=ONE_REPLICA, writing=False)
+    yield
+    cluster.run(60)
+    cluster.kube.evict("doris-be-2")
+    cluster.run(200)
+    yield cluster.harm().tablets_lost
+
+
+def fes_upgraded_ahead_by_a_lost_pod():
+    cluster = clusters.integrated(fe=3)
+    yield
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.run(10)
+    cluster.delete(kinds.POD, "doris-fe-2")
+    cluster.run(60)
+    yield sum("3.1" in version for version in cluster.members("FRONTENDS", "Version").values())
+
+
+def ready_with_tablets_lost():
+    cluster = clusters.integrated(tables=ONE_REPLICA, writing=False)
+    yield
+    clusters.lose_claims(cluster, "doris-be-1")
+    cluster.run(400)
+    assert cluster.harm().tablets_lost
+    yield int(cluster.is_true("Ready"))
+
+
+def reads_in_another_namespace():
+    yield
+    fdb = {"address": None, "configMapNamespaceName": {"namespace": "other", "name": "fdb"}}
+    cluster = rig.Rig()
+    cluster.apply(manifests.disaggregated_cluster(ms={"fdb": fdb}))
+    cluster.run(20)
+    yield len(cluster.trespasses)
+
+
 def _forgetful(self, text=memory.Memory.text):
     return text(self.model_copy(update={"balancer": None}))
 
@@ -177,6 +246,21 @@ PROMISES = {
                 record.duration_ms is not None and store(self, cluster, record)
             ),
         ),
+    ),
+    "Closed and durable: accounts": (accounts_left_open, replacing(password_secrets, "is_new", lambda *_: False)),
+    "Closed and durable: data": (
+        tablets_lost_with_a_pod_of_a_manifest_that_names_no_volume,
+        replacing(durability, "_default_claims", lambda _: None),
+    ),
+    "One verdict: evictions": (tablets_lost_by_an_eviction, replacing(budgets, "_what_would_be_lost", lambda *_: None)),
+    "One verdict: the template": (
+        fes_upgraded_ahead_by_a_lost_pod,
+        replacing(templates, "_goes_first", lambda *_: None),
+    ),
+    "Status tells the truth": (ready_with_tablets_lost, replacing(conditions, "_has_unreadable_data", lambda *_: None)),
+    "No borrowed power": (
+        reads_in_another_namespace,
+        replacing(confinement.ConfinedReader, "_require_own", lambda *_: None),
     ),
     "Stop anywhere": (settings_not_put_back_after_a_crash, replacing(memory.Memory, "text", _forgetful)),
     "No surprise restarts": (pods_restarted_by_adoption, replacing(fingerprint, "from_annotations", _no_baseline)),

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.plan import balancer, budgets, conditions, draft, durability, templates
-from doris_admin_operator.runtime import confinement, reconcile
+from doris_admin_operator.runtime import confinement, reporting
 from tests.proof import history_checks, survey, wide_histories
 
 ONE_REPLICA = "one-replica table, no login in the spec"
@@ -65,7 +65,7 @@ CASES = {
     ),
     "status does not follow the generation": (
         history("every component", ["scale_backends", {"replicas": 5, "pause": 45}]),
-        (reconcile.Reconciler, "_publish", nothing),
+        (reporting.Reporter, "_publish", nothing),
     ),
     "the operator leaves the namespace": (
         history("every component", ["name_another_namespace", {"where": "127.99.0.1"}]),

@@ -363,7 +363,7 @@ def test_with_no_claims_left_it_is_a_new_cluster(persistent, seconds):
     cluster.apply(manifests.doris_cluster(fe=1, be=1, version="2.1.7", persistent=persistent))
     cluster.settle()
     assert cluster.memory()["cluster_id"] != old_id and cluster.memory()["sizes"] == {"fe": 1, "be": 1}
-    assert old_records and old_records.isdisjoint(record.id for record in cluster.audit())
+    assert old_records and old_records < {record.id for record in cluster.audit()}
     assert "Held" not in dict(cluster.events())
 
 
