@@ -104,6 +104,7 @@ rules:
   - get
   - list
   - watch
+  - create
   - patch
   - delete
 - apiGroups:

@@ -192,7 +192,7 @@ def _why_open(draft: Draft, account: str) -> Remark:
     elif login.is_named(draft, ADMIN):
         fix = "Name another user than admin as the operator's, and set spec.generatePasswords to true."
     elif login.closes_accounts(draft):
-        fix = "The operator is about to give it one."
+        fix = "The operator gives it one as soon as it can."
     else:
         fix = "Set spec.generatePasswords to true, once no client depends on that."
     message = f"Doris's {account} has no password, so whoever reaches an FE owns the data. {fix}"

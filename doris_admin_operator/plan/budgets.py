@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris.census import Freshness
-from doris_admin_operator.plan import disruption, neighbours, objects, quorum, settling, snapshot, steps, wal
+from doris_admin_operator.plan import disruption, neighbours, objects, pinning, quorum, settling, snapshot, steps, wal
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
@@ -47,7 +47,8 @@ def _stores(each: Roster) -> bool:
 def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None) -> budgets.Terms:
     nodes = [node for each in rosters for node in each.running]
     orphans = len(nodes) if any(_loses_its_statefulset(draft, each) for each in rosters) else 0
-    could_open = not orphans and _service_goes_on(draft, rosters, nodes)
+    moves = any(pinning.would_move_a_pod(draft, each) for each in rosters)
+    could_open = not (orphans or moves) and _service_goes_on(draft, rosters, nodes)
     # A budget that is closed anyway lets out only pods that are not Ready.
     loss = _what_would_be_lost(draft, [node for node in nodes if node.pod and (could_open or not node.pod.ready)])
     if loss and draft.doris and not loss.waiting:

@@ -21,7 +21,7 @@ from doris_admin_operator.plan import (
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.group_state import GroupState, Phase
 from doris_admin_operator.plan.memo import Memo
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import STORING_ROLES, Node
 
 QUORUM_LOST = "QuorumLost"
 _MESSAGE_LIMIT = 1500
@@ -220,12 +220,21 @@ def _has_unreadable_data(draft: Draft) -> bool:
     return tablets is not None and tablets.unrecoverable > tablets.unrecoverable_internal
 
 
+def _is_starting(draft: Draft, node: Node) -> bool:
+    is_young = node.pod is not None and draft.now < node.pod.created + draft.timings.startup
+    return is_young and node.stores_tablets and not node.alive and not settling.needs_a_person(draft, node)
+
+
 def _tablets(draft: Draft) -> Verdict:
     if draft.cluster.decoupled:
         return None, Remark("NoReplicas", "The data is in shared storage, so tablets have no replicas to count.")
     tablets = draft.doris.recent_health if draft.doris else None
     if tablets is None:
         return None, Remark("NotRead", "")
+    if tablets.unrecoverable and any(_is_starting(draft, node) for node in draft.nodes(*STORING_ROLES)):
+        return False, Remark(
+            "Unrecoverable", f"{tablets.unrecoverable} of {tablets.total} tablets wait for their backends to start."
+        )
     if tablets.unrecoverable:
         message = (
             f"{tablets.unrecoverable} of {tablets.total} tablets have no good replica. Bring back their backends, or "

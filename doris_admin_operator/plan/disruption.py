@@ -143,14 +143,13 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     another_serves,
     quorum.quorum_survives_restart,
     tablets_keep_majority,
-    neighbours.neighbours_are_settled,
 )
 KEEPS_REPLICAS: tuple[Check, ...] = (tablets_keep_majority, views_keep_majority)
 KEEPS_DATA: tuple[Check, ...] = (last_copy.restart_keeps_last_copy, wal.restart_keeps_loads)
 LOSES_NOTHING: tuple[Check, ...] = (address_is_kept, *KEEPS_DATA)
 """What a new pod would not get back. These bind an eviction as they do a restart."""
-LAST_LOOK: tuple[Check, ...] = (no_running_job, views_keep_majority)
-"""These walk the catalog, so they come after the guards that may hold a step for days."""
+LAST_LOOK: tuple[Check, ...] = (neighbours.neighbours_are_settled, no_running_job, views_keep_majority)
+"""These come and go, or walk the catalog, so they come after the guards that may hold a step for days."""
 RESTART_GUARDS: tuple[Check, ...] = (
     port_is_kept,
     address_is_kept,

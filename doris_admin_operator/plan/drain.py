@@ -15,6 +15,7 @@ from doris_admin_operator.plan import (
     drain_progress,
     earlier,
     memory,
+    neighbours,
     recycle_bin,
     roster,
     staleness,
@@ -28,6 +29,7 @@ from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 
 _CHEAP_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, recycle_bin.recycle_bin_is_kept)
 _COSTLY_GUARDS: tuple[Check, ...] = (
+    neighbours.it_is_our_turn,
     disruption.no_running_job,
     capacity.replicas_fit_now,
     recycle_bin.recycle_bin_is_kept_now,

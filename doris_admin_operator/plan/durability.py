@@ -107,8 +107,14 @@ def _where_data_is(draft: Draft, each: Roster) -> dict[str, Place]:
     found = {path: place for path, place in mounted.items() if place.is_shared and nodes}
     if records:
         return found | {path: Place(name, r.mount_path) for name, r in records.items() for path in r.paths}
-    with_disks = {placement.template_of(node, c) for node in nodes for c in node.claims if placement.has_disk(c)}
+    with_disks = {placement.template_of(node, c) for node in nodes for c in node.claims if _may_hold_data(node, c)}
     return found | {path: place for path, place in mounted.items() if place.volume in with_disks}
+
+
+def _may_hold_data(node: Node, claim: pods.Claim) -> bool:
+    """Kubernetes makes a new template's claim for a running pod too, which never mounts it."""
+    is_unused = node.pod is not None and not node.mounts(claim.name) and placement.record_text(claim) is None
+    return placement.has_disk(claim) and not is_unused
 
 
 def _freeze(each: Roster, present: Mapping[str, Place]) -> None:
@@ -183,7 +189,7 @@ def _record(draft: Draft, each: Roster, places: Mapping[str, Place]) -> None:
         for claim in node.claims:
             text = texts.get(placement.template_of(node, claim))
             noted = placement.record_text(claim)
-            if text == noted or claim.terminating or not placement.has_disk(claim):
+            if text == noted or claim.terminating or not _may_hold_data(node, claim):
                 continue
             # Until its pod serves from the new place, the data is where it was, and the edit can be taken back.
             if noted is None or _serves_as_wanted(draft, node):

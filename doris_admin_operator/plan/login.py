@@ -146,6 +146,8 @@ def lacks_login(draft: Draft, node: Node) -> bool:
     name = draft.cluster.generated_login
     if name is None or node.pod is None or not inputs.logs_in(node.roster.group):
         return False
+    if draft.cluster.spec.generate_passwords is False and not draft.memory.root_has_password:
+        return False
     return not password_secrets.is_mounted(name, node.pod.body["spec"])
 
 

@@ -42,8 +42,25 @@ def may_roll_too(draft: Draft) -> bool:
 
 
 def neighbours_are_settled(draft: Draft, node: Node) -> Hold | None:
-    why = _why_unsettled(draft) if node.stores_tablets else None
-    why = why or _why_not_our_turn(draft, node)
+    return _wait(node, _why_unsettled(draft) if node.stores_tablets else None) or it_is_our_turn(draft, node)
+
+
+def it_is_our_turn(draft: Draft, node: Node) -> Hold | None:
+    return _wait(
+        node, _why_not_our_turn(draft, node.role) if node.stores_tablets or quorum.votes(node.member) else None
+    )
+
+
+def why_a_job_waits(draft: Draft) -> str | None:
+    """A backup or a restore fails if a backend that it needs stops or leaves."""
+    for each in draft.foreign:
+        if isinstance(each, members.Backend) and each.alive and each.decommissioned and _stores(draft, each):
+            return f"{each.host} is being drained."
+    why = _why_unsettled(draft) or _why_not_our_turn(draft, Role.BE)
+    return why and f"It waits its turn: {why}."
+
+
+def _wait(node: Node, why: str | None) -> Hold | None:
     return Hold(Guard.ONE_AT_A_TIME, node.name, f"{node.name} waits its turn: {why}.", waiting=True) if why else None
 
 
@@ -60,9 +77,9 @@ def _why_unsettled(draft: Draft) -> str | None:
     return "a backend that is not this resource's has just stopped or started"
 
 
-def _why_not_our_turn(draft: Draft, node: Node) -> str | None:
-    parties = _parties(draft, node.role) if node.stores_tablets or quorum.votes(node.member) else ()
-    if len(parties) < 2 or _OURS not in parties:
+def _why_not_our_turn(draft: Draft, role: Role) -> str | None:
+    parties = _parties(draft, role)
+    if len(parties) < 2 or _OURS not in parties or not draft.timings.turn:
         return None
     # The pause after each turn lets a pod that went at its very end show in Doris.
     turn, pause = draft.timings.turn, 3 * draft.timings.heartbeat

@@ -37,6 +37,21 @@ def converge(draft: Draft) -> None:
     let_start(draft)
 
 
+def hold_still(draft: Draft) -> None:
+    """For a plan that writes no template: gate each that would move a pod, and let the pods start."""
+    for each in draft.rosters:
+        if would_move_a_pod(draft, each):
+            _set_gate(draft, each, closed=True)
+    let_start(draft)
+
+
+def would_move_a_pod(draft: Draft, each: Roster) -> bool:
+    """Whether a pod that went now would come back on an image that is neither its own nor the spec's."""
+    if each.live is None or each.group.image == each.template_image:
+        return False
+    return _GATE not in (each.live["spec"]["template"]["spec"].get(_GATES) or ()) and bool(own_images(draft, each))
+
+
 def _set_gate(draft: Draft, each: Roster, closed: bool) -> None:
     assert each.live is not None
     gates = each.live["spec"]["template"]["spec"].get(_GATES) or []

@@ -48,6 +48,7 @@ from doris_admin_operator.plan import (
     staleness,
     status,
     steps,
+    stuck_controller,
     templates,
     traffic,
     volumes,
@@ -106,6 +107,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
             # Evictions go on under a pause, and only the budgets hold them to Doris's health.
             budgets.converge(draft)
             pinning.let_start(draft)
+            stuck_controller.stand_in(draft)
         backups.converge(draft)
         return _finish(draft, None)
     if reapplying.must_wait(draft):
@@ -116,7 +118,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     accounts.close(draft)
     if reapplying.start_as_it_was(draft):
         traffic.converge(draft)
-        pinning.let_start(draft)
+        pinning.hold_still(draft)
         budgets.converge(draft)
         return _finish(draft, None if draft.memory == seen.memory else draft.memory)
     if not hibernation.stop(draft):
@@ -134,6 +136,7 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     workloads.converge(draft)
     durability.converge(draft)
     pinning.converge(draft)
+    stuck_controller.stand_in(draft)
     autoscaling.converge(draft)
     budgets.converge(draft)
     reapplying.remember(draft)

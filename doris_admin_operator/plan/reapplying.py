@@ -19,6 +19,7 @@ from doris_admin_operator.plan import (
     memory,
     objects,
     overrides,
+    placement,
     quorum,
     snapshot,
     wording,
@@ -69,15 +70,19 @@ def _anything_survives(seen: snapshot.Snapshot) -> bool:
 
 
 def _has_data(seen: snapshot.Snapshot, remembered: memory.Memory) -> bool:
-    """Whether a claim is left, other than those known to hold only logs or a cache."""
-    disposable = tuple(
-        f"{template}-{groups.group_for_key(seen.cluster, key).statefulset}-"
+    """Whether a claim is left, other than those known to hold only logs or a cache, or never to have been used."""
+    prefixes = {
+        f"{template}-{groups.group_for_key(seen.cluster, key).statefulset}-": holds_data
         for key, templates in remembered.claim_templates.items()
         for template, holds_data in templates.items()
-        if not holds_data
-    )
-    kept = (body for body in seen.objects.claims if not _is_going(seen, body))
-    return any(not body["metadata"]["name"].startswith(disposable) for body in kept)
+    }
+
+    def holds_data(claim: kinds.Object) -> bool:
+        meta = claim["metadata"]
+        is_unknown = not remembered.claim_templates or placement.RECORD in (meta.get("annotations") or ())
+        return next((holds for prefix, holds in prefixes.items() if meta["name"].startswith(prefix)), is_unknown)
+
+    return any(holds_data(body) for body in seen.objects.claims if not _is_going(seen, body))
 
 
 def rebind(draft: Draft) -> None:

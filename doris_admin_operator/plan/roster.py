@@ -137,6 +137,10 @@ class Node:
         claims = self.data_claims
         return self.pod.uid if claims is None else next((claim.uid for claim in claims), None)
 
+    def mounts(self, claim: str) -> bool:
+        volumes_now = self.pod.body["spec"].get("volumes") or () if self.pod else ()
+        return any(each.get("persistentVolumeClaim", {}).get("claimName") == claim for each in volumes_now)
+
     def has(self, uid: str | None) -> bool:
         """Whether that is its pod or one of its claims."""
         return (self.pod is not None and self.pod.uid == uid) or any(claim.uid == uid for claim in self.claims)

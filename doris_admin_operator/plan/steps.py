@@ -151,7 +151,7 @@ class Write(Step):
     @property
     def risky(self) -> bool:
         return self.reason in (Reason.SCALE_IN, Reason.HIBERNATE) or (
-            self.kind == kinds.STATEFUL_SET and self.reason == Reason.CREATE
+            self.kind in (kinds.STATEFUL_SET, kinds.POD) and self.reason == Reason.CREATE
         )
 
 

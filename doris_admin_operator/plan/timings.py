@@ -34,7 +34,7 @@ class Timings:
     job_patience: float = 3600
     """A backup or a restore lets a roll or a scale-in go first for this long."""
     turn: float = 60
-    """Resources that share a Doris may each take a pod away for this long, in turn."""
+    """Resources that share a Doris may each take a pod away for this long, in turn. At 0 they take no turns."""
     rival_quiet: float = 120
     first_retry: float = 2
     last_retry: float = 60

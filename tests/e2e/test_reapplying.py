@@ -4,6 +4,7 @@ import json
 
 from doris_admin_operator.api import names
 from tests.e2e import harness_manifests as manifests
+from tests.e2e.test_plugin import doris
 
 LASTING = f"{names.CLUSTER_LABEL}=doris,{names.KIND_LABEL}=dcr"
 
@@ -31,6 +32,7 @@ def test_a_cluster_comes_back_as_it_was_until_one_command_removes_it(env):
     env.wait_until(lambda: "ownerReferences" not in env.get("ConfigMap", "doris-dcr-audit")["metadata"])
 
     delete()
+    assert "DECOMMISSION" in doris(env, "audit", "doris").stdout
     cluster = env.deploy(manifests.doris_cluster(be=3))
     assert cluster.frontends()["doris-fe-0"]["ClusterId"] == cluster_id
     assert sorted(cluster.backends()) == ["doris-be-0", "doris-be-1", "doris-be-2"]

@@ -122,3 +122,17 @@ def test_default_claims_are_taken_over_grown_and_found_again_by_a_new_resource(e
     env.deploy(manifests.doris_cluster(fe=bare, be={"persistentVolumes": storage("200Gi", "standard")}))
     assert set(env.names("PersistentVolumeClaim")) == claims
     assert (env.harm().tablets_lost, env.harm().second_clusters) == (0, 0)
+
+
+def test_a_volume_is_added_to_running_pods_while_their_group_grows_and_shrinks(env):
+    cluster = env.deploy(manifests.doris_cluster(be=4))
+    volumes = [*manifests.volumes("storage", manifests.STORAGE_DIR), *manifests.volumes("log", "/log", "5Gi")]
+    cluster.edit("be", persistentVolumes=volumes, replicas=3)
+    env.wait_until(lambda: "doris-be-3" not in env.names("Pod"))
+    cluster.scale("be", 4)
+    cluster.wait_ready(timeout=300)
+    for name in (f"doris-be-{ordinal}" for ordinal in range(4)):
+        pod = env.get("Pod", name)
+        assert {"name": "log", "persistentVolumeClaim": {"claimName": f"log-{name}"}} in pod["spec"]["volumes"]
+        assert pod["metadata"]["ownerReferences"][0]["name"] == "doris-be"
+    assert env.harm().tablets_unavailable == 0

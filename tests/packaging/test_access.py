@@ -24,7 +24,7 @@ WHERE_IT_WATCHES = {
     **{f"{resource}/finalizers": {"update"} for resource in (*CLUSTERS, *JOBS)},
     **dict.fromkeys(("doris-admin.io/dorisscalers", "doris-admin.io/dorisbackups"), MANAGE),
     **dict.fromkeys(("doris-admin.io/dorisbackupschedules", "doris-admin.io/dorisrestores"), READ | {"patch"}),
-    **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"patch", "delete"}),
+    **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"create", "patch", "delete"}),
     **dict.fromkeys(("/services", "/configmaps", "/secrets", "apps/statefulsets"), MANAGE),
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
     "/events": {"list", "create", "patch"},

@@ -306,3 +306,12 @@ def test_a_replaced_compute_node_loses_only_its_cache():
     rig = rigs.decoupled()
     found = rigs.forecast(rig, lambda rig: rig.annotate(names.REPLACE, "doris-cg1-0"))
     assert Fate.UNCACHED in {move.fate for move in found.moves} <= {Fate.UNCACHED, Fate.DRAINED}
+
+
+def test_a_returning_cluster_that_needs_a_roll_pauses_the_balancer_once():
+    rig = rigs.integrated()
+    manifest = manifests.doris_cluster(be={"requests": {"cpu": 1}, "replicas": 3})
+    rig.delete(rig.key.kind, rig.key.name)
+    rig.run(400)
+    found = rigs.forecast(rig, lambda rig: rig.apply(manifest))
+    assert len([sql for sql in found.statements if '"disable_balance" = "true"' in sql]) == 1

@@ -402,7 +402,7 @@ class History(stateful.RuleBasedStateMachine):
             "ReplicasFit": backends["replicas"] < 3,
             "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
             "UnknownMember": replaces,
-            "OnlyFollower": replaces and spec["feSpec"].get("electionNumber", 3) == 1,
+            "OnlyFollower": replaces and self.followers() == 1,
             "LoadsAreFlushed": replaces and is_loading and self.storing == "be",
         }
         return is_broken or expected.get(reason, False)

@@ -174,6 +174,9 @@ class TruthfulStatus:
             "data is unreadable": history_losses.user_tablets(cluster, doris.ledger.unreadable),
             "loads cannot commit": not can_commit or history_losses.user_tablets(cluster, doris.ledger.unavailable),
         }
+        if not can_commit and not cluster.is_true("Ready"):
+            # Once a master is back, a tablet that is short of replicas is a new ill, with its own time to be seen.
+            self.well_at["loads cannot commit"] = now
         for ill, is_present in ills.items():
             if not is_present or not can_report:
                 self.well_at[ill] = now

@@ -213,15 +213,32 @@ class Kubernetes(View):
             prefix, _, ordinal = name.rpartition("-")
             if prefix == meta["name"] and not pod["metadata"].get("ownerReferences"):
                 self._amend(pod, {"metadata": owner})
-            if prefix == meta["name"] and int(ordinal) >= spec["replicas"]:
-                self.delete_pod(pod, at_once=False)
-        for ordinal in range(spec["replicas"]):
-            name = f"{meta['name']}-{ordinal}"
-            pod = self.all("Pod").get(name)
-            if (pod is None or not pod["spec"].get("nodeName")) and self._make_claims(spec, name) and pod is None:
-                self._make_pod(spec, name, owner)
+        if self._keep_replicas(spec, meta["name"], owner):
+            for name, pod in list(self.all("Pod").items()):
+                prefix, _, ordinal = name.rpartition("-")
+                if prefix == meta["name"] and int(ordinal) >= spec["replicas"]:
+                    self.delete_pod(pod, at_once=False)
         if statefulset.get("status", {}).get("observedGeneration") != meta["generation"]:
             self._amend(statefulset, {"status": {"observedGeneration": meta["generation"]}})
+
+    def _keep_replicas(self, spec, statefulset, owner):
+        """In batches of 1, 2, 4 and so on. One ends it, and the whole round, if it has a pod that lacks a volume."""
+        has_failed = False
+        for ordinal in range(spec["replicas"]):
+            if has_failed and ordinal & (ordinal + 1) == 0:
+                break
+            name = f"{statefulset}-{ordinal}"
+            pod = self.all("Pod").get(name)
+            claims = {f"{each['metadata']['name']}-{name}" for each in spec.get("volumeClaimTemplates") or ()}
+            lacks_one = pod is not None and not claims.issubset(_claims_of(pod))
+            has_failed |= lacks_one
+            if (
+                (pod is None or lacks_one or not pod["spec"].get("nodeName"))
+                and self._make_claims(spec, name)
+                and not pod
+            ):
+                self._make_pod(spec, name, owner)
+        return not has_failed
 
     def _make_claims(self, spec, pod):
         usable = True

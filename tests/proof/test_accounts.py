@@ -401,3 +401,12 @@ def test_a_resource_that_joins_by_another_address_is_told_which_secret_to_name()
     cluster.patch({"authSecret": "doris-root"})
     cluster.settle()
     assert cluster.members("BACKENDS")["guest-be-0"] == "true"
+
+
+def test_asking_for_passwords_can_be_taken_back_while_the_roll_for_them_is_held():
+    cluster = clusters.integrated(be=1, persistent=False, tables=({"replicas": 1},), generatePasswords=False)
+    cluster.patch({"generatePasswords": True})
+    cluster.held("last_copy")
+    cluster.patch({"generatePasswords": False})
+    cluster.settle()
+    assert not cluster.restarts()

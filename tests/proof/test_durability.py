@@ -384,3 +384,22 @@ def test_with_no_default_class_an_edit_of_the_spec_starts_the_cluster(classless,
     classless.edit("fe", **fix)
     classless.settle(900)
     assert list(sizes(classless).values()) == claims
+
+
+def test_dropping_ephemeral_can_be_taken_back_before_a_pod_has_moved():
+    cluster = clusters.integrated(be=1, persistent=False, tables=({"replicas": 1},), writing=False)
+    pods, manifest = cluster.pods(), manifests.doris_cluster(be=1, persistent=False)
+    cluster.patch({"feSpec": {"ephemeral": None}, "beSpec": {"ephemeral": None}})
+    cluster.held("last_copy")
+    cluster.run(60)
+    assert cluster.claims(), "Kubernetes makes them for the running pods"
+    cluster.apply(manifest)
+    cluster.settle()
+    assert cluster.pods() == pods
+    cluster.delete(cluster.key.kind, cluster.key.name)
+    cluster.run(400)
+    cluster.apply(manifest)
+    cluster.until(lambda: "delete its claims" in cluster.condition("Stalled").get("message", ""))
+    for claim in cluster.claims():
+        cluster.delete(kinds.CLAIM, claim)
+    cluster.settle()

@@ -117,3 +117,11 @@ def test_a_held_port_stays_out_of_the_template():
     cluster.apply(config)
     cluster.settle()
     assert not cluster.restarts()
+
+
+def test_an_upgrade_that_is_reverted_under_a_pause_lets_no_pod_be_evicted_onto_it():
+    cluster = upgraded_in_part()
+    cluster.annotate(names.PAUSED, "true")
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.run(300)
+    assert not cluster.kube.evict("doris-be-0")

@@ -25,7 +25,7 @@
   verbs: [update]
 - apiGroups: [""]
   resources: [pods, persistentvolumeclaims]
-  verbs: [get, list, watch, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
 {{- /* Where owner references are guarded (OpenShift), giving a restored ConfigMap or Secret its new owner takes delete. */}}
 - apiGroups: [""]
   resources: [services, configmaps, secrets]

@@ -424,6 +424,7 @@ spec:
           - get
           - list
           - watch
+          - create
           - patch
           - delete
         - apiGroups:

@@ -41,8 +41,14 @@ def chosen(
 
 
 def read(connected: connection.Connection, name: str | None) -> list[audit.AuditRecord]:
-    key = connection.key_of(connected.find(name))
-    return audit.history(connected.kube.get(kinds.CONFIG_MAP, key.namespace, key.companion("audit")))
+    """A history outlives its resource, so a name is looked for among the histories first."""
+    keys = [kinds.ClusterKey(kind, connected.namespace, name) for kind in kinds.CLUSTERS if name and "/" not in name]
+    found = list(filter(None, (_stored(connected, key) for key in keys)))
+    return audit.history(found[0] if len(found) == 1 else _stored(connected, connection.key_of(connected.find(name))))
+
+
+def _stored(connected: connection.Connection, key: kinds.ClusterKey) -> kinds.Object | None:
+    return connected.kube.get(kinds.CONFIG_MAP, key.namespace, key.companion(audit.PURPOSE))
 
 
 def show(records: Sequence[audit.AuditRecord], form: str | None) -> None:

@@ -5,7 +5,7 @@ storing the phase Running, which `disruption.no_running_job` respects, and keeps
 afresh after each such turn, so neither side starves. A change that waits for a person is not waited for.
 """
 
-from doris_admin_operator.plan import settling, steps
+from doris_admin_operator.plan import neighbours, settling, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.plan.roster import STORING_ROLES
@@ -55,4 +55,4 @@ def _pending_change(draft: Draft) -> str | None:
     for node in draft.nodes(*STORING_ROLES):
         if node.wanted and not node.serving and node.lane not in stuck and not settling.needs_a_person(draft, node):
             return f"{node.name} is not serving yet."
-    return None
+    return neighbours.why_a_job_waits(draft)

@@ -16,7 +16,8 @@ _ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS,
 
 class Cluster:
     def __init__(self, draft: Draft) -> None:
-        self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen))
+        no_turns = dataclasses.replace(draft.timings, turn=0)
+        self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen), timings=no_turns)
         self._outcomes: dict[str, snapshot.Outcome] = {}
         self._starting = [node for node in draft.nodes() if _is_starting(draft, node)]
         self.kubernetes = kubernetes.Kubernetes(draft.cluster.key, draft.seen.objects)

@@ -129,6 +129,8 @@ class Doris:
     def read(self, reading: snapshot.Reading[object]) -> object | None:
         """None when it follows from a reading of the live cluster that the snapshot lacks."""
         is_wal = reading.name == snapshot.WAL_COUNT
+        if self._live is None and reading == snapshot.SETTINGS:
+            return dataclasses.replace(health.Settings(), **self._set)
         if self._live is None or (is_wal and reading.arguments[0] not in self._live_addresses):
             return 0 if is_wal else _OF_AN_EMPTY_CLUSTER.get(reading, snapshot.Unreadable("Doris does not run yet"))
         live = self._draft.seen.readings.get(reading)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.plan import blueprints, clock, login, matching, memory, objects, snapshot, steps
-from doris_admin_operator.render import wal_check
+from doris_admin_operator.render import replicas, wal_check
 
 _LISTS = {
     kinds.STATEFUL_SET: "statefulsets",
@@ -55,6 +55,9 @@ class Kubernetes:
         bodies = self._bodies.setdefault(step.kind, {})
         before = bodies.get(step.name)
         match step:
+            case steps.Create() if step.kind in (kinds.POD, kinds.CLAIM):
+                # The imagined controller makes them.
+                pass
             case steps.Apply() if before and step.kind == kinds.POD:
                 bodies[step.name] = self._stored(_with_images(before, step.body), now)
             case steps.Create() | steps.Apply():
@@ -101,10 +104,10 @@ class Kubernetes:
         statefulsets = self._bodies[kinds.STATEFUL_SET]
         for owner, body in statefulsets.items():
             statefulsets[owner] = body | {"status": {"observedGeneration": body["metadata"].get("generation", 0)}}
-            for name in (f"{owner}-{ordinal}" for ordinal in range(body["spec"].get("replicas", 1))):
-                if name not in self.pods:
+            for ordinal in range(body["spec"].get("replicas", 1)):
+                if (name := f"{owner}-{ordinal}") not in self.pods:
                     claims = len(self.claims)
-                    pod = self.pods[name] = self._pod(body["spec"], name, now)
+                    pod = self.pods[name] = self._pod(body, ordinal, now)
                     if len(self.claims) == claims and wal_check.applies_to(pod["spec"], name):
                         held = {"name": wal_check.NAME, "state": {"running": {"startedAt": clock.stamp(now)}}}
                         self.pods[name] = pod | {"status": {"initContainerStatuses": [held]}}
@@ -128,18 +131,10 @@ class Kubernetes:
             size = (claim["spec"].get("resources") or {}).get("requests")
             self.claims[name] = claim | {"status": {"phase": "Bound", "capacity": size}}
 
-    def _pod(self, statefulset: Object, name: str, now: float) -> Object:
-        template, claimed = statefulset["template"], {}
-        for claim in statefulset.get("volumeClaimTemplates") or ():
-            volume = claim["metadata"]["name"]
-            claimed[volume] = {"name": volume, "persistentVolumeClaim": {"claimName": f"{volume}-{name}"}}
-            labels = {**(claim["metadata"].get("labels") or {}), **statefulset["selector"]["matchLabels"]}
-            body = {"metadata": {"name": f"{volume}-{name}", "labels": labels}, "spec": claim["spec"]}
-            self.claims.setdefault(f"{volume}-{name}", self._stored({"kind": kinds.CLAIM.name, **body}, now))
-        volumes = {each["name"]: each for each in template["spec"].get("volumes") or ()} | claimed
-        meta = {key: template["metadata"].get(key) or {} for key in ("labels", "annotations")}
-        spec = template["spec"] | {"volumes": list(volumes.values())}
-        return self._stored({"kind": kinds.POD.name, "metadata": meta | {"name": name}, "spec": spec}, now)
+    def _pod(self, statefulset: Object, ordinal: int, now: float) -> Object:
+        for claim in replicas.claims(statefulset, ordinal):
+            self.claims.setdefault(claim["metadata"]["name"], self._stored(claim, now))
+        return self._stored(replicas.pod(statefulset, ordinal), now)
 
     def _stored(self, body: Object, now: float) -> Object:
         serial = f"projected-{next(self._serial)}"
