@@ -30,7 +30,9 @@ def converge(draft: Draft) -> None:
     paused = draft.memory.balancer is not None
     backends_roll = any(role in STORING_ROLES for role in draft.rolling.values())
     # A drain needs colocate balancing, and a roll that waits for a person may wait for days.
-    stuck = draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
+    # The StatefulSets are written after this, so only the last status knows that Kubernetes refuses one.
+    is_refused = earlier.condition(draft.seen.resource, "Stalled").get("reason") == "StepFailed"
+    stuck = is_refused or draft.troubles or any(not hold.waiting for hold in draft.holds if hold.group in draft.rolling)
     # In the plan in which the last backend is back, the FEs have yet to get their image.
     just_back = draft.seen.memory and draft.seen.memory.absences and any(each.upgrades_after for each in draft.rosters)
     more_to_come = draft.rolling or draft.memory.absences or just_back

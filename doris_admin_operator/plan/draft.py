@@ -203,6 +203,10 @@ class Draft:
                 return False
             return step.kind == kinds.POD or step.reason == steps.Reason.REPLACE
 
+        for step in (step for step in self.steps if isinstance(step, steps.Delete) and restarts(step)):
+            absence = self.memory.absences.get(step.name)
+            if absence and absence.pod_uid == step.uid and step.name not in self.memory.renewals:
+                del self.memory.absences[step.name]
         self.steps = [step for step in self.steps if not restarts(step)]
 
     def working_on(self, group: str, reason: str, message: str, poll: float | None = None) -> None:

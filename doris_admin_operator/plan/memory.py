@@ -107,6 +107,8 @@ class Revival(_Record):
 class JournalMark(_Record):
     time: float
     journal_id: int
+    earlier_id: int | None = None
+    """That of the mark which this one follows."""
 
 
 class StepDown(_Record):

@@ -48,6 +48,9 @@ def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: floa
     revival = draft.memory.revivals[node.name] = revival or memory.Revival()
     revival.dead_since = revival.dead_since or draft.now
     since = max(revival.dead_since, pod.created)
+    if pod.ready and not draft.has_passed(pod.readiness_changed + 2 * draft.timings.heartbeat):
+        # It may have just recovered, and Doris not have heard yet.
+        return
     # A large member takes long to start, and the kubelet already allows it the spec's startTimeout.
     is_taken = pod.starting or node.name in draft.memory.renewals or node in staleness.out_of_date(draft, node.roster)
     if (

@@ -95,7 +95,13 @@ def caught_up(draft: Draft, node: Node) -> bool:
     mark = draft.memory.journal_mark
     if mark is None or mark.time + 1 < node.pod.readiness_changed:
         draft.memory.journal_mark = mark = memory.JournalMark(time=draft.now, journal_id=current)
+    elif draft.now > mark.time + draft.timings.election / 2:
+        mark = memory.JournalMark(time=draft.now, journal_id=current, earlier_id=mark.journal_id)
+        draft.memory.journal_mark = mark
     draft.recheck(draft.timings.heartbeat / 2)
+    # No FE can be seen to reach a new mark at once, and a hold that lasts must not come and go with that.
+    if mark.earlier_id is not None and draft.now < mark.time + 2 * draft.timings.heartbeat:
+        return frontend.journal_id >= mark.earlier_id
     return frontend.journal_id >= mark.journal_id
 
 

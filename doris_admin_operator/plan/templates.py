@@ -8,7 +8,7 @@ import dataclasses
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import disruption, pinning, pods, roll, versions
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node, Roster
 from doris_admin_operator.render import fingerprint, ports
@@ -32,6 +32,9 @@ def _admit_image(draft: Draft, each: Roster) -> None:
         each.upgrades_after = ahead.group.field
         message = f"{each.group.field} gets its new image once {ahead.group.field} is upgraded."
         draft.working_on(each.group.key, "Rolling", message)
+        if failing := next((node for node in each.running if _cannot_run(node)), None):
+            way_out = f"{failing.state}. If its present image is the cause, first go back to one that worked."
+            draft.troubles.append(Remark("MemberNotBack", f"{message} {way_out}", each.group.key))
         _keep_running_image(draft, each)
     else:
         each.overrides += overrides
@@ -44,10 +47,14 @@ def _goes_first(draft: Draft, each: Roster) -> Roster | None:
     target = version.of_image(each.group.image)
     if oldest is None or target is None or target <= oldest:
         return None
-    if target.line == oldest.line and any(pod.crash_loops or pod.cannot_start for pod in running):
+    if target.line == oldest.line and any(map(_cannot_run, each.running)):
         # The patch release may be their cure, and the others cannot roll until they are back.
         return None
     return next((other for other in draft.of_role(*roll.roles_before(each.role)) if _is_upgrading(draft, other)), None)
+
+
+def _cannot_run(node: Node) -> bool:
+    return node.pod is not None and (node.pod.crash_loops or node.pod.cannot_start)
 
 
 def _is_upgrading(draft: Draft, each: Roster) -> bool:

@@ -1,9 +1,11 @@
 """Each group's Services, and keeping clients away from a draining backend or an FE with a cluster of its own."""
 
+import collections
+
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.api.names import SERVING_LABEL
-from doris_admin_operator.plan import actions, backend_traffic, objects, steps
+from doris_admin_operator.plan import actions, backend_traffic, objects, steps, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import BACKEND_ROLES, Roster
 from doris_admin_operator.render import ports, services
@@ -53,30 +55,37 @@ def _selects_on_label(service: kinds.Object | None) -> bool:
     return service is not None and SERVING_LABEL in (service["spec"].get("selector") or {})
 
 
-def _moved_ports(draft: Draft, each: Roster) -> dict[int, str]:
-    """The names of the configured ports on which some pod does not listen yet, by number."""
+def _moved_ports(draft: Draft, each: Roster) -> dict[str, tuple[int, int]]:
+    """By name, the ports on which some pod does not listen yet: its number there, and the configured one."""
     configured = ports.named(each.conf) if each.conf else {}
-    behind = {
-        port["name"]: node.name
-        for node in each.running
-        for container in (node.pod.body["spec"]["containers"] if node.pod else ())
-        for port in container.get("ports") or ()
-        if configured.get(port.get("name"), port["containerPort"]) != port["containerPort"]
-    }
-    for name, pod in behind.items():
-        draft.warn("PortNotInUse", f"{pod} takes up {name} {configured[name]} only when it is restarted.")
-    return {configured[name]: name for name in behind}
+    moved: dict[str, tuple[int, int]] = {}
+    behind = collections.defaultdict(list)
+    for node in each.running:
+        containers = node.pod.body["spec"]["containers"] if node.pod else ()
+        for port in (port for container in containers for port in container.get("ports") or ()):
+            if configured.get(port.get("name"), port["containerPort"]) != port["containerPort"]:
+                moved[port["name"]] = port["containerPort"], configured[port["name"]]
+                behind[port["name"]].append(node.name)
+    for name, pods in behind.items():
+        draft.warn(
+            "PortNotInUse", f"{name} {configured[name]} is not in use until a restart of {wording.listing(pods)}."
+        )
+    return moved
 
 
-def _following_the_pods(service: kinds.Object, moved: dict[int, str]) -> kinds.Object:
-    """A target port that is a name leads to each pod's own number."""
+def _following_the_pods(service: kinds.Object, moved: dict[str, tuple[int, int]]) -> kinds.Object:
+    """A target port that is a name leads to each pod's own number. Clients keep the old one while a pod has it."""
     if not moved:
         return service
-    listed = [
-        port | {"targetPort": moved[port["targetPort"]]} if port.get("targetPort") in moved else port
-        for port in service["spec"]["ports"]
+    listed = service["spec"]["ports"]
+    following = [port | {"targetPort": port["name"]} if port["name"] in moved else port for port in listed]
+    taken = {port["port"] for port in listed}
+    earlier = [
+        {"name": f"earlier-{name}", "protocol": "TCP", "port": moved[name][0], "targetPort": name}
+        for name in (port["name"] for port in listed)
+        if name in moved and moved[name][0] not in taken
     ]
-    return service | {"spec": service["spec"] | {"ports": listed}}
+    return service | {"spec": service["spec"] | {"ports": following + earlier}}
 
 
 def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:

@@ -273,6 +273,9 @@ class History(stateful.RuleBasedStateMachine):
 
     def note_replacement(self, write):
         """A person who has a backend replaced that stays down gives up the loads that only its volume holds."""
+        stays_down = self.cluster.world.now > self.down_since.get(str(write[-1]), float("inf")) + GIVEN_UP_SECONDS
+        if write[:2] == ("delete", "Pod") and stays_down and self.is_ephemeral(write[2]):
+            self.losses.give_up_with_pod(write[2], data=False)
         if write[:2] != ("delete", kinds.CLAIM.name) and write[0] != "sql":
             return
         asked = (self.cluster.body() or {}).get("metadata", {}).get("annotations", {}).get(names.REPLACE, "")

@@ -12,8 +12,8 @@ from doris_admin_operator.sandbox.doris.processes import Kind
 from tests.proof import history_losses
 from tests.proof.histories import UNSEEN_SECONDS
 
-DETECTION_SECONDS = 150
-"""A tablet report and a poll of health, or a journal that stands still, and a pass."""
+DETECTION_SECONDS = 180
+"""A restart, a tablet report and a poll of health, or a journal that stands still, and a pass."""
 LINES = ((3, 0), (3, 1), (4, 0))
 
 

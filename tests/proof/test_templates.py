@@ -125,3 +125,42 @@ def test_an_upgrade_that_is_reverted_under_a_pause_lets_no_pod_be_evicted_onto_i
     cluster.upgrade("3.0.8", "fe", "be")
     cluster.run(300)
     assert not cluster.kube.evict("doris-be-0")
+
+
+def test_clients_keep_a_port_until_the_last_pod_has_given_it_up():
+    config, fields = clusters.with_conf("conf", "fe.conf", "query_port = 9030\n")
+    cluster = clusters.integrated(config, fe={"replicas": 3, **fields})
+
+    def offered():
+        listed = cluster.kube.all("Service")["doris-fe-service"]["spec"]["ports"]
+        return {each["port"]: each["targetPort"] for each in listed if each["port"] in (9030, 9031)}
+
+    cluster.apply(manifests.config_map("conf", {"fe.conf": "query_port = 9031\n"}))
+    cluster.run(30)
+    assert offered() == {9030: "query-port", 9031: "query-port"}
+    clusters.restart(cluster, "fe")
+    cluster.settle()
+    assert offered() == {9031: 9031}
+
+
+def test_a_roll_whose_template_is_refused_leaves_balancing_on_and_the_budget_open():
+    cluster = clusters.integrated()
+    cluster.tap.refused[kinds.STATEFUL_SET.name] = 422
+    clusters.restart(cluster, "be")
+    cluster.run(300)
+    assert cluster.condition("Stalled")["reason"] == "StepFailed"
+    assert "pausedSettings" not in cluster.status()
+    assert cluster.kube.evict("doris-be-0")
+
+
+def test_a_broken_fe_image_that_an_upgrade_cannot_reach_is_told_to_go_back_first():
+    cluster = clusters.integrated(fe=3, version="3.0.8")
+    cluster.upgrade("3.0.9-broken", "fe")
+    cluster.run(200)
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.until(lambda: "go back to one that worked" in cluster.condition("Stalled").get("message", ""))
+    cluster.upgrade("3.0.8", "fe")
+    cluster.settle()
+    cluster.upgrade("3.1.0", "fe")
+    cluster.settle()
+    assert set(releases(cluster, "")) == {"3.1.0"}

@@ -260,8 +260,13 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         lines |= {"{}.{}".format(*process.release.line) for process in self.processes.values()}
         # A group that takes no edit does not take the correction of its config either.
         is_frozen = bool(cluster.holds("data_stays_on_claim") or cluster.holds("upgrade_path"))
+        # Nor does a broken image make way for one of a line that the backends have not reached.
+        images = [pod["spec"]["containers"][0]["image"] for pod in cluster.kube.all("Pod").values()]
+        is_broken = len(lines) > 1 and any(image.endswith("-broken") for image in images)
+        keeps_a_fault = is_broken or (is_frozen and "change_the_config" in self.taken)
         expected = {
-            **dict.fromkeys(("MemberNotBack", "MemberFailing"), is_frozen and "change_the_config" in self.taken),
+            **dict.fromkeys(("MemberNotBack", "MemberFailing"), keeps_a_fault),
+            **dict.fromkeys(("StepFailed", "DrainFirst"), bool(self.overrides.ever & {"replicas_fit", "data_fits"})),
             "RecycleBinIsKept": "drop_a_table" in self.taken,
             "LastCopy": is_moved or (empties and (is_frail or self.followers() < 3)),
             "LoadsAreFlushed": empties and cluster.doris.writing,
