@@ -9,7 +9,7 @@ from doris_admin_operator.plan import disruption, neighbours, objects, pinning, 
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
-from doris_admin_operator.render import budgets
+from doris_admin_operator.render import budgets, inputs
 
 _LANE = "budgets"
 
@@ -47,8 +47,7 @@ def _stores(each: Roster) -> bool:
 def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None) -> budgets.Terms:
     nodes = [node for each in rosters for node in each.running]
     orphans = len(nodes) if any(_loses_its_statefulset(draft, each) for each in rosters) else 0
-    moves = any(pinning.would_move_a_pod(draft, each) for each in rosters)
-    could_open = not (orphans or moves) and _service_goes_on(draft, rosters, nodes)
+    could_open = not (orphans or _would_come_back_changed(draft, rosters)) and _service_goes_on(draft, rosters, nodes)
     # A budget that is closed anyway lets out only pods that are not Ready.
     loss = _what_would_be_lost(draft, [node for node in nodes if node.pod and (could_open or not node.pod.ready)])
     if loss and draft.doris and not loss.waiting:
@@ -57,6 +56,14 @@ def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None
     is_strict = loss is not None or (not could_open and current is not None and budgets.keeps_unready(current))
     is_open = could_open and loss is None and _replicas_are_confirmed(draft, nodes, current)
     return budgets.Terms(is_open=is_open, keeps_unready=is_strict, orphans=orphans)
+
+
+def _would_come_back_changed(draft: Draft, rosters: Sequence[Roster]) -> bool:
+    """On an image that the spec does not name, or with a password from its Secret that Doris has not been given."""
+    is_locked_out = draft.doris is not None and draft.doris.login == snapshot.Login.PREVIOUS
+    return any(
+        pinning.would_move_a_pod(draft, each) or (is_locked_out and inputs.logs_in(each.group)) for each in rosters
+    )
 
 
 def _loses_its_statefulset(draft: Draft, each: Roster) -> bool:

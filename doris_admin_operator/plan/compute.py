@@ -82,6 +82,8 @@ def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
     if not node.serving:
         # Its volume is kept, and Doris itself gives up on a dead node's loads.
         is_given_up = waited > draft.timings.wal_give_up and wal.stays_down(draft, node)
+        if is_given_up and (hold := wal.no_autoscaler_gives_up_loads(draft, node)):
+            return hold
         cause = None if is_given_up else f"it may have unflushed loads, and {node.state}"
     elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
         cause = "its WAL count may be older than its drain"

@@ -27,7 +27,12 @@ from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 
-_CHEAP_GUARDS: tuple[Check, ...] = (capacity.replicas_fit, capacity.data_fits, recycle_bin.recycle_bin_is_kept)
+_CHEAP_GUARDS: tuple[Check, ...] = (
+    capacity.replicas_fit,
+    capacity.data_fits,
+    recycle_bin.recycle_bin_is_kept,
+    wal.no_autoscaler_gives_up_loads,
+)
 _COSTLY_GUARDS: tuple[Check, ...] = (
     neighbours.it_is_our_turn,
     disruption.no_running_job,

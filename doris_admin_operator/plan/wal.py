@@ -71,6 +71,17 @@ def emptying_keeps_loads(draft: Draft, node: Node) -> Hold | None:
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
 
 
+def no_autoscaler_gives_up_loads(draft: Draft, node: Node) -> Hold | None:
+    """A backend that leaves while it is down strands its loads on its volume. Only a person may ask for that."""
+    group = node.roster.group
+    if node.wanted or node.serving or not (group.autoscaling and group.drains) or group.ephemeral:
+        return None
+    message = (
+        f"{node.name} stays: it may have unflushed loads, and {node.state}. Bring it back, so that it flushes them."
+    )
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=not stays_down(draft, node))
+
+
 def may_take_a_late_load(node: Node, overrides: tuple[str, ...]) -> bool:
     """A count of 0 says nothing of the load that arrives while the pod stops, unless a person has given that up."""
     is_given_up = Hold(Guard.LOADS_ARE_FLUSHED, node.name, "").override in map(subject, overrides)

@@ -230,3 +230,13 @@ def test_a_group_that_is_removed_while_it_has_no_statefulset_still_goes():
     assert not cluster.pods("cg2")
     assert not [name for name in cluster.kube.all("Service") if "cg2" in name]
     assert harmless(cluster)
+
+
+def test_an_autoscaler_takes_no_node_away_that_is_down():
+    cluster = clusters.decoupled(groups={"cg1": {"replicas": 3, "autoScalingPolicy": {"external": True}}})
+    clusters.keep_down(cluster, "doris-cg1-2")
+    cluster.kube.patch(kinds.SCALER, NAMESPACE, "doris-cg1", {"spec": {"replicas": 2}})
+    assert "Bring it back" in cluster.held("loads_are_flushed")["message"]
+    clusters.keep_down(cluster, "doris-cg1-2", False)
+    cluster.settle()
+    assert (sorted(cluster.pods("cg1")), cluster.harm().loads_stranded) == (["doris-cg1-0", "doris-cg1-1"], 0)
