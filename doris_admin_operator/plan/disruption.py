@@ -45,6 +45,14 @@ def one_at_a_time(draft: Draft, node: Node) -> Hold | None:
     return None
 
 
+def is_not_on_its_way_back(draft: Draft, node: Node) -> Hold | None:
+    """A member that we have only restarted is not dead, and must not be emptied as if it were."""
+    absence = draft.memory.absences.get(node.name)
+    if absence is None or absence.emptied or wal.stays_down(draft, node) or settling.needs_a_person(draft, node):
+        return None
+    return Hold(Guard.ONE_AT_A_TIME, node.name, f"{node.name} is not emptied while it restarts: {node.state}.", True)
+
+
 def another_serves(draft: Draft, node: Node) -> Hold | None:
     """A group without a quorum or replicas of its own keeps one pod serving, if it has more than one."""
     others = [other for other in node.roster.running if other is not node]

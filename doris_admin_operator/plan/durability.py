@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import actions, growth, placement, pods, staleness, steps
+from doris_admin_operator.plan import actions, growth, last_copy, placement, pods, staleness, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.placement import Place
@@ -26,6 +26,7 @@ def survey(draft: Draft) -> None:
         overrides = draft.clear_holds([data_stays_on_claim(each, present, wanted)], repr(wanted), each.group.key)
         if overrides is None:
             _freeze(each, present)
+            _name_the_last_copy(draft, each)
         else:
             each.overrides += overrides
             _report_uncovered(draft, each, claims)
@@ -109,6 +110,13 @@ def _where_data_is(draft: Draft, each: Roster) -> dict[str, Place]:
         return found | {path: Place(name, r.mount_path) for name, r in records.items() for path in r.paths}
     with_disks = {placement.template_of(node, c) for node in nodes for c in node.claims if _may_hold_data(node, c)}
     return found | {path: place for path, place in mounted.items() if place.volume in with_disks}
+
+
+def _name_the_last_copy(draft: Draft, each: Roster) -> None:
+    """So that a person knows before the override that the roll would stop there."""
+    holders = (node for node in reversed(each.running) if node.stores_tablets or node.frontend)
+    if draft.doris and (node := next(holders, None)) and (hold := last_copy.no_last_copy(draft, node)):
+        draft.holds.append(dataclasses.replace(hold, group=node.lane))
 
 
 def _may_hold_data(node: Node, claim: pods.Claim) -> bool:

@@ -88,8 +88,8 @@ def _last_replica(draft: Draft, node: Node, freshness: Freshness) -> str | None:
     if isinstance(tables, snapshot.Unreadable):
         return f"the tables' replica counts cannot be read: {tables.message}."
     here = fewest_first(draft, tables, node)
-    # Tablet health speaks for a dead backend's tables, and not for its materialized views.
-    sole = (each for each in here if each.allocation.total == 1 and (node.alive or each.is_view))
+    # Tablet health speaks for a dead backend's tables: not for its materialized views, nor while it is only stopping.
+    sole = (each for each in here if each.allocation.total == 1 and (node.listed_alive or each.is_view))
     demand = next(sole, None)
     return None if demand is None else f"{demand.table} has one replica. {_way_to_more(draft, demand)}"
 

@@ -24,7 +24,7 @@ _DEPARTURES_KEPT_SECONDS = 30 * 86400
 
 def recycle_bin_is_kept(draft: Draft, node: Node, freshness: Freshness = Freshness.RECENT) -> Hold | None:
     """For a backend that is about to leave or be emptied. What is on a dead one cannot be recovered as it is."""
-    if not node.stores_tablets or not node.alive:
+    if not node.stores_tablets or not node.listed_alive:
         return None
     fate = f"{node.name} {'is not emptied' if node.wanted else 'stays'}"
     recycled = draft.read(snapshot.recycle_bin(freshness))

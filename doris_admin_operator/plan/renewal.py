@@ -33,7 +33,12 @@ _GUARDS_WHEN_SERVING = (
     last_copy.no_last_copy_now,
 )
 _GUARDS_WHEN_CHECKED = (identity.doris_is_known, last_copy.no_last_copy, last_copy.no_last_copy_now)
-_GUARDS_WHEN_DOWN = (identity.doris_is_known, *_KEEPS_DATA, last_copy.no_last_copy_now)
+_GUARDS_WHEN_DOWN = (
+    identity.doris_is_known,
+    disruption.is_not_on_its_way_back,
+    *_KEEPS_DATA,
+    last_copy.no_last_copy_now,
+)
 
 
 def request(draft: Draft, node: Node) -> str | None:

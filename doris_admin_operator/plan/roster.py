@@ -72,6 +72,11 @@ class Node:
         return not (isinstance(self.member, members.Backend) and self.member.shutting_down)
 
     @property
+    def listed_alive(self) -> bool:
+        """Whether Doris still counts on its replicas, as it does while a backend shuts down."""
+        return self.member is not None and self.member.alive
+
+    @property
     def stores_tablets(self) -> bool:
         return self.role in STORING_ROLES and self.backend is not None and self.backend.tablets > 0
 

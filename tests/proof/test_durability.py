@@ -403,3 +403,14 @@ def test_dropping_ephemeral_can_be_taken_back_before_a_pod_has_moved():
     for claim in cluster.claims():
         cluster.delete(kinds.CLAIM, claim)
     cluster.settle()
+
+
+def test_a_held_rename_reaches_no_evicted_pod_and_names_the_last_copy():
+    cluster = clusters.integrated(tables=({"replicas": 1, "buckets": 8},), writing=False)
+    claims = cluster.claims()
+    cluster.edit("be", persistentVolumes=manifests.volumes("data", manifests.STORAGE_DIR))
+    cluster.run(60)
+    assert [hold["guard"] for hold in cluster.holds()] == ["data_stays_on_claim", "last_copy"]
+    assert cluster.kube.evict("doris-be-2")
+    cluster.run(300)
+    assert (cluster.claims(), cluster.is_true("TabletsHealthy")) == (claims, True)

@@ -132,3 +132,17 @@ def test_a_smaller_volume_takes_the_place_of_a_full_one_only_where_peers_can_tak
         cluster.settle()
         assert cluster.restarts() == ["doris-be-1"]
         assert harmless(cluster)
+
+
+@pytest.mark.parametrize("dropped", [False, True], ids=["a table", "a dropped table"])
+def test_a_backend_that_is_only_restarting_keeps_its_last_replicas_whatever_is_said_of_its_loads(dropped):
+    cluster = clusters.integrated(be=4, tables=({"replicas": 1, "buckets": 8},), writing=False)
+    if dropped:
+        cluster.sql("DROP TABLE sales.orders")
+    claims = cluster.claims()
+    clusters.restart(cluster, "be")
+    cluster.until(cluster.restarts)
+    cluster.annotate(names.REPLACE, "doris-be-3")
+    cluster.annotate(names.OVERRIDE, "loads_are_flushed=doris-be-3")
+    cluster.run(600)
+    assert cluster.claims() == claims
