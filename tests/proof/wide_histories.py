@@ -250,7 +250,6 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         cluster, groups = self.cluster, self.statefulsets()
         if self.losses.lost_tablets or self.overrides.ever & {"upgrade_path", *history_overrides.COSTS_UPTIME}:
             return True
-        is_frail = any(each.wanted == 1 for each in cluster.doris.catalog.tablets.values())
         holders = (volume for volume in self.losses.pods if volume.owner is not None)
         is_bare = not all(history_losses.is_on_a_claim(cluster, volume) for volume in holders)
         is_replacing = any(names.REPLACE in self.versions[key][-1][1] for key in self.resources())
@@ -268,7 +267,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             **dict.fromkeys(("MemberNotBack", "MemberFailing"), keeps_a_fault),
             **dict.fromkeys(("StepFailed", "DrainFirst"), bool(self.overrides.ever & {"replicas_fit", "data_fits"})),
             "RecycleBinIsKept": "drop_a_table" in self.taken,
-            "LastCopy": is_moved or (empties and (is_frail or self.followers() < 3)),
+            "LastCopy": is_moved or (empties and (self.has_one_replica() or self.followers() < 3)),
             "LoadsAreFlushed": empties and cluster.doris.writing,
             "DataStaysOnClaim": is_moved or "revert" in self.taken,
             "UpgradePath": len(lines) > 1,
@@ -276,6 +275,9 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             "InvalidVolumeChange": is_moved or {"grow_volumes", "revert"} <= self.taken,
         }
         return super().explains(reason) or expected.get(reason, False)
+
+    def has_one_replica(self):
+        return any(each.wanted == 1 for each in self.cluster.doris.catalog.tablets.values())
 
     def changes(self):
         """A DBA's drain can end at any moment, and the operator sees that only at its next poll."""
@@ -329,6 +331,8 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         assert all(count == 1 for name, count in counts.items() if name != "sales"), f"a job ran twice\n{counts}"
         failed = [body["status"] for body in self.runs() if body["status"]["phase"] == "Failed"]
         is_disturbed = self.taken & STOPPING_JOBS or "no_running_job" in self.overrides.ever
+        # A table with one replica cannot be saved while its backend is down.
+        is_disturbed = is_disturbed or (self.has_one_replica() and self.taken & TAKING_BACKENDS)
         assert not failed or is_disturbed or self.losses.lost_tablets, f"a run failed\n{failed}"
 
 
