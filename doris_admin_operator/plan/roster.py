@@ -35,6 +35,7 @@ class Node:
     """A member that is not ours by its whole host name, and yet starts with this pod's name."""
     copied_conf: config.Conf | None = None
     """The configuration in its pod's copy of the .conf files."""
+    _empties: tuple[config.Conf | None, config.Conf | None, bool] | None = None
 
     def __post_init__(self) -> None:
         self.role, self.lane = self.roster.group.role, self.roster.group.key
@@ -113,6 +114,13 @@ class Node:
     @property
     def restart_empties(self) -> bool:
         """Whether a new pod would start without the data that this one has."""
+        # Many guards ask, and within a plan only a change of these configurations changes the answer.
+        has, gets, known = self.conf, self.roster.next_conf, self._empties
+        if known is None or known[0] is not has or known[1] is not gets:
+            known = self._empties = has, gets, self._would_start_empty()
+        return known[2]
+
+    def _would_start_empty(self) -> bool:
         if self.pod is None or not self.pod.has_run:
             return False
         kept = {f"{template}-{self.name}" for template in self.roster.claim_templates}
