@@ -156,7 +156,15 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
 
     def is_downtime_asked_for(self):
         is_overridden = self.overrides.members(history_overrides.COSTS_UPTIME)
-        return super().is_downtime_asked_for() or is_overridden or self.cluster.body() is None
+        return super().is_downtime_asked_for() or is_overridden or self.is_being_deleted()
+
+    def is_being_deleted(self):
+        """The resource is gone, or pods that went with it are still in their grace period."""
+        owners = {body["metadata"]["uid"] for body in self.cluster.kube.all("StatefulSet").values()}
+        pods = self.cluster.kube.all("Pod").values()
+        return self.cluster.body() is None or any(
+            owner["uid"] not in owners for pod in pods for owner in pod["metadata"].get("ownerReferences", ())
+        )
 
     # Checks
 
