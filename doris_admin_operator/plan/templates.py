@@ -30,7 +30,8 @@ def _admit_image(draft: Draft, each: Roster) -> None:
         _keep_running_image(draft, each)
     elif ahead := _goes_first(draft, each):
         each.upgrades_after = ahead.group.field
-        message = f"{each.group.field} gets its new image once {ahead.group.field} is upgraded."
+        awaited = f"{ahead.group.field} is {'upgraded' if ahead.wanted else 'gone'}"
+        message = f"{each.group.field} gets its new image once {awaited}."
         draft.working_on(each.group.key, "Rolling", message)
         if failing := next((node for node in each.running if _cannot_run(node)), None):
             way_out = f"{failing.state}. If its present image is the cause, first go back to one that worked."
@@ -50,7 +51,14 @@ def _goes_first(draft: Draft, each: Roster) -> Roster | None:
     if target.line == oldest.line and any(map(_cannot_run, each.running)):
         # The patch release may be their cure, and the others cannot roll until they are back.
         return None
-    return next((other for other in draft.of_role(*roll.roles_before(each.role)) if _is_upgrading(draft, other)), None)
+    earlier = draft.of_role(*roll.roles_before(each.role))
+    return next((other for other in earlier if _is_upgrading(draft, other) or _leaves_on_older(other, target)), None)
+
+
+def _leaves_on_older(each: Roster, target: version.Version) -> bool:
+    """Whether a group that is wanted no more, and so is not upgraded, still runs an earlier line."""
+    releases = (version.of_image(node.pod.image) for node in each.running if node.pod)
+    return not each.wanted and each.role != Role.BROKER and any(one and one.line < target.line for one in releases)
 
 
 def _cannot_run(node: Node) -> bool:

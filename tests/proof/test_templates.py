@@ -164,3 +164,16 @@ def test_a_broken_fe_image_that_an_upgrade_cannot_reach_is_told_to_go_back_first
     cluster.upgrade("3.1.0", "fe")
     cluster.settle()
     assert set(releases(cluster, "")) == {"3.1.0"}
+
+
+def test_the_fes_are_upgraded_once_a_group_that_leaves_on_the_old_line_is_gone():
+    cluster = clusters.integrated(fe=3, cn=2, version="3.0.8", tables=({"buckets": 10},))
+    clusters.stall_drains(cluster)
+    cluster.patch({"cnSpec": None})
+    cluster.upgrade("3.1.0", "fe", "be")
+    cluster.run(200)
+    lose(cluster, "doris-fe-2")
+    assert set(releases(cluster, "fe")) == {"3.0.8"}
+    clusters.stall_drains(cluster, False)
+    cluster.settle()
+    assert set(releases(cluster, "")) == {"3.1.0"}
