@@ -5,11 +5,22 @@ from collections.abc import Sequence
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.groups import Role
 from doris_admin_operator.doris.census import Freshness
-from doris_admin_operator.plan import disruption, neighbours, objects, pinning, quorum, settling, snapshot, steps, wal
+from doris_admin_operator.plan import (
+    disruption,
+    login,
+    neighbours,
+    objects,
+    pinning,
+    quorum,
+    settling,
+    snapshot,
+    steps,
+    wal,
+)
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Hold
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
-from doris_admin_operator.render import budgets, inputs
+from doris_admin_operator.render import budgets
 
 _LANE = "budgets"
 
@@ -59,11 +70,7 @@ def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None
 
 
 def _would_come_back_changed(draft: Draft, rosters: Sequence[Roster]) -> bool:
-    """On an image that the spec does not name, or with a password from its Secret that Doris has not been given."""
-    is_locked_out = draft.doris is not None and draft.doris.login == snapshot.Login.PREVIOUS
-    return any(
-        pinning.would_move_a_pod(draft, each) or (is_locked_out and inputs.logs_in(each.group)) for each in rosters
-    )
+    return any(pinning.would_move_a_pod(draft, each) or login.would_lock_out(draft, each) for each in rosters)
 
 
 def _loses_its_statefulset(draft: Draft, each: Roster) -> bool:

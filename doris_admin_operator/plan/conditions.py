@@ -217,7 +217,22 @@ def _lost_for_long(draft: Draft) -> bool:
 def _has_unreadable_data(draft: Draft) -> bool:
     """Doris's own audit log is not the user's data."""
     tablets = draft.doris.recent_health if draft.doris and not draft.cluster.decoupled else None
-    return tablets is not None and tablets.unrecoverable > tablets.unrecoverable_internal
+    if tablets is None:
+        return False
+    return tablets.unrecoverable > tablets.unrecoverable_internal or (
+        not tablets.unrecoverable and bool(_in_doubt(draft))
+    )
+
+
+def _in_doubt(draft: Draft) -> Node | None:
+    """A backend that came back empty makes its lost tablets read healthy, until it has reported them."""
+    if earlier.condition(draft.seen.resource, "TabletsHealthy").get("reason") != "Unrecoverable":
+        return None
+    unreported = next((node for node in draft.nodes(*STORING_ROLES) if settling.awaits_report(draft, node)), None)
+    if unreported is None:
+        # The last poll may be older than the report.
+        draft.read(snapshot.TABLET_HEALTH)
+    return unreported
 
 
 def _is_starting(draft: Draft, node: Node) -> bool:
@@ -241,6 +256,10 @@ def _tablets(draft: Draft) -> Verdict:
             "restore or drop their tables."
         )
         return False, Remark("Unrecoverable", message)
+    if node := _in_doubt(draft):
+        return False, Remark(
+            "Unrecoverable", f"Tablets had no good replica, and {node.name} has yet to report its own."
+        )
     if short := settling.degraded(tablets):
         return False, Remark("ReplicasMissing", f"{short} of {tablets.total} tablets lack a good replica.")
     return True, Remark("Healthy", "")

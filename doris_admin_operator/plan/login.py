@@ -14,9 +14,9 @@ from doris_admin_operator.plan import memory, password_secrets, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.password_secrets import ADMIN, ROOT
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan.roster import Node, Roster
 from doris_admin_operator.plan.snapshot import Login
-from doris_admin_operator.render import inputs, metadata
+from doris_admin_operator.render import environment, inputs, metadata
 
 PURPOSE = "credentials"
 OPEN_ROOT = Credentials(ROOT)
@@ -149,6 +149,19 @@ def lacks_login(draft: Draft, node: Node) -> bool:
     if draft.cluster.spec.generate_passwords is False and not draft.memory.root_has_password:
         return False
     return not password_secrets.is_mounted(name, node.pod.body["spec"])
+
+
+def would_lock_out(draft: Draft, each: Roster) -> bool:
+    """Whether a new pod of the group would start with a password that Doris does not accept."""
+    if draft.doris is None or each.live is None or not inputs.logs_in(each.group):
+        return False
+    if draft.doris.login == Login.PREVIOUS:
+        return True
+    if each.fingerprint or draft.cluster.login_secret or not draft.cluster.admin_user:
+        return False
+    # A frozen template keeps the password that was written into it.
+    written = environment.password_in(each.live["spec"]["template"]["spec"], each.group.container)
+    return written not in (None, environment.literal(draft.cluster.admin_user[1]))
 
 
 def _wanted(draft: Draft) -> Credentials:

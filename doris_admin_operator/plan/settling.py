@@ -39,7 +39,7 @@ def unsettled(draft: Draft, node: Node) -> str | None:
         return f"{node.name} has just stepped down"
     if not draft.has_passed(pod.readiness_changed + 2 * draft.timings.heartbeat):
         return f"{node.name} has only just started"
-    return f"{node.name} has not yet reported its tablets" if _awaits_report(draft, node) else None
+    return f"{node.name} has not yet reported its tablets" if awaits_report(draft, node) else None
 
 
 def just_stepped_down(draft: Draft, node: Node) -> bool:
@@ -48,7 +48,7 @@ def just_stepped_down(draft: Draft, node: Node) -> bool:
     return told is not None and not node.is_master and not draft.has_passed(told + 3 * draft.timings.heartbeat)
 
 
-def _awaits_report(draft: Draft, node: Node) -> bool:
+def awaits_report(draft: Draft, node: Node) -> bool:
     backend, pod = node.backend, node.pod
     if backend is None or pod is None or not backend.tablets or node.role == groups.Role.COMPUTE:
         return False

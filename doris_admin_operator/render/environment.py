@@ -42,6 +42,12 @@ def variables(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> l
     return list(last.values())
 
 
+def password_in(pod_spec: Object, container: str) -> str | None:
+    """The password that a template has as a variable, as `literal` wrote it."""
+    listed = (entry for each in pod_spec["containers"] if each["name"] == container for entry in each.get("env") or ())
+    return next((entry.get("value") for entry in listed if entry["name"] == "PASSWD"), None)
+
+
 def literals(values: dict[str, str]) -> list[Object]:
     return [{"name": name, "value": literal(value)} for name, value in values.items()]
 

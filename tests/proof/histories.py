@@ -276,7 +276,7 @@ class History(stateful.RuleBasedStateMachine):
         stays_down = self.cluster.world.now > self.down_since.get(str(write[-1]), float("inf")) + GIVEN_UP_SECONDS
         if write[:2] == ("delete", "Pod") and stays_down and self.is_ephemeral(write[2]):
             self.losses.give_up_with_pod(write[2], data=False)
-        if write[:2] != ("delete", kinds.CLAIM.name) and write[0] != "sql":
+        if write[0] not in ("delete", "sql"):
             return
         asked = (self.cluster.body() or {}).get("metadata", {}).get("annotations", {}).get(names.REPLACE, "")
         requests = [each.get("request") or "" for each in self.cluster.memory().get("renewals", {}).values()]
