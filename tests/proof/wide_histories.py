@@ -280,6 +280,8 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             "DataStaysOnClaim": is_moved or "revert" in self.taken,
             "UpgradePath": len(lines) > 1,
             "UnknownMember": is_replacing,
+            # Of two followers, neither can go on without the other's metadata.
+            "QuorumLost": is_bare and self.followers() == 2 and "lose_a_pod" in self.taken,
             "InvalidVolumeChange": is_moved or {"grow_volumes", "revert"} <= self.taken,
         }
         return super().explains(reason) or expected.get(reason, False)
