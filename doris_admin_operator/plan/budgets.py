@@ -118,5 +118,5 @@ def _replicas_are_confirmed(draft: Draft, nodes: Sequence[Node], current: kinds.
     """The restart's own guards, from fresh readings. They are costly, so an open budget is not asked again."""
     if current and current["spec"].get("maxUnavailable") and not disruption.dead_holders(draft):
         return True
-    holder = next((node for node in nodes if node.stores_tablets), None)
+    holder = max((node for node in nodes if node.stores_tablets), key=lambda node: node.restart_empties, default=None)
     return holder is None or not any(guard(draft, holder) for guard in disruption.KEEPS_REPLICAS)

@@ -56,21 +56,24 @@ def _drain(draft: Draft, each: Roster, going: Sequence[Node]) -> None:
     drain_progress.follow(draft, each, [node for node in draining if node not in finished])
 
 
-def _has_other_home(draft: Draft, each: Roster, going: Sequence[Node]) -> bool:
+def _homeless(draft: Draft, each: Roster, going: Sequence[Node]) -> list[Node]:
+    """Those whose group in Doris keeps no live node. Some may have joined another than ours, by an old name."""
     known, leaving = draft.memory.compute_groups.get(each.group.key), {node.member for node in going}
-    return any(
-        known and backend.compute_group_id == known.id and backend.alive and backend not in leaving
-        for backend in (draft.doris.backends if draft.doris else ())
-    )
+    staying = (one for one in (draft.doris.backends if draft.doris else ()) if one.alive and one not in leaving)
+    homes = {one.compute_group_id for one in staying if one.compute_group_id}
+    return [
+        node
+        for node in going
+        if ((node.backend and node.backend.compute_group_id) or (known and known.id)) not in homes
+    ]
 
 
 def _kept_for_last(draft: Draft, each: Roster, going: Sequence[Node]) -> Node | None:
     """The node that takes the others' tablets, when no staying one can."""
-    if len(going) == 1 or _has_other_home(draft, each, going):
-        return None
+    homeless = _homeless(draft, each, going)
     # Even a dead one, which may be only starting: it could not take anything once it drained too.
-    undrained = (node for node in going if node.name not in draft.memory.drains)
-    return max(undrained, key=lambda node: node.alive, default=None)
+    undrained = (node for node in homeless if node.name not in draft.memory.drains)
+    return max(undrained, key=lambda node: node.alive, default=None) if len(homeless) > 1 else None
 
 
 def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
@@ -87,7 +90,7 @@ def loads_are_flushed(draft: Draft, node: Node) -> Hold | None:
         cause = None if is_given_up else f"it may have unflushed loads, and {node.state}"
     elif not draft.has_passed(_count_is_fresh_at(draft, node, record)):
         cause = "its WAL count may be older than its drain"
-    elif isinstance(wal.count(draft, node), snapshot.Unreadable) and _has_other_home(draft, node.roster, [node]):
+    elif isinstance(wal.count(draft, node), snapshot.Unreadable) and not _homeless(draft, node.roster, [node]):
         cause = None
     else:
         cause = wal.why_unflushed(draft, node)

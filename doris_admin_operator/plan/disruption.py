@@ -152,7 +152,7 @@ KEEPS_SERVICE: tuple[Check, ...] = (
     quorum.quorum_survives_restart,
     tablets_keep_majority,
 )
-KEEPS_REPLICAS: tuple[Check, ...] = (tablets_keep_majority, views_keep_majority)
+KEEPS_REPLICAS: tuple[Check, ...] = (tablets_keep_majority, views_keep_majority, last_copy.restart_keeps_last_copy_now)
 KEEPS_DATA: tuple[Check, ...] = (last_copy.restart_keeps_last_copy, wal.restart_keeps_loads)
 LOSES_NOTHING: tuple[Check, ...] = (address_is_kept, *KEEPS_DATA)
 """What a new pod would not get back. These bind an eviction as they do a restart."""

@@ -271,6 +271,8 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         images = [pod["spec"]["containers"][0]["image"] for pod in cluster.kube.all("Pod").values()]
         is_broken = len(lines) > 1 and any(image.endswith("-broken") for image in images)
         keeps_a_fault = is_broken or (is_frozen and "change_the_config" in self.taken)
+        followers = (each for each in cluster.doris.frontends.values() if each.role == "FOLLOWER")
+        emptied = sum(each.volume is None or each.volume.destroyed for each in followers)
         expected = {
             **dict.fromkeys(("MemberNotBack", "MemberFailing"), keeps_a_fault),
             **dict.fromkeys(("StepFailed", "DrainFirst"), bool(self.overrides.ever & {"replicas_fit", "data_fits"})),
@@ -280,8 +282,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             "DataStaysOnClaim": is_moved or "revert" in self.taken,
             "UpgradePath": len(lines) > 1,
             "UnknownMember": is_replacing,
-            # Of two followers, neither can go on without the other's metadata.
-            "QuorumLost": is_bare and self.followers() == 2 and "lose_a_pod" in self.taken,
+            "QuorumLost": "lose_a_pod" in self.taken and 2 * emptied >= self.followers(),
             "InvalidVolumeChange": is_moved or {"grow_volumes", "revert"} <= self.taken,
         }
         return super().explains(reason) or expected.get(reason, False)
