@@ -4,11 +4,11 @@ import pytest
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan import (
-    budgets,
     conditions,
     draft,
     drain,
     durability,
+    last_copy,
     matching,
     memory,
     password_secrets,
@@ -252,7 +252,7 @@ PROMISES = {
         tablets_lost_with_a_pod_of_a_manifest_that_names_no_volume,
         replacing(durability, "_default_claims", lambda _: None),
     ),
-    "One verdict: evictions": (tablets_lost_by_an_eviction, replacing(budgets, "_what_would_be_lost", lambda *_: None)),
+    "One verdict: evictions": (tablets_lost_by_an_eviction, replacing(last_copy, "no_last_copy", lambda *_: None)),
     "One verdict: the template": (
         fes_upgraded_ahead_by_a_lost_pod,
         replacing(templates, "_goes_first", lambda *_: None),

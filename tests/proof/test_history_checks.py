@@ -2,7 +2,7 @@
 
 import pytest
 
-from doris_admin_operator.plan import balancer, budgets, conditions, draft, durability, templates
+from doris_admin_operator.plan import balancer, budgets, conditions, draft, durability, last_copy, templates
 from doris_admin_operator.runtime import confinement, reporting
 from tests.proof import history_checks, survey, wide_histories
 
@@ -33,7 +33,7 @@ CASES = {
     "loads_lost": (history("adopted, on emptyDirs", DRAIN), (budgets, "_what_would_be_lost", nothing)),
     "tablets_lost": (
         history("ephemeral, one FE, one-replica table, idle", WAIT, ["evict", {"pick": 0, "pause": 45}]),
-        (budgets, "_what_would_be_lost", nothing),
+        (last_copy, "no_last_copy", nothing),
     ),
     "a tablet loses its majority": (
         history("two resources", ["drain_the_nodes", {"first": 0, "seconds": 300}]),
