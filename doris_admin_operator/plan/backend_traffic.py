@@ -70,7 +70,7 @@ def _has_left(draft: Draft, node: Node) -> bool:
 def _labels_new_pods(each: Roster) -> bool:
     """Whether the StatefulSet's controller has seen a template with the label, which an adopted one lacks at first."""
     live = each.live
-    if live is None or (live.get("status") or {}).get("observedGeneration", 0) < live["metadata"].get("generation", 0):
+    if live is None or not each.controller_is_current:
         # Its pods are made from a template that we cannot see. If one is out already, that template was ours.
         return any(_label(node) == "false" for node in each)
     return _label_of(live["spec"]["template"]) == "true"

@@ -1,11 +1,10 @@
 """The ConfigMaps and Secrets that the operator keeps beside a cluster. Like its volumes, they outlive the resource."""
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import actions, steps
+from doris_admin_operator.plan import actions, objects, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 
 _LANE = "companions"
-_CLUSTER_KINDS = {kind.name for kind in kinds.CLUSTERS}
 
 
 def is_ours(key: kinds.ClusterKey, body: kinds.Object) -> bool:
@@ -31,7 +30,7 @@ def disown(draft: Draft) -> None:
         if body is None or not is_ours(draft.cluster.key, body):
             continue
         owners = body["metadata"].get("ownerReferences") or []
-        others = [owner for owner in owners if owner["kind"] not in _CLUSTER_KINDS]
+        others = [owner for owner in owners if owner["kind"] not in objects.CLUSTER_KINDS]
         if others != owners:
             message = f"Letting {body['kind']} {body['metadata']['name']} outlive the resource."
             changes = {"metadata": {"ownerReferences": others or None}}

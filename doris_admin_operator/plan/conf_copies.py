@@ -45,7 +45,7 @@ def converge(draft: Draft) -> None:
     copies = objects.by_name(draft.seen.objects.conf_copies)
     needed = {_provide(draft, each, copies) for each in draft.rosters}
     needed |= {of_template(each) for each in draft.rosters}
-    if copies.keys() <= needed or not all(map(controller_is_current, draft.rosters)):
+    if copies.keys() <= needed or not all(each.controller_is_current for each in draft.rosters):
         return
     needed |= {conf_copy.named_by(pod["spec"]) for pod in draft.seen.objects.pods}
     for name in sorted(copies.keys() - needed):
@@ -77,12 +77,3 @@ def _provide(draft: Draft, each: Roster, copies: Mapping[str, kinds.Object]) -> 
     else:
         objects.ensure(draft, wanted, live, lane)
     return name
-
-
-def controller_is_current(each: Roster) -> bool:
-    """Whether the StatefulSet's controller can no longer make a pod from an earlier template."""
-    if each.live is None:
-        return True
-    return bool(
-        (each.live.get("status") or {}).get("observedGeneration", 0) >= each.live["metadata"].get("generation", 0)
-    )

@@ -7,7 +7,7 @@ the FEs' claims, and such a file gets the setting in its copy.
 import ipaddress
 
 from doris_admin_operator.api import conf, groups, names, problems
-from doris_admin_operator.plan import actions, conf_copies, objects, pods, snapshot, steps
+from doris_admin_operator.plan import actions, conf_copies, objects, password_secrets, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster
 from doris_admin_operator.render import conf_copy
@@ -34,8 +34,7 @@ def _is_ip(host: str) -> bool:
 
 
 def _is_new(draft: Draft) -> bool:
-    seen = draft.seen
-    return seen.memory is None and not (seen.objects.statefulsets or seen.objects.pods or seen.objects.claims)
+    return draft.seen.memory is None and password_secrets.nothing_exists(draft.seen.objects)
 
 
 def _has_left_traces(draft: Draft) -> bool:

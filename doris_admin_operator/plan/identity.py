@@ -3,8 +3,8 @@
 While it is not, `draft.doris` stays None, and no stage drops a member, shrinks a group or deletes a volume.
 """
 
-from doris_admin_operator.api import groups, kinds
-from doris_admin_operator.plan import actions, clock, earlier, matching, snapshot, steps
+from doris_admin_operator.api import groups
+from doris_admin_operator.plan import actions, clock, earlier, matching, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold
 from doris_admin_operator.plan.roster import Node
@@ -96,10 +96,8 @@ def _one_cluster(draft: Draft, node: Node) -> Hold:
 
 def waits_empty(draft: Draft, node: Node) -> bool:
     """Whether its init container holds an FE back for having no metadata. With metadata, that ends at once."""
-    statuses = (node.pod.body.get("status") or {}).get("initContainerStatuses") or () if node.pod else ()
-    gate: kinds.Object = next((each for each in statuses if each["name"] == containers.WAIT_FOR_MASTER), {})
-    running = (gate.get("state") or {}).get("running")
-    return running is not None and draft.has_passed(clock.latest(running.get("startedAt")) + draft.timings.election)
+    since = pods.init_running_since(node.pod, containers.WAIT_FOR_MASTER) if node.pod else None
+    return since is not None and draft.has_passed(since + draft.timings.election)
 
 
 def _has_shown_its_volume(draft: Draft, node: Node) -> bool:

@@ -9,7 +9,7 @@ from doris_admin_operator.plan import actions, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 
 DIGEST = names.PREFIX + "applied"
-_CLUSTER_KINDS = {kind.name for kind in kinds.CLUSTERS}
+CLUSTER_KINDS = {kind.name for kind in kinds.CLUSTERS}
 
 
 def by_name(bodies: Iterable[kinds.Object]) -> dict[str, kinds.Object]:
@@ -76,7 +76,7 @@ def edited_by_others(live: kinds.Object, fields: Iterable[str]) -> bool:
 def belongs_to_another(draft: Draft, live: kinds.Object, lane: str) -> bool:
     key = draft.cluster.key
     for owner in live["metadata"].get("ownerReferences") or ():
-        if owner["kind"] in _CLUSTER_KINDS and (owner["kind"], owner["name"]) != (key.kind.name, key.name):
+        if owner["kind"] in CLUSTER_KINDS and (owner["kind"], owner["name"]) != (key.kind.name, key.name):
             message = (
                 f"{live['kind']} {live['metadata']['name']} belongs to {owner['kind']} {owner['name']}. "
                 "Give this cluster another name."

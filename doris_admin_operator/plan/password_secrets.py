@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from doris_admin_operator.api import groups, kinds, names
-from doris_admin_operator.plan import memory, snapshot
+from doris_admin_operator.plan import companions, memory, snapshot
 
 ROOT, ADMIN = ACCOUNTS = ("root", "admin")
 _FE_SERVICE = re.compile(
@@ -80,7 +80,7 @@ def for_pods(cluster: groups.Cluster, objects: snapshot.Objects, remembered: mem
 
 
 def is_of(key: kinds.ClusterKey, secret: kinds.Object | None) -> bool:
-    return secret is not None and names.owned_labels(key).items() <= (secret["metadata"].get("labels") or {}).items()
+    return secret is not None and companions.is_ours(key, secret)
 
 
 def is_mounted(name: str, pod_spec: kinds.Object) -> bool:

@@ -124,9 +124,7 @@ class Node:
         if self.pod is None or not self.pod.has_run:
             return False
         kept = {f"{template}-{self.name}" for template in self.roster.claim_templates}
-        volumes_now = self.pod.body["spec"].get("volumes") or ()
-        mounted = {each.get("persistentVolumeClaim", {}).get("claimName") for each in volumes_now}
-        lost = (claim.terminating or claim.name not in kept for claim in self.claims if claim.name in mounted)
+        lost = (claim.terminating or claim.name not in kept for claim in self.claims if self.mounts(claim.name))
         data = self.data_claims
         if data is None or any(lost):
             return True
@@ -205,6 +203,14 @@ class Roster:
     @property
     def live_replicas(self) -> int:
         return int(self.live["spec"].get("replicas", 1)) if self.live else 0
+
+    @property
+    def controller_is_current(self) -> bool:
+        """Whether the StatefulSet's controller can no longer make a pod from an earlier template."""
+        if self.live is None:
+            return True
+        observed = (self.live.get("status") or {}).get("observedGeneration", 0)
+        return bool(observed >= self.live["metadata"].get("generation", 0))
 
     @property
     def template_image(self) -> str | None:

@@ -5,7 +5,7 @@ the first. Until every pod has been restarted, it makes no pod above that one an
 """
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import actions, conf_copies, steps
+from doris_admin_operator.plan import actions, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Node, Roster
 from doris_admin_operator.render import replicas
@@ -14,7 +14,7 @@ from doris_admin_operator.render import replicas
 def stand_in(draft: Draft) -> None:
     for each in draft.rosters:
         first = _first_pod_without_a_volume(each)
-        if first is None or not conf_copies.controller_is_current(each) or _is_being_written(draft, each):
+        if first is None or not each.controller_is_current or _is_being_written(draft, each):
             continue
         for node in each:
             if node.ordinal > first.ordinal:

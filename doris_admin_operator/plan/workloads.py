@@ -62,7 +62,7 @@ def _converge(draft: Draft, each: Roster) -> bool:
         return False
     edited = each.live_replicas != replicas or objects.edited_by_others(live, _TAKEN_OVER)
     if not edited and objects.is_current(draft, wanted, live, steps.Reason.UPDATE):
-        return bool((live.get("status") or {}).get("observedGeneration", 0) >= live["metadata"].get("generation", 0))
+        return each.controller_is_current
     if not objects.take_over(draft, live, _TAKEN_OVER, lane, _stop_other_rolls(live)):
         preconditions = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}
         # Claim templates are immutable, so they are sent as they are.
