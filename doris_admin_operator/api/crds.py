@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from doris_admin_operator.api import registry, schema
+from doris_admin_operator.api.checks.resource import Column, Resource
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.api.resource import Column, Resource
 
 _HEADER = "# Generated from doris_admin_operator/api. Do not edit.\n"
 _AGE = Column("Age", ".metadata.creationTimestamp", "date")

@@ -2,8 +2,10 @@
 
 import dataclasses
 
-from doris_admin_operator.api import cluster_rules, conversion, disaggregated, groups, integrated, kinds, parsing
-from doris_admin_operator.api.problems import Invalid
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.checks import parsing
+from doris_admin_operator.api.checks.problems import Invalid
+from doris_admin_operator.api.cluster import conversion, disaggregated, groups, integrated, rules
 
 __all__ = ["Invalid", "read_cluster"]
 
@@ -17,7 +19,7 @@ def read_cluster(body: kinds.Object) -> groups.Cluster:
     spec, found = parsing.parse(model, body.get("spec") or {})
     cluster = None if spec is None else conversion.to_cluster(body, spec)
     if cluster is not None:
-        found += cluster_rules.check(cluster)
+        found += rules.check(cluster)
     fatal = [problem for problem in found if problem.fatal]
     if cluster is None or fatal:
         raise Invalid(fatal)

@@ -8,20 +8,12 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from doris_admin_operator.api import (
-    component,
-    crds,
-    disaggregated,
-    formats,
-    integrated,
-    names,
-    parsing,
-    registry,
-    schema,
-)
-from doris_admin_operator.api.base import Model
+from doris_admin_operator.api import crds, names, registry, schema
+from doris_admin_operator.api.checks import formats, parsing
+from doris_admin_operator.api.checks.base import Model
+from doris_admin_operator.api.checks.resource import Resource
+from doris_admin_operator.api.cluster import component, disaggregated, integrated
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.api.resource import Resource
 
 _INTRODUCTION = f"""\
 # API reference

@@ -3,20 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from doris_admin_operator.api import (
-    backup_rules,
-    cluster_rules,
-    conversion,
-    disaggregated,
-    groups,
-    integrated,
-    kinds,
-    scaler,
-    status,
-    volumes,
-)
-from doris_admin_operator.api.problems import Problem
-from doris_admin_operator.api.resource import Column, Resource
+from doris_admin_operator.api import kinds, scaler
+from doris_admin_operator.api.backup import rules
+from doris_admin_operator.api.checks.problems import Problem
+from doris_admin_operator.api.checks.resource import Column, Resource
+from doris_admin_operator.api.cluster import conversion, disaggregated, groups, integrated, status, volumes
+from doris_admin_operator.api.cluster import rules as cluster_rules
 
 
 def _check_cluster(body: kinds.Object, spec: groups.ClusterSpec) -> Iterator[Problem]:
@@ -86,5 +78,5 @@ RESOURCES: tuple[Resource[Any], ...] = (
         columns=(Column("Desired", ".spec.replicas", "integer"), Column("Current", ".status.replicas", "integer")),
         scalable=True,
     ),
-    *backup_rules.RESOURCES,
+    *rules.RESOURCES,
 )

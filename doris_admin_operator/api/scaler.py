@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from doris_admin_operator.api import formats
-from doris_admin_operator.api.base import Model, Spec
+from doris_admin_operator.api.checks import formats
+from doris_admin_operator.api.checks.base import Model, Spec
 
 
 class ScalerSpec(Spec):

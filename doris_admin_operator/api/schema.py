@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
-from doris_admin_operator.api import parsing
-from doris_admin_operator.api.base import CelRule, Model
+from doris_admin_operator.api.checks import parsing
+from doris_admin_operator.api.checks.base import CelRule, Model
 from doris_admin_operator.api.kinds import Object
 
 PASSES_THROUGH = "x-kubernetes-preserve-unknown-fields"

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from doris_admin_operator.api import kinds, object_metadata, object_names, parsing, problems, registry, settings
+from doris_admin_operator.api import kinds, registry
+from doris_admin_operator.api.checks import object_metadata, object_names, parsing, problems
+from doris_admin_operator.api.checks.problems import Invalid, Problem
+from doris_admin_operator.api.checks.resource import Resource
+from doris_admin_operator.api.cluster import settings
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.api.problems import Invalid, Problem
-from doris_admin_operator.api.resource import Resource
 
 __all__ = ["Invalid", "Problem", "defaults", "is_ours", "validate"]
 

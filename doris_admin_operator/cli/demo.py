@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from rich import console, progress
 
-from doris_admin_operator.api import kinds, status
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import status
 from doris_admin_operator.cli import playground
-from doris_admin_operator.runtime import audit
+from doris_admin_operator.runtime.reconcile import audit
 from doris_admin_operator.sandbox.errors import SandboxError
 
 _SAFE_REPLICAS, _UNSAFE_REPLICAS = 3, 2

@@ -12,11 +12,11 @@ import click
 
 import doris_admin_operator
 from doris_admin_operator.cli import full_disk
-from doris_admin_operator.runtime import grants
+from doris_admin_operator.runtime.reconcile import grants
 
 if TYPE_CHECKING:
-    from doris_admin_operator.runtime import controller, lease, process
     from doris_admin_operator.runtime.kube.login import Login
+    from doris_admin_operator.runtime.process import assembly, controller, lease
 
 HostPort = tuple[str, int]
 
@@ -136,7 +136,8 @@ def run(**flags: Any) -> None:
     Give --kubeconfig or --in-cluster: there is no default cluster. Traces go to OTEL_EXPORTER_OTLP_ENDPOINT when it is
     set.
     """
-    from doris_admin_operator.runtime import logs, namespaces
+    from doris_admin_operator.runtime import namespaces
+    from doris_admin_operator.runtime.telemetry import logs
 
     try:
         served = namespaces.Namespaces(flags["namespaces"])
@@ -148,10 +149,10 @@ def run(**flags: Any) -> None:
     login = _log_in(flags["kubeconfig"], flags["context"], flags["in_cluster"])
     own_namespace = flags["lease_namespace"] or login.current().namespace
 
-    from doris_admin_operator.runtime import process
+    from doris_admin_operator.runtime.process import assembly
 
     granted = grants.Grants(flags["foundationdb_namespace"], flags["external_frontend"])
-    process.run(
+    assembly.run(
         login,
         served,
         _reconciler(flags["doris_speed"], flags["cluster_domain"].strip("."), granted),
@@ -173,8 +174,9 @@ def crds(apply: bool, kubeconfig: str | None, context: str | None, in_cluster: b
     import yaml
 
     from doris_admin_operator.api import crds as definitions
-    from doris_admin_operator.runtime import crd_install, ports
+    from doris_admin_operator.runtime import ports
     from doris_admin_operator.runtime.kube import client
+    from doris_admin_operator.runtime.process import crd_install
 
     every = definitions.all_crds()
     if login is None:
@@ -223,25 +225,25 @@ def _check_webhook_flags(flags: dict[str, Any]) -> None:
 
 
 def _election(flags: dict[str, Any], namespace: str) -> "lease.LeaseSettings | None":
-    from doris_admin_operator.runtime import lease
+    from doris_admin_operator.runtime.process import lease
 
     times = flags["lease_duration"], flags["lease_renew_deadline"], flags["lease_retry"]
     return lease.LeaseSettings(namespace, flags["lease_name"], *times) if flags["leader_elect"] else None
 
 
-def _webhook(flags: dict[str, Any], namespace: str) -> "process.Webhook | None":
-    from doris_admin_operator.runtime import process
+def _webhook(flags: dict[str, Any], namespace: str) -> "assembly.Webhook | None":
+    from doris_admin_operator.runtime.process import assembly
 
     if not flags["webhook_address"]:
         return None
-    certificate = flags["webhook_cert_dir"] or process.CertificateSecret(
+    certificate = flags["webhook_cert_dir"] or assembly.CertificateSecret(
         namespace, flags["webhook_cert_secret"], flags["webhook_configuration"], flags["webhook_host"]
     )
-    return process.Webhook(_listen(flags["webhook_address"], "--webhook-address"), certificate)
+    return assembly.Webhook(_listen(flags["webhook_address"], "--webhook-address"), certificate)
 
 
 def _listen(address: HostPort, flag: str) -> socket.socket:
-    from doris_admin_operator.runtime import probes
+    from doris_admin_operator.runtime.process import probes
 
     try:
         return probes.listen(*address)
@@ -251,10 +253,10 @@ def _listen(address: HostPort, flag: str) -> socket.socket:
 
 def _reconciler(speed: float, cluster_domain: str, granted: grants.Grants) -> "controller.NewReconcile":
     from doris_admin_operator.doris import transport
-    from doris_admin_operator.runtime import confinement, reconcile
+    from doris_admin_operator.runtime.reconcile import confinement, reconciler
 
     network = transport.NetworkTransport()
-    new = functools.partial(reconcile.Reconciler, speed=speed, cluster_domain=cluster_domain)
+    new = functools.partial(reconciler.Reconciler, speed=speed, cluster_domain=cluster_domain)
     return lambda kube, cache: confinement.Confined(kube, cache, network, granted, cluster_domain, new).reconcile
 
 

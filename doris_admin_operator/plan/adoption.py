@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan import actions, clock, memory
 from doris_admin_operator.plan.draft import Draft, entries
 from doris_admin_operator.plan.roster import Roster

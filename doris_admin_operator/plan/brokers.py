@@ -2,7 +2,7 @@
 
 import itertools
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, statements
 from doris_admin_operator.plan import actions, disruption, drain, steps, wording
 from doris_admin_operator.plan.draft import Draft

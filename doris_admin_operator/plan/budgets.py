@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.plan import (
     disruption,

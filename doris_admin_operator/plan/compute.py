@@ -9,7 +9,7 @@ alone, and only when its own WAL count is 0.
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import compute_identity, drain, drain_progress, memory, snapshot, steps, wal
 from doris_admin_operator.plan.draft import Draft

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import groups, kinds, names, status
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups, status
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import (
     accounts,
     clock,

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 
-from doris_admin_operator.api import conf, groups, kinds, problems
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.plan import actions, objects, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster

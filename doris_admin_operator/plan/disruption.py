@@ -1,6 +1,6 @@
 """The guards on taking a pod away, cheapest first, and the restart itself."""
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Replication

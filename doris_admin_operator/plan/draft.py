@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import memory, roster, snapshot, steps
 from doris_admin_operator.plan.holds import Hold

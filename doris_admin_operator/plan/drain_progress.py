@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import status
+from doris_admin_operator.api.cluster import status
 from doris_admin_operator.plan import capacity, clock, earlier, snapshot, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold

@@ -1,6 +1,7 @@
 """A resource's status as last written: its conditions, and the times and fields that the next status carries on."""
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups
 
 _FIELDS = {groups.Role.META_SERVICE: "metaServiceStatus"}
 

@@ -4,7 +4,7 @@ Doris cannot change an FE's role or readmit a dropped one, so all but leaving ta
 (`renewal`), and let its entry script register it afresh. The master cannot be dropped, so it hands over first.
 """
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import actions, disruption, handover, identity, memory, quorum, renewal, settling, steps
 from doris_admin_operator.plan.draft import Check, Draft, Remark

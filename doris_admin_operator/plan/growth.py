@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 
-from doris_admin_operator.api import kinds, names, quantity
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.checks import quantity
 from doris_admin_operator.plan import actions, clock, pods, steps, wording
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold

@@ -4,7 +4,7 @@ Backends stop first and together: they need the FE to commit their last loads, a
 FEs stop, and then the MetaService. Waking is a start like any other, in the opposite order.
 """
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import disruption, identity, last_copy, roster, wal
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.holds import Guard, Hold

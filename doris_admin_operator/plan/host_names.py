@@ -6,7 +6,9 @@ the FEs' claims, and such a file gets the setting in its copy.
 
 import ipaddress
 
-from doris_admin_operator.api import conf, groups, names, problems
+from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.plan import actions, conf_copies, objects, password_secrets, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Roster

@@ -3,7 +3,7 @@
 While it is not, `draft.doris` stays None, and no stage drops a member, shrinks a group or deletes a volume.
 """
 
-from doris_admin_operator.api import groups
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan import actions, clock, earlier, matching, pods, snapshot, steps
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold

@@ -7,7 +7,7 @@ FEs start first, and each other group then starts with the pods that Doris lists
 from collections.abc import Iterable
 
 from doris_admin_operator.api import kinds, limits
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import identity, objects, placement, snapshot, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Node, Roster

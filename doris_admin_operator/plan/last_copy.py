@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Demand, Replication, Source
 from doris_admin_operator.plan import internal_schema, quorum, recycle_bin, snapshot, wording

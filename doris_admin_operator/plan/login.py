@@ -7,7 +7,8 @@ The next password is stored there before it is set, so a crash at any point leav
 import base64
 import contextlib
 
-from doris_admin_operator.api import groups, kinds, settings
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups, settings
 from doris_admin_operator.doris import errors, statements
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.plan import memory, password_secrets, snapshot, steps

@@ -7,7 +7,8 @@ foreign, and no stage sees it except as a place for data or a vote in the quorum
 import re
 from collections.abc import Iterable, Mapping
 
-from doris_admin_operator.api import groups, kinds, limits, names
+from doris_admin_operator.api import kinds, limits, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import memory, pods, roster, snapshot
 

@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from doris_admin_operator.api import groups, kinds, limits
+from doris_admin_operator.api import kinds, limits
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan.memo import Memo
 from doris_admin_operator.render import metadata
 

@@ -8,7 +8,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, version
 from doris_admin_operator.plan import memory, quorum
 from doris_admin_operator.plan.draft import Draft

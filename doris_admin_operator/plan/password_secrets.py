@@ -7,7 +7,8 @@ import base64
 import re
 from collections.abc import Iterator
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan import companions, memory, snapshot
 
 ROOT, ADMIN = ACCOUNTS = ("root", "admin")

@@ -8,7 +8,8 @@ outlasts the operator and needs no write of the memory.
 import hashlib
 from collections.abc import Iterator
 
-from doris_admin_operator.api import kinds, names, status
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import status
 from doris_admin_operator.plan import clock, earlier, staleness, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.roster import Roster

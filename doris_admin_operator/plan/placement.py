@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import pydantic
 
-from doris_admin_operator.api import conf, groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.plan import pods
 from doris_admin_operator.plan.roster import STORING_ROLES, Node, Roster
 from doris_admin_operator.render import default_volumes, storage, volumes

@@ -1,6 +1,6 @@
 """The FE followers, and the guards that keep a majority of them alive."""
 
-from doris_admin_operator.api import groups
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import settling, wording
 from doris_admin_operator.plan.draft import Draft

@@ -8,7 +8,8 @@ With nothing left, it is a new cluster. With no memory, `kept_claims` works it o
 import dataclasses
 from collections.abc import Iterator
 
-from doris_admin_operator.api import groups, kinds, limits
+from doris_admin_operator.api import kinds, limits
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan import (
     adoption,
     blueprints,

@@ -1,7 +1,7 @@
 """Restarting a pod that runs while Doris reports its member dead."""
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import actions, disruption, last_copy, memory, missing_pods, staleness, steps, wording
 from doris_admin_operator.plan.draft import Check, Draft
 from doris_admin_operator.plan.holds import Guard, Hold

@@ -3,7 +3,7 @@
 The images register themselves at every start, so this is for a member that was dropped while its pod ran on.
 """
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, statements
 from doris_admin_operator.plan import (
     actions,

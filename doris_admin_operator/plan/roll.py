@@ -8,7 +8,7 @@ master is read again before each. Compute groups roll side by side. A group that
 import itertools
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import (
     actions,

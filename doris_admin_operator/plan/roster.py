@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from doris_admin_operator.api import conf as config
-from doris_admin_operator.api import groups, kinds, status
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import conf as config
+from doris_admin_operator.api.cluster import groups, status
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan import pods
 from doris_admin_operator.plan.memo import Memo

@@ -4,7 +4,7 @@ Doris reads healthy too early in three ways: its word on a member is a heartbeat
 is still Alive, and one that came back empty keeps its replicas on paper until its next tablet report.
 """
 
-from doris_admin_operator.api import groups
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import health
 from doris_admin_operator.plan import clock, memory, snapshot, wording
 from doris_admin_operator.plan.draft import Draft, Remark

@@ -1,6 +1,6 @@
 """The size of each StatefulSet: what is wanted, as far as it is safe now."""
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import (
     actions,
     identity,

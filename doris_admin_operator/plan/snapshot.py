@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, TypeVar
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import health, jobs, members
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials

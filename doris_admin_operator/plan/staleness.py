@@ -1,6 +1,7 @@
 """Which pods run with other inputs than the spec's."""
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import actions, login, placement, steps, wording
 from doris_admin_operator.plan.draft import Draft

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from doris_admin_operator.api import kinds, status
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import status
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import balancer, clock, conditions, earlier, group_state, quorum, settling, snapshot
 from doris_admin_operator.plan.backups import resources

@@ -5,7 +5,7 @@ An eviction, a lost node or a deletion asks nobody first, and the new pod is mad
 
 import dataclasses
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import disruption, pinning, pods, roll, versions
 from doris_admin_operator.plan.draft import Draft, Remark

@@ -3,7 +3,7 @@
 import collections
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.api.names import SERVING_LABEL
 from doris_admin_operator.plan import actions, backend_traffic, objects, steps, wording
 from doris_admin_operator.plan.draft import Draft

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import groups, kinds
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import conditions, earlier, matching, pods
 from doris_admin_operator.plan.draft import Remark
 

@@ -1,6 +1,6 @@
 """Which image changes Doris supports: any patch release, and the next release line upwards."""
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import roster
 from doris_admin_operator.plan.draft import Draft

@@ -1,7 +1,7 @@
 """The claims of members that have left, and the changes that claims cannot follow."""
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import actions, growth, placement, snapshot, steps, wording
 from doris_admin_operator.plan.draft import Draft, Remark
 from doris_admin_operator.plan.holds import Guard, Hold

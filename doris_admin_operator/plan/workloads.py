@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from doris_admin_operator.api import conf, groups, kinds
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import conf, groups
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan import (
     actions,
     adoption,

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from doris_admin_operator.api import quantity
+from doris_admin_operator.api.checks import quantity
 from doris_admin_operator.api.kinds import Object
 
 _QUANTITY = re.compile(r"\+?0*(\d*)\.?(\d*)(.*)")

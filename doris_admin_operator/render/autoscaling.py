@@ -1,7 +1,7 @@
 """What an autoscaled group has: a DorisScaler that holds its size, and an autoscaler that edits the DorisScaler."""
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Cluster, NodeGroup
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import metadata
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.groups import Cluster, NodeGroup
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import metadata
 

@@ -10,7 +10,7 @@ import re
 from fractions import Fraction
 from typing import Any
 
-from doris_admin_operator.api import quantity
+from doris_admin_operator.api.checks import quantity
 
 _BINARY_SUFFIXES = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL_SUFFIXES = {-9: "n", -6: "u", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T", 15: "P", 18: "E"}

@@ -9,10 +9,10 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from doris_admin_operator.api import conf as config
 from doris_admin_operator.api import names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.cluster import conf as config
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import ClusterKey, Object
 from doris_admin_operator.render import metadata
 

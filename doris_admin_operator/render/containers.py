@@ -2,9 +2,10 @@
 
 from importlib import resources
 
-from doris_admin_operator.api import component, names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.cluster import component
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import environment, inputs, launcher, ports, probes, volumes, wal_check
 from doris_admin_operator.render.inputs import Facts

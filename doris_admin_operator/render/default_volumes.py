@@ -6,11 +6,13 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import component, disaggregated, names, problems
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import component, disaggregated
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.cluster.volumes import declared
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.api.volumes import declared
 from doris_admin_operator.render import inputs, storage, volumes
 
 ANNOTATION = names.PREFIX + "default-volumes"

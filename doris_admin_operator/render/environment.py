@@ -4,9 +4,11 @@ import hashlib
 import math
 import re
 
-from doris_admin_operator.api import component, groups, names, quantity
-from doris_admin_operator.api.conf import LAYOUTS, Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import quantity
+from doris_admin_operator.api.cluster import component, groups
+from doris_admin_operator.api.cluster.conf import LAYOUTS, Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import ClusterKey, Object
 from doris_admin_operator.render import inputs, mysql_client, volumes
 from doris_admin_operator.render.inputs import Facts

@@ -14,8 +14,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.render import canonical, inputs
 
 INPUTS = names.PREFIX + "inputs"

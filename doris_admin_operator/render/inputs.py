@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from doris_admin_operator.api import integrated, settings
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, ComponentSpec, NodeGroup, Role
+from doris_admin_operator.api.cluster import integrated, settings
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, ComponentSpec, NodeGroup, Role
 
 
 @dataclass(frozen=True, slots=True)

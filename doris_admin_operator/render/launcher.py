@@ -9,10 +9,9 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from importlib import resources
 
-from doris_admin_operator.api import conf as config
-from doris_admin_operator.api import conf_settings, conf_syntax
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster import conf as config
+from doris_admin_operator.api.cluster.conf import Conf, in_force, syntax
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.render import conf_copy, environment, storage, volumes
 
 _SCRIPT = resources.files(__package__).joinpath("launch.sh").read_text(encoding="utf-8")
@@ -54,7 +53,7 @@ def _options(conf: Conf, mounted: volumes.Mounted) -> Iterator[Sequence[str]]:
 
 def _at_run_time(path: str) -> str:
     """A path as a word of a command, in which the kubelet fills in the variables that only the pod knows."""
-    return conf_settings.VARIABLE.sub(r"$(\1)", path)
+    return in_force.VARIABLE.sub(r"$(\1)", path)
 
 
 def _data_directories(conf: Conf) -> list[str]:
@@ -67,5 +66,5 @@ def _data_directories(conf: Conf) -> list[str]:
 def _paths(conf: Conf, key: str) -> list[str]:
     if conf.role not in (Role.BE, Role.CN, Role.COMPUTE):
         return []
-    written = conf_syntax.storage_paths(conf.get(key) or "")
+    written = syntax.storage_paths(conf.get(key) or "")
     return list(dict.fromkeys(storage.absolute(path) for path in written if posixpath.isabs(path)))

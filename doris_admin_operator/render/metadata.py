@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.groups import Cluster
+from doris_admin_operator.api.cluster.groups import Cluster
 from doris_admin_operator.api.kinds import Kind, Object
 from doris_admin_operator.render import canonical
 

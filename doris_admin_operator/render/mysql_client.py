@@ -8,8 +8,8 @@ it no options for that, but it reads `$MYSQL_HOME/my.cnf`. They connect as the o
 from dataclasses import dataclass
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import inputs
 

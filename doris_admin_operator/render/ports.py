@@ -1,7 +1,7 @@
 """A group's ports, under the names that Services, monitors and network policies refer to."""
 
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.render import inputs
 
 # A port's name has at most 15 characters.

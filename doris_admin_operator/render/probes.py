@@ -1,8 +1,9 @@
 """The probes of the Doris container."""
 
-from doris_admin_operator.api import component, names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.cluster import component
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import inputs, ports
 

@@ -1,7 +1,8 @@
 """Where a group's pods prefer to run."""
 
-from doris_admin_operator.api import integrated, names
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.cluster import integrated
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import inputs
 

@@ -1,8 +1,9 @@
 """A node group's Services: a headless one that names its pods, and one for clients."""
 
-from doris_admin_operator.api import disaggregated, integrated, kinds, names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import disaggregated, integrated
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import metadata, ports
 

@@ -6,9 +6,10 @@ in place.
 
 from collections.abc import Mapping, Sequence
 
-from doris_admin_operator.api import integrated, kinds, names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import integrated
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import (
     containers,

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import component, disaggregated, integrated, names
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.conf_syntax import storage_paths
-from doris_admin_operator.api.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.api import names
+from doris_admin_operator.api.cluster import component, disaggregated, integrated
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.conf.syntax import storage_paths
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import apache_hash, inputs
 

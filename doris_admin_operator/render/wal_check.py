@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Sequence
 from importlib import resources
 
-from doris_admin_operator.api.conf import Conf
-from doris_admin_operator.api.conf_syntax import storage_paths
+from doris_admin_operator.api.cluster.conf import Conf
+from doris_admin_operator.api.cluster.conf.syntax import storage_paths
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import environment, storage
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from doris_admin_operator.api import kinds, manifests, validation
+from doris_admin_operator.api import kinds, validation
+from doris_admin_operator.cli.plugin import manifests
 from tests import merge_patch
 
 ROOT = Path(__file__).parents[2]

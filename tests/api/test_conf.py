@@ -1,7 +1,8 @@
 import pytest
 
-from doris_admin_operator.api import conf, limits, reading
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import limits, reading
+from doris_admin_operator.api.cluster import conf
+from doris_admin_operator.api.cluster.groups import Role
 from tests.api import samples
 
 BE_HOME = "/opt/apache-doris/be"

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from doris_admin_operator.api import conf, crds, manifests, reading, reference, validation
+from doris_admin_operator.api import crds, reading, reference, validation
+from doris_admin_operator.api.cluster import conf
+from doris_admin_operator.cli.plugin import manifests
 from tests.api import samples
 
 CRDS = {crd["spec"]["names"]["kind"]: crd for crd in crds.all_crds()}

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from doris_admin_operator.api import limits, manifests
+from doris_admin_operator.api import limits
+from doris_admin_operator.cli.plugin import manifests
 
 TEXT = "# 集群\n---\nkind: A\n---\n---\nkind: B\nspec:\n  groups:\n    - id: x\n    - id: z\n      replicas: 2\n"
 

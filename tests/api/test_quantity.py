@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from doris_admin_operator.api import quantity
+from doris_admin_operator.api.checks import quantity
 
 
 @pytest.mark.parametrize(

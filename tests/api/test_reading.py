@@ -3,8 +3,9 @@ import pickle
 
 import pytest
 
-from doris_admin_operator.api import groups, kinds, names, reading
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import kinds, names, reading
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.api.cluster.groups import Role
 from tests.api.samples import dcr, ddc, group
 
 IMAGE = {"image": "doris"}

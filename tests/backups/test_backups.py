@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from doris_admin_operator.api import backup as backup_api
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.backup import specs as backup_api
 from doris_admin_operator.plan import clock
 from doris_admin_operator.plan.backups import course, labels
 from tests.backups import samples

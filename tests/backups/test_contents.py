@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from doris_admin_operator.api import backup as backup_api
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api.backup import specs as backup_api
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.plan.backups import contents
 from doris_admin_operator.sandbox.doris import catalog, settings
 from tests.backups import samples

@@ -2,7 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from doris_admin_operator.api import backup_cron, kinds
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import cron
 from doris_admin_operator.plan import clock
 from tests.backups import samples
 from tests.backups.samples import reaches, schedule, status
@@ -80,11 +81,11 @@ def test_the_last_run_is_found_from_inside_a_repeated_hour_and_after_a_long_gap(
     def at(text):
         return datetime.fromisoformat(text).timestamp()
 
-    nightly = backup_cron.Timetable("30 2 * * *", "Europe/Berlin")
+    nightly = cron.Timetable("30 2 * * *", "Europe/Berlin")
     assert nightly.first_after(at("2027-10-31T01:10Z")) == at("2027-11-01T01:30Z")
     assert nightly.last_between(0, at("2027-10-31T01:40Z")) == at("2027-10-31T00:30Z")
     assert nightly.last_between(at("2027-10-31T00:31Z"), at("2027-10-31T23:00Z")) is None
-    assert backup_cron.Timetable("* * * * *", "UTC").last_between(0, 1_800_000_059) == 1_800_000_000
+    assert cron.Timetable("* * * * *", "UTC").last_between(0, 1_800_000_059) == 1_800_000_000
 
 
 def test_it_backs_up_on_time_and_keeps_a_limited_history(rig):

@@ -1,6 +1,7 @@
 import pytest
 
-from doris_admin_operator.api import backup_repository, validation
+from doris_admin_operator.api import validation
+from doris_admin_operator.api.backup import repository as backup_repository
 from tests.backups.samples import REPOSITORY, backup, restore, schedule
 
 REFUSED = [

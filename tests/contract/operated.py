@@ -8,7 +8,7 @@ import types
 from doris_admin_operator.api import kinds
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan import clock
-from doris_admin_operator.runtime import audit, reconcile
+from doris_admin_operator.runtime.reconcile import audit, reconciler
 from tests.e2e import harness_manifests as manifests
 from tests.proof.kubernetes import NAMESPACE, Kubernetes
 
@@ -27,7 +27,7 @@ class Operated:
         """The pods that were told to stop while Doris still listed their backend."""
         self._time = types.SimpleNamespace(now=target.clock())
         self.kube = Kubernetes(self._time)
-        self._reconciler = reconcile.Reconciler(self.kube, self.kube, target.transport, clock=target.clock)
+        self._reconciler = reconciler.Reconciler(self.kube, self.kube, target.transport, clock=target.clock)
         self._key = kinds.ClusterKey(kinds.DORIS_CLUSTER, NAMESPACE, NAME)
         release = version.parse(frontends[0].version) or manifests.VERSION
         self.kube.apply(manifests.auth_secret("login", target.root.user, target.root.password))

@@ -4,7 +4,7 @@ import base64
 import json
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.runtime import audit
+from doris_admin_operator.runtime.reconcile import audit
 from doris_admin_operator.sandbox import sample_data
 
 _FIELDS = {"fe": "feSpec", "be": "beSpec", "cn": "cnSpec", "broker": "brokerSpec", "ms": "metaService"}

@@ -9,7 +9,7 @@ import prometheus_client
 import pytest
 import yaml
 
-from doris_admin_operator.runtime import metrics
+from doris_admin_operator.runtime.telemetry import metrics
 from tests.packaging import helm
 
 needs_promtool = pytest.mark.skipif(shutil.which("promtool") is None, reason="no promtool on PATH")

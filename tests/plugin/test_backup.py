@@ -1,7 +1,7 @@
 import pytest
 
 from doris_admin_operator.cli.plugin import backup, failure
-from doris_admin_operator.plan.projection.forecast import Verdict
+from doris_admin_operator.forecast.findings import Verdict
 from tests.backups import samples
 from tests.plugin import rigs
 

@@ -14,7 +14,7 @@ import yaml
 from doris_admin_operator.api import names
 from doris_admin_operator.cli import operator, plugin
 from doris_admin_operator.cli.plugin import completion, connection, edits, history, kubeconfig, options
-from doris_admin_operator.runtime import audit
+from doris_admin_operator.runtime.reconcile import audit
 
 
 def write_kubeconfig(path, name, port):

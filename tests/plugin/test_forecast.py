@@ -6,7 +6,7 @@ import pytest
 
 from doris_admin_operator.api import names
 from doris_admin_operator.cli.plugin import failure, plan_text, planning
-from doris_admin_operator.plan.projection.forecast import Fate, Verdict
+from doris_admin_operator.forecast.findings import Fate, Verdict
 from tests.e2e import harness_manifests as manifests
 from tests.plugin import rigs
 from tests.proof import clusters

@@ -1,17 +1,18 @@
 import pytest
 
-from doris_admin_operator.api import kinds, status
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import status
 from doris_admin_operator.cli.plugin import overview
 from doris_admin_operator.cli.plugin import status as status_command
 from doris_admin_operator.plan import clock
-from doris_admin_operator.runtime import observe_doris
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile.observe import visits
 from tests.e2e import harness_manifests as manifests
 from tests.plugin import rigs
 
 
 def look(rig, reader=None):
-    return overview.collect(rigs.vantage(rig, reader), rig.body(), rig.world.now, observe_doris.Polled())
+    return overview.collect(rigs.vantage(rig, reader), rig.body(), rig.world.now, visits.Polled())
 
 
 def rows(found):

@@ -8,7 +8,8 @@ import base64
 import collections
 import time
 
-from doris_admin_operator.api import kinds, names, quantity
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.checks import quantity
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.sandbox.nodes import fleet, ports
 from tests.merge_patch import merged

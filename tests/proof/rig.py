@@ -12,8 +12,8 @@ import pickle
 import yaml
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.runtime import audit, confinement, grants, reconcile
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile import audit, confinement, grants, reconciler
 from doris_admin_operator.sandbox.doris.world import TICK_SECONDS, World
 from doris_admin_operator.sandbox.nodes import core
 from tests.e2e import harness_manifests as manifests
@@ -148,7 +148,7 @@ class Rig:
     def _start_operator(self):
         kube, cache = border.Kube(wiring.TappedKube(self), self), border.Kube(wiring.Cache(self), self)
         transport = border.Transport(wiring.TappedTransport(self), self)
-        new = functools.partial(reconcile.Reconciler, clock=lambda: self.world.now)
+        new = functools.partial(reconciler.Reconciler, clock=lambda: self.world.now)
         self._reconciler = confinement.Confined(kube, cache, transport, self.grants, "cluster.local", new)
 
     @contextlib.contextmanager

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.runtime import status_gauges
+from doris_admin_operator.runtime.telemetry import status_gauges
 from doris_admin_operator.sandbox.doris import users
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig, wiring

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.runtime import confinement, reconcile
-from doris_admin_operator.runtime.grants import Grants
+from doris_admin_operator.runtime.reconcile import confinement, reconciler
+from doris_admin_operator.runtime.reconcile.grants import Grants
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig, wiring
 from tests.proof.kubernetes import NAMESPACE
@@ -43,7 +43,7 @@ def confine(cluster, elsewhere=(), **granted):
 
     def start():
         readers = Hiding(wiring.TappedKube(cluster), elsewhere), Hiding(wiring.Cache(cluster), elsewhere)
-        new = functools.partial(reconcile.Reconciler, clock=lambda: cluster.world.now)
+        new = functools.partial(reconciler.Reconciler, clock=lambda: cluster.world.now)
         cluster._reconciler = confinement.Confined(*readers, Noting(cluster), Grants(**granted), "cluster.local", new)
 
     cluster._start_operator = start

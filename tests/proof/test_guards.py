@@ -16,7 +16,7 @@ from doris_admin_operator.plan import (
 )
 from doris_admin_operator.plan.holds import Guard
 from doris_admin_operator.render import fingerprint
-from doris_admin_operator.runtime import audit, confinement
+from doris_admin_operator.runtime.reconcile import audit, confinement
 from tests import apache_objects
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, promises, rig, wiring

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.plan import balancer, budgets, conditions, draft, durability, last_copy, templates
-from doris_admin_operator.runtime import confinement, reporting
+from doris_admin_operator.runtime.reconcile import confinement, reporting
 from tests.proof import history_checks, survey, wide_histories
 
 ONE_REPLICA = "one-replica table, no login in the spec"

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.runtime import status_gauges
+from doris_admin_operator.runtime.telemetry import status_gauges
 from tests.proof import clusters
 from tests.proof.clusters import harmless
 from tests.proof.kubernetes import NAMESPACE

@@ -8,7 +8,7 @@ import pytest
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.cli.plugin import plan_text, planning
-from doris_admin_operator.plan.projection.forecast import Verdict
+from doris_admin_operator.forecast.findings import Verdict
 from tests.e2e import harness_manifests as manifests
 from tests.plugin import rigs
 from tests.proof import clusters, crashes, rig

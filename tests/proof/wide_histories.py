@@ -8,7 +8,8 @@ import collections
 from hypothesis import stateful
 from hypothesis import strategies as st
 
-from doris_admin_operator.api import kinds, names, quantity
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.checks import quantity
 from tests.backups import samples
 from tests.proof import (
     history_checks,

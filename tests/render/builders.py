@@ -1,7 +1,8 @@
 """Small manifests, and everything that they render to."""
 
-from doris_admin_operator.api import conf, reading
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import reading
+from doris_admin_operator.api.cluster import conf
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.render import autoscaling, services, statefulset
 
 FE = "/opt/apache-doris/fe"

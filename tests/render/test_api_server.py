@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from doris_admin_operator.api import quantity
+from doris_admin_operator.api.checks import quantity
 from doris_admin_operator.render import budgets, canonical
 from doris_admin_operator.sandbox import binaries
 from tests import apache_objects

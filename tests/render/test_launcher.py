@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from doris_admin_operator.api import conf, names
+from doris_admin_operator.api import names
+from doris_admin_operator.api.cluster import conf
 from doris_admin_operator.render import conf_copy, mysql_client, volumes
 from tests.render import builders
 from tests.render.builders import decoupled, integrated

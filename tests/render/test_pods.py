@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from doris_admin_operator.api import groups
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.render import statefulset
 from tests.render import builders
 from tests.render.builders import configured, decoupled, env, integrated, read

@@ -1,6 +1,6 @@
 import pytest
 
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.render import autoscaling, budgets, services
 from tests.render.builders import configured, decoupled, integrated, read
 

@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from doris_admin_operator.api import conf, reading
-from doris_admin_operator.api.groups import Role
+from doris_admin_operator.api import reading
+from doris_admin_operator.api.cluster import conf
+from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.render import statefulset, wal_check
 from tests.e2e import harness_manifests as manifests
 

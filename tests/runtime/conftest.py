@@ -1,8 +1,8 @@
 import pytest
 
 from doris_admin_operator.api import crds
-from doris_admin_operator.runtime import crd_install
 from doris_admin_operator.runtime.kube import client, login
+from doris_admin_operator.runtime.process import crd_install
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,9 @@ import logging
 import pytest
 
 from doris_admin_operator.api import kinds, reading
-from doris_admin_operator.runtime import audit, logs
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile import audit
+from doris_admin_operator.runtime.telemetry import logs
 from tests.runtime import fakes
 
 

@@ -5,7 +5,7 @@ import pytest
 from doris_admin_operator.api import names
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import memory, steps
-from doris_admin_operator.runtime import act_authors
+from doris_admin_operator.runtime.reconcile.act import authors
 
 MANAGED_FIELDS = [
     {"manager": "kubectl-doris", "fieldsV1": {"f:metadata": {"f:annotations": {f"f:{names.REPLACE}": {}}}}},
@@ -29,4 +29,4 @@ def test_the_drain_before_a_replacement_is_put_down_to_whoever_asked_for_that(po
     )
     statement = statements.decommission_backends([f"{pod}:9050"])
     step = steps.RunSql(reason=steps.Reason.DRAIN, message="", lane="be", statement=statement, members=(pod,))
-    assert act_authors.field_manager(seen, step) == author
+    assert authors.field_manager(seen, step) == author

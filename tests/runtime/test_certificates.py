@@ -4,7 +4,7 @@ import pytest
 from cryptography import x509
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.runtime.webhook import certificates
+from doris_admin_operator.runtime.process.webhook import certificates
 from tests.runtime import fakes
 
 

@@ -8,8 +8,8 @@ from click import testing
 
 from doris_admin_operator.api import crds
 from doris_admin_operator.cli import operator
-from doris_admin_operator.runtime import probes
 from doris_admin_operator.runtime.namespaces import Namespaces
+from doris_admin_operator.runtime.process import probes
 
 MISTAKES = {
     "run": "exactly one of --kubeconfig FILE and --in-cluster",

@@ -2,8 +2,8 @@ import contextlib
 import types
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.runtime import controller
 from doris_admin_operator.runtime.namespaces import Namespaces
+from doris_admin_operator.runtime.process import controller
 from tests.runtime import fakes
 
 

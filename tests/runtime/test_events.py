@@ -1,7 +1,7 @@
 import pytest
 
-from doris_admin_operator.runtime import events
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile import events
 from tests.runtime import fakes
 
 SHOP = fakes.cluster(version=1)

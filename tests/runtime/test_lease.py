@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from doris_admin_operator.runtime import lease
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.process import lease
 from tests.runtime import fakes
 
 SETTINGS = lease.LeaseSettings("system", "operator", duration=30, renew_deadline=15, retry=2)

@@ -5,8 +5,8 @@ import re
 import prometheus_client
 import pytest
 
-from doris_admin_operator.api import status
-from doris_admin_operator.runtime import metrics
+from doris_admin_operator.api.cluster import status
+from doris_admin_operator.runtime.telemetry import metrics
 from tests.runtime import fakes
 
 KEY = dataclasses.replace(fakes.SHOP, namespace="measured")

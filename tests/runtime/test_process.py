@@ -14,7 +14,7 @@ import urllib3
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.runtime.ports import KubeError
-from doris_admin_operator.runtime.webhook import certificates
+from doris_admin_operator.runtime.process.webhook import certificates
 from doris_admin_operator.sandbox import certificates as self_signed
 from doris_admin_operator.sandbox import processes
 from tests.runtime import fakes, relay

@@ -9,11 +9,11 @@ import pytest
 import yaml
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.runtime import events
 from doris_admin_operator.runtime.cache import caches, feed, write_through
 from doris_admin_operator.runtime.kube import client, login
 from doris_admin_operator.runtime.namespaces import Namespaces
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile import events
 from tests.runtime import fakes, relay
 from tests.runtime.fakes import eventually
 

@@ -10,8 +10,8 @@ from doris_admin_operator.cli import operator
 from doris_admin_operator.doris import errors
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Endpoint, Tls
-from doris_admin_operator.runtime import confinement, grants, reconcile
 from doris_admin_operator.runtime.ports import KubeError, NotGranted
+from doris_admin_operator.runtime.reconcile import confinement, grants, reconciler
 from tests.packaging import helm
 
 
@@ -130,7 +130,7 @@ def test_a_foundationdb_namespace_lends_only_config_maps():
 
 def test_a_namespace_s_reconciler_lasts_as_long_as_its_clusters():
     statuses = {"a": {}, "b": {}}
-    new = mock.Mock(**{"return_value.reconcile": lambda key: reconcile.Result(None, statuses.get(key.name))})
+    new = mock.Mock(**{"return_value.reconcile": lambda key: reconciler.Result(None, statuses.get(key.name))})
     operated = confinement.Confined(OBJECTS, OBJECTS, mock.Mock(), grants.Grants(), "cluster.local", new)
 
     def made_after(*names):

@@ -2,7 +2,7 @@ import dataclasses
 import queue
 import threading
 
-from doris_admin_operator.runtime import scheduler, timetable
+from doris_admin_operator.runtime.process import scheduler, timetable
 from tests.runtime.fakes import SHOP
 
 

@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from doris_admin_operator.runtime import timetable
+from doris_admin_operator.runtime.process import timetable
 from tests.runtime.fakes import SHOP
 
 FLEET = [dataclasses.replace(SHOP, name=f"shop-{number}") for number in range(100)]

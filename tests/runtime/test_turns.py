@@ -1,6 +1,6 @@
 import threading
 
-from doris_admin_operator.runtime import turns
+from doris_admin_operator.runtime.cache import turns
 
 
 def test_a_new_reconcile_waits_only_while_every_turn_is_taken():

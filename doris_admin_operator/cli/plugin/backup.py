@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import click
 
-from doris_admin_operator.api import backup, kinds, validation
+from doris_admin_operator.api import kinds, validation
+from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, output
 from doris_admin_operator.cli.plugin.failure import Failure
@@ -15,7 +16,7 @@ from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.ports import Reader
 
 _POLL_SECONDS = 1.0
-_CONTENT = {field.alias or name for name, field in backup.BackupContent.model_fields.items()}
+_CONTENT = {field.alias or name for name, field in specs.BackupContent.model_fields.items()}
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from doris_admin_operator.api import kinds, problems
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.checks import problems
 from doris_admin_operator.cli.plugin import kubeconfig
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.runtime.kube import client

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import click
 
-from doris_admin_operator.api import groups, kinds, names, problems, reading
+from doris_admin_operator.api import kinds, names, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, dry_run, output
 from doris_admin_operator.cli.plugin.failure import Failure

@@ -8,18 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doris_admin_operator.api import (
-    conf,
-    kinds,
-    limits,
-    manifests,
-    object_metadata,
-    object_names,
-    problems,
-    reading,
-    validation,
-)
-from doris_admin_operator.cli.plugin import output
+from doris_admin_operator.api import kinds, limits, reading, validation
+from doris_admin_operator.api.checks import object_metadata, object_names, problems
+from doris_admin_operator.api.cluster import conf
+from doris_admin_operator.cli.plugin import manifests, output
 from doris_admin_operator.render import default_volumes
 
 _SUFFIXES = (".yaml", ".yml", ".json")

@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
-from doris_admin_operator.api import groups, kinds
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import errors, members, transport
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Endpoint, Tls
-from doris_admin_operator.runtime import routes
 from doris_admin_operator.runtime.ports import KubeError, Reader
+from doris_admin_operator.runtime.reconcile import routes
 
 _LOOPBACK = "127.0.0.1"
 _TIMEOUT_SECONDS = 15.0

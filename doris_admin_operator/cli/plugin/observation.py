@@ -4,12 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from doris_admin_operator.api import groups, kinds, problems, reading
+from doris_admin_operator.api import kinds, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.cli.plugin import connection, forwarding, tunnel
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan import memory, snapshot, timings
-from doris_admin_operator.runtime import observe_doris
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
+from doris_admin_operator.runtime.reconcile.observe import visits
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,11 @@ class Vantage:
         cluster: groups.Cluster,
         objects: snapshot.Objects,
         now: float,
-        polled: observe_doris.Polled,
-    ) -> Iterator[tuple[snapshot.Snapshot, observe_doris.Visit]]:
+        polled: visits.Polled,
+    ) -> Iterator[tuple[snapshot.Snapshot, visits.Visit]]:
         """Raises UnreadableMemory."""
         remembered = memory.load(objects.memory)
-        with observe_doris.Visit(self.transport, polled) as visit:
+        with visits.Visit(self.transport, polled) as visit:
             doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, timings.Timings())
             yield (
                 snapshot.Snapshot(now, resource, cluster, objects, remembered, doris, cluster_domain=self.domain),

@@ -4,13 +4,15 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import groups, kinds, problems, reading, status
+from doris_admin_operator.api import kinds, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups, status
 from doris_admin_operator.cli.plugin import connection, observation
 from doris_admin_operator.doris import members, version
 from doris_admin_operator.plan import clock, earlier, memory, password_secrets, planner, snapshot, staleness
 from doris_admin_operator.plan.draft import Draft
 from doris_admin_operator.plan.roster import Member, Node, Roster
-from doris_admin_operator.runtime import observe, observe_doris
+from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ class Overview:
     failures: Sequence[str] = ()
 
 
-def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, polled: observe_doris.Polled) -> Overview:
+def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, polled: visits.Polled) -> Overview:
     key, said = connection.key_of(resource), earlier.status(resource)
     is_current = said.get("observedGeneration") == resource["metadata"].get("generation")
     overview = Overview(key.kind.name, key.namespace, key.name, is_current, status.ClusterStatus.model_validate(said))
@@ -97,10 +99,10 @@ def _observe(
     reader: observation.Tolerant,
     resource: kinds.Object,
     now: float,
-    polled: observe_doris.Polled,
+    polled: visits.Polled,
 ) -> Draft:
     cluster = reading.read_cluster(resource)
-    objects = observe.objects(reader, cluster)
+    objects = cluster_objects.objects(reader, cluster)
     generated = password_secrets.for_pods(cluster, objects, memory.load(objects.memory) or memory.Memory())
     needed = {
         cluster.auth_secret,

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from doris_admin_operator.api import backup, backup_rules, kinds, parsing, problems
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import rules, specs
+from doris_admin_operator.api.checks import parsing, problems
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.forecast.findings import Verdict
 from doris_admin_operator.plan import wording
 from doris_admin_operator.plan.backups import reports, resources
-from doris_admin_operator.plan.projection.forecast import Verdict
 
 KINDS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
 
@@ -32,10 +34,10 @@ def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
     def plan(verdict: Verdict, message: str, *, overwrites: bool = False) -> BackupPlan:
         return BackupPlan(body["kind"], namespace, name, stored is None, verdict, message, overwrites)
 
-    spec: backup.BackupContent | backup.RestoreSpec
+    spec: specs.BackupContent | specs.RestoreSpec
     if body["kind"] == kinds.BACKUP_SCHEDULE.name:
-        spec = _spec(backup.ScheduleSpec, body)
-        if stored and spec == parsing.parse(backup.ScheduleSpec, stored["spec"])[0]:
+        spec = _spec(specs.ScheduleSpec, body)
+        if stored and spec == parsing.parse(specs.ScheduleSpec, stored["spec"])[0]:
             return plan(Verdict.NO_CHANGE, "It is unchanged.")
         if spec.suspend:
             return plan(Verdict.COMPLETES, "It is suspended, and starts no backup.")
@@ -45,16 +47,16 @@ def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
     elif reports.recalled(body):
         return plan(Verdict.NO_CHANGE, f"It does not run, because of its annotation {resources.OUTCOME}.")
     elif body["kind"] == kinds.BACKUP.name:
-        spec = _spec(backup.BackupSpec, body)
+        spec = _spec(specs.BackupSpec, body)
         message = f"It backs up {_saved(spec)}."
     else:
-        spec = _spec(backup.RestoreSpec, body)
+        spec = _spec(specs.RestoreSpec, body)
         message = _restored(spec)
-    overwrites = isinstance(spec, backup.RestoreSpec) and spec.overwrite
+    overwrites = isinstance(spec, specs.RestoreSpec) and spec.overwrite
     if spec.cluster.kind == kinds.DISAGGREGATED_CLUSTER.name:
-        return plan(Verdict.HELD, f"{backup_rules.DECOUPLED}.")
+        return plan(Verdict.HELD, f"{rules.DECOUPLED}.")
     needed = [(kinds.DORIS_CLUSTER, spec.cluster.name)]
-    if isinstance(spec, backup.RestoreSpec) and spec.backup:
+    if isinstance(spec, specs.RestoreSpec) and spec.backup:
         needed.append((kinds.BACKUP, spec.backup))
     if absent := [f"{kind.name} {each}" for kind, each in needed if would_be(kind, namespace, each) is None]:
         return plan(Verdict.UNFINISHED, f"{message} It waits for {wording.listing(absent)}.", overwrites=overwrites)
@@ -68,13 +70,13 @@ def _spec(model: type[parsing.SpecT], body: Object) -> parsing.SpecT:
     return spec
 
 
-def _saved(spec: backup.BackupContent) -> str:
+def _saved(spec: specs.BackupContent) -> str:
     chosen = (f"{'part of ' if each.tables or each.exclude_tables else ''}{each.name}" for each in spec.databases)
     what = wording.listing(chosen) if spec.databases else "every database"
     return f"{what} of {spec.cluster.kind} {spec.cluster.name} to {spec.repository.location}"
 
 
-def _restored(spec: backup.RestoreSpec) -> str:
+def _restored(spec: specs.RestoreSpec) -> str:
     chosen = (
         f"{'part of ' if each.tables else ''}{each.name}{f' as {each.into}' if each.into else ''}"
         for each in spec.databases

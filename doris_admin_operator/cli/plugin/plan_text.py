@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from doris_admin_operator.cli.plugin import output, plan_backups, planning
 from doris_admin_operator.doris import members
+from doris_admin_operator.forecast import findings
+from doris_admin_operator.forecast.findings import Fate, Verdict
 from doris_admin_operator.plan import wording
-from doris_admin_operator.plan.projection import forecast
-from doris_admin_operator.plan.projection.forecast import Fate, Verdict
 
 _VERDICTS = {
     Verdict.NO_CHANGE: ("nothing to do", "green"),
@@ -63,13 +63,13 @@ def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:
     yield from output.section("Assumptions", found.assumptions)
 
 
-def _move(move: forecast.Move) -> tuple[str, str, str, str]:
+def _move(move: findings.Move) -> tuple[str, str, str, str]:
     tablets = "unknown" if move.tablets is None else str(move.tablets)
     data = "unknown" if move.data_bytes is None else wording.size(move.data_bytes) if move.data_bytes else ""
     return move.pod, tablets, data, _FATES[move.fate]
 
 
-def _totals(found: forecast.Forecast) -> str:
+def _totals(found: findings.Forecast) -> str:
     moving = sum(each.data_bytes or 0 for each in found.moves)
     counts = wording.count(len(found.statements), "SQL statement"), wording.count(len(found.restarts), "pod restart")
     if any(each.data_bytes is None for each in found.moves):
@@ -77,7 +77,7 @@ def _totals(found: forecast.Forecast) -> str:
     return ", ".join([*counts, f"{wording.size(moving)} to move" if moving else "no data to move"])
 
 
-def _steps(actions: Sequence[forecast.Action]) -> Iterator[str]:
+def _steps(actions: Sequence[findings.Action]) -> Iterator[str]:
     width = len(str(len(actions)))
     for number, action in enumerate(actions, 1):
         overridden = f" Overridden: {', '.join(action.overrides)}." if action.overrides else ""
@@ -86,7 +86,7 @@ def _steps(actions: Sequence[forecast.Action]) -> Iterator[str]:
             yield " " * (width + 6) + output.styled(action.sql, "cyan")
 
 
-def _disks(changes: Sequence[forecast.DiskChange]) -> list[str]:
+def _disks(changes: Sequence[findings.DiskChange]) -> list[str]:
     rows = [("LOCATION", "WHEN", "BACKENDS", "USED", "CAPACITY", "DISKS")]
     is_tagged = any(each.location != members.DEFAULT_LOCATION for each in changes)
     for change in changes:

@@ -7,14 +7,17 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import groups, kinds, object_names, problems, reading
+from doris_admin_operator.api import kinds, reading
+from doris_admin_operator.api.checks import object_names, problems
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, dry_run, files, observation, plan_backups
 from doris_admin_operator.cli.plugin.failure import Failure
+from doris_admin_operator.forecast import findings as forecast
+from doris_admin_operator.forecast import projector
 from doris_admin_operator.plan import earlier, memory, snapshot
-from doris_admin_operator.plan.projection import forecast, projector
-from doris_admin_operator.runtime import observe, observe_doris
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
+from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
 
 _PLANNED = (*kinds.CLUSTERS, kinds.CONFIG_MAP, kinds.SECRET, kinds.SCALER, *plan_backups.KINDS)
 _PASSING = (forecast.Verdict.NO_CHANGE, forecast.Verdict.COMPLETES)
@@ -92,8 +95,8 @@ def project(vantage: observation.Vantage, resource: Object, others: Sequence[Obj
     """`resource` and `others` are as they would be. All else is as it is."""
     try:
         cluster = reading.read_cluster(resource)
-        objects = observe.objects(Overlay(vantage.reader, others), cluster)
-        with vantage.visit(resource, cluster, objects, now, observe_doris.Polled()) as (seen, visit):
+        objects = cluster_objects.objects(Overlay(vantage.reader, others), cluster)
+        with vantage.visit(resource, cluster, objects, now, visits.Polled()) as (seen, visit):
             _insist_on_doris(seen)
             while True:
                 try:

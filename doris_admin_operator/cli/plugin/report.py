@@ -9,14 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import doris_admin_operator
-from doris_admin_operator.api import groups, kinds, names, problems, reading
+from doris_admin_operator.api import kinds, names, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, observation, output, overview, redaction
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.plan import login, memory
-from doris_admin_operator.runtime import observe_doris
 from doris_admin_operator.runtime.kube import client, session
 from doris_admin_operator.runtime.ports import KubeError, Reader
+from doris_admin_operator.runtime.reconcile.observe import visits
 
 ReadLog = Callable[[Object, str], str]
 """Takes a pod and one of its containers."""
@@ -36,7 +38,7 @@ def contents(
     key, reader, redactor = connection.key_of(resource), observation.Tolerant(vantage.reader), redaction.Redactor()
     bodies = [resource, *_objects(reader, resource)]
     cleaned = [redactor.object(body) for body in (*bodies, *_events(reader, key, bodies))]
-    found = overview.collect(vantage, resource, now, observe_doris.Polled())
+    found = overview.collect(vantage, resource, now, visits.Polled())
     data = {"status.yaml": output.as_data(found)}
     for kind in dict.fromkeys(body["kind"] for body in cleaned):
         data[f"objects/{kind}.yaml"] = [body for body in cleaned if body["kind"] == kind]

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from doris_admin_operator.api import status
+from doris_admin_operator.api.cluster import status
 from doris_admin_operator.cli.plugin import connection, observation, output, overview
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.plan import wording
-from doris_admin_operator.runtime import observe_doris
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile.observe import visits
 
 _HEADING = ("NAME", "POD", "MEMBER", "ROLE", "VERSION", "TABLETS", "DATA", "DISK", "RESTARTS", "AGE", "NODE", "NOTE")
 _COLOURS = {"Ready": "green", "Alive": "green"} | dict.fromkeys(
@@ -22,7 +22,7 @@ _COLOURS = {"Ready": "green", "Alive": "green"} | dict.fromkeys(
 def run(connected: connection.Connection, name: str | None, form: str | None, interval: float | None) -> None:
     """With an `interval`, until interrupted. A terminal is redrawn, and a pipe gets each state that is new."""
     resource = connected.find(name)
-    key, polled, last = connection.key_of(resource), observe_doris.Polled(), None
+    key, polled, last = connection.key_of(resource), visits.Polled(), None
     vantage = observation.vantage(connected, key)
     found = overview.collect(vantage, resource, time.time(), polled)
     if interval is None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from doris_admin_operator.api import backup
-from doris_admin_operator.api.backup_status import JobStatus, LeftOut
+from doris_admin_operator.api.backup import specs
+from doris_admin_operator.api.backup.status import JobStatus, LeftOut
 
 _SAVED_TYPES = frozenset({"OLAP", "VIEW", "ODBC"})
 _TEMPORARY_TABLE_MARK = "_#TEMP#_"
@@ -39,7 +39,7 @@ class Selection:
     is_empty: bool
 
 
-def select(types: Mapping[str, str], chosen: backup.BackupDatabase | None) -> Selection:
+def select(types: Mapping[str, str], chosen: specs.BackupDatabase | None) -> Selection:
     """Keep out of the statement whatever Doris would refuse, or would list and then not save."""
     unsavable = {name: kind for name, table_type in sorted(types.items()) if (kind := _kind(name, table_type))}
     # A cluster with lower_case_table_names takes a name in any case.

@@ -1,7 +1,7 @@
 """The course of a backup or a restore, from its repository to its last job."""
 
-from doris_admin_operator.api import backup_status
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api.backup import status
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.plan import clock, wording
 from doris_admin_operator.plan.backups import (
     contents,
@@ -61,7 +61,7 @@ def _request(run: Run) -> repositories.Request | obstacles.Obstacle:
     """Jobs that run are followed even when their Secret has gone."""
     repository = run.repository()
     described = repository.model_dump(exclude_defaults=True) | {"name": repository.name_in_doris}
-    run.note(repository=backup_status.RepositoryStatus.model_validate(described))
+    run.note(repository=status.RepositoryStatus.model_validate(described))
     try:
         found = keys.of(repository, run.draft.seen.objects.backups)
     except obstacles.Wait as obstacle:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import backup, kinds
-from doris_admin_operator.api.backup_status import JobStatus, RunStatus
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import specs
+from doris_admin_operator.api.backup.status import JobStatus, RunStatus
 from doris_admin_operator.doris import jobs
 from doris_admin_operator.plan import wording
 from doris_admin_operator.plan.backups import labels, obstacles, readings, resources
@@ -13,7 +14,7 @@ from doris_admin_operator.plan.draft import Draft
 NOT_FOUND = "SnapshotNotFound"
 
 
-def source(draft: Draft, spec: backup.RestoreSpec) -> kinds.Object:
+def source(draft: Draft, spec: specs.RestoreSpec) -> kinds.Object:
     """The DorisBackup that the restore names, once it has ended."""
     body = draft.seen.objects.backups.sources.get(spec.backup)
     if body is None:
@@ -40,13 +41,13 @@ def _saved(body: kinds.Object) -> dict[str, str]:
     return {job["database"]: job["label"] for job in recorded if job["phase"] == Phase.SUCCEEDED}
 
 
-def recorded_jobs(draft: Draft, spec: backup.RestoreSpec) -> dict[str, JobStatus]:
+def recorded_jobs(draft: Draft, spec: specs.RestoreSpec) -> dict[str, JobStatus]:
     """Return the jobs of the DorisBackup that the restore names, by database."""
     status = RunStatus.model_validate(resources.status(source(draft, spec)) if spec.backup else {})
     return {job.database: job for job in status.jobs}
 
 
-def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
+def snapshots(draft: Draft, spec: specs.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
     """With their databases and tables."""
     found = obstacles.read_all(
         draft, [readings.snapshots(repository, label) for label in _labels(draft, spec, repository)]
@@ -56,7 +57,7 @@ def snapshots(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[j
     return [_upload(uploads, "") for uploads in details]
 
 
-def _labels(draft: Draft, spec: backup.RestoreSpec, repository: str) -> list[str]:
+def _labels(draft: Draft, spec: specs.RestoreSpec, repository: str) -> list[str]:
     wanted = list(dict.fromkeys(database.name for database in spec.databases))
     body = source(draft, spec) if spec.backup else {}
     if saved := _saved(body):

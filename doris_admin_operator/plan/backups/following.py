@@ -8,7 +8,7 @@ pending, never gets one if it is cancelled then, and gets another if the master 
 import re
 from collections.abc import Sequence
 
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import errors, jobs, statements
 from doris_admin_operator.plan import clock, snapshot, steps
 from doris_admin_operator.plan.backups import job_settings, obstacles, readings, timeouts

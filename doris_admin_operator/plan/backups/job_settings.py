@@ -6,7 +6,7 @@ these settings once, when it accepts the statement. The memory has the original 
 
 from collections.abc import Mapping
 
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import statements
 from doris_admin_operator.plan import memory, snapshot, steps
 from doris_admin_operator.plan.backups import obstacles, readings

@@ -3,7 +3,7 @@
 import base64
 from dataclasses import dataclass, field
 
-from doris_admin_operator.api.backup_repository import BackupRepository
+from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.plan.backups import obstacles, resources
 
 SESSION_TOKEN = "s3.session_token"

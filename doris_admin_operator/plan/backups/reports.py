@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from doris_admin_operator.api import backup_status, kinds
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import status as backup_status
 from doris_admin_operator.plan import clock, conditions, steps
 from doris_admin_operator.plan.backups import resources
 from doris_admin_operator.plan.backups.resources import Phase

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.backup_repository import BackupRepository
+from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import memory, steps
 from doris_admin_operator.plan.backups import keys, obstacles, readings, resources

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import backup, kinds, parsing
-from doris_admin_operator.api.backup_repository import BackupRepository
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import specs
+from doris_admin_operator.api.backup.repository import BackupRepository
+from doris_admin_operator.api.backup.status import JobStatus
+from doris_admin_operator.api.checks import parsing
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import steps, wording
 from doris_admin_operator.plan.backups import finding, job_settings, obstacles, readings, resources, run
@@ -16,7 +18,7 @@ class Restore(run.Run):
     kind = jobs.JobKind.RESTORE
     reason = steps.Reason.RESTORE
 
-    def __init__(self, draft: Draft, body: kinds.Object, spec: backup.RestoreSpec) -> None:
+    def __init__(self, draft: Draft, body: kinds.Object, spec: specs.RestoreSpec) -> None:
         super().__init__(draft, body, spec.timeout_seconds)
         self._spec = spec
         self._tables = {database.into or database.name: database.tables for database in spec.databases}

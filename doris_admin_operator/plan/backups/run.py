@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from doris_admin_operator.api import backup_status, kinds
-from doris_admin_operator.api.backup_repository import BackupRepository
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import status
+from doris_admin_operator.api.backup.repository import BackupRepository
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, masking, statements
 from doris_admin_operator.plan import clock, steps
 from doris_admin_operator.plan.backups import resources
@@ -36,7 +37,7 @@ class Run:
         self.draft = draft
         self.body = body
         self.timeout_seconds = timeout_seconds
-        self.stored = backup_status.RunStatus.model_validate(resources.status(body))
+        self.stored = status.RunStatus.model_validate(resources.status(body))
         self.status = self.stored.model_copy(update={"unreadable_since": None})
         self.jobs = list(self.stored.jobs)
         self.steps: list[steps.Step] = []

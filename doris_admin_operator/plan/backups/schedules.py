@@ -7,21 +7,23 @@ A backup's name is the schedule's and the minute at which it was due, in UTC, so
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from doris_admin_operator.api import backup, backup_cron, backup_status, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.backup import cron, specs
+from doris_admin_operator.api.backup import status as backup_status
 from doris_admin_operator.plan import clock, conditions, earlier, steps
 from doris_admin_operator.plan.backups import keys, obstacles, readings, repositories, resources
 from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.draft import Draft, Remark
 
 GRACE_SECONDS = 300
-_CONTENT = tuple(info.alias or name for name, info in backup.BackupContent.model_fields.items())
+_CONTENT = tuple(info.alias or name for name, info in specs.BackupContent.model_fields.items())
 _CHECKED = ("Scheduled", "Late", "LastBackupFailed", "BackupBlocked")
 _NEEDS_A_PERSON = (keys.SECRET_NOT_FOUND, keys.SECRET_UNUSABLE, obstacles.DORIS_UNAVAILABLE, "Cancelling")
 _DUE_IN_NAME = "-%Y%m%d-%H%M"
 
 
 def converge(
-    draft: Draft, body: kinds.Object, spec: backup.ScheduleSpec, registrar: repositories.Registrar
+    draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, registrar: repositories.Registrar
 ) -> list[steps.Step]:
     status = backup_status.ScheduleStatus.model_validate(resources.status(body))
     own = sorted((each for each in draft.seen.objects.backups.backups if _is_of(each, body)), key=resources.name)
@@ -45,7 +47,7 @@ def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
     return (candidate["metadata"].get("labels") or {}).get(resources.SCHEDULE_LABEL) == resources.name(schedule)
 
 
-def _on_time(spec: backup.ScheduleSpec) -> Remark:
+def _on_time(spec: specs.ScheduleSpec) -> Remark:
     return Remark("Scheduled", f"It backs up at {spec.schedule} in {spec.time_zone}.")
 
 
@@ -77,13 +79,13 @@ def _replace(
 def _keep_time(
     draft: Draft,
     body: kinds.Object,
-    spec: backup.ScheduleSpec,
+    spec: specs.ScheduleSpec,
     own: Sequence[kinds.Object],
     fields: dict[str, object],
     planned: list[steps.Step],
 ) -> Remark | None:
     """Returns why a run is late, if one is."""
-    timetable = backup_cron.Timetable(spec.schedule, spec.time_zone)
+    timetable = cron.Timetable(spec.schedule, spec.time_zone)
     upcoming = timetable.first_after(draft.now)
     draft.has_passed(upcoming)
     fields["next_schedule_time"] = clock.stamp(upcoming)
@@ -103,7 +105,7 @@ def _keep_time(
     return None
 
 
-def _due(body: kinds.Object, timetable: backup_cron.Timetable, now: float) -> float | None:
+def _due(body: kinds.Object, timetable: cron.Timetable, now: float) -> float | None:
     """The latest run that has been neither made nor given up."""
     status = resources.status(body)
     if promised := status.get("nextScheduleTime"):
@@ -135,7 +137,7 @@ def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
 def _check(
     draft: Draft,
     body: kinds.Object,
-    spec: backup.ScheduleSpec,
+    spec: specs.ScheduleSpec,
     registrar: repositories.Registrar,
     repairs: list[steps.Step],
 ) -> conditions.Verdict | None:
@@ -174,9 +176,7 @@ def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
     return False, Remark("LastBackupFailed", f"{resources.title(last)} failed. {cause}")
 
 
-def _prune(
-    draft: Draft, body: kinds.Object, spec: backup.ScheduleSpec, own: Sequence[kinds.Object]
-) -> list[steps.Step]:
+def _prune(draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, own: Sequence[kinds.Object]) -> list[steps.Step]:
     needed = draft.seen.objects.backups.in_demand
     surplus = []
     for phase, limit in (Phase.SUCCEEDED, spec.history_limit), (Phase.FAILED, spec.failed_history_limit):
@@ -205,13 +205,13 @@ def _delete(schedule: kinds.Object, made: kinds.Object, message: str, *, lane: s
     )
 
 
-def restate(body: kinds.Object, remark: Remark, now: float, spec: backup.ScheduleSpec | None) -> list[steps.Step]:
+def restate(body: kinds.Object, remark: Remark, now: float, spec: specs.ScheduleSpec | None) -> list[steps.Step]:
     """For a schedule that can make no backup now. A run that falls due meanwhile counts as missed."""
     status = backup_status.ScheduleStatus.model_validate(resources.status(body))
     if spec is None or spec.suspend:
         status = status.model_copy(update={"next_schedule_time": None})
     elif status.next_schedule_time is None:
-        upcoming = backup_cron.Timetable(spec.schedule, spec.time_zone).first_after(now)
+        upcoming = cron.Timetable(spec.schedule, spec.time_zone).first_after(now)
         status = status.model_copy(update={"next_schedule_time": clock.stamp(upcoming)})
     return write(body, status, (False, remark), now)
 

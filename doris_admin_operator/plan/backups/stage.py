@@ -6,8 +6,10 @@ write.
 
 from typing import TypeVar
 
-from doris_admin_operator.api import backup, backup_rules, kinds, names, parsing, validation
-from doris_admin_operator.api.base import Model
+from doris_admin_operator.api import kinds, names, validation
+from doris_admin_operator.api.backup import rules, specs
+from doris_admin_operator.api.checks import parsing
+from doris_admin_operator.api.checks.base import Model
 from doris_admin_operator.plan import steps
 from doris_admin_operator.plan.backups import (
     course,
@@ -26,7 +28,7 @@ from doris_admin_operator.plan.draft import Draft, Remark
 
 SpecT = TypeVar("SpecT", bound=Model)
 
-_UNSUPPORTED = Remark("DecoupledMode", f"{backup_rules.DECOUPLED}.")
+_UNSUPPORTED = Remark("DecoupledMode", f"{rules.DECOUPLED}.")
 
 
 def converge(draft: Draft) -> None:
@@ -89,9 +91,9 @@ def _advance(
         return closing
     try:
         run = (
-            taking.Backup(draft, body, _spec(backup.BackupSpec, body))
+            taking.Backup(draft, body, _spec(specs.BackupSpec, body))
             if body["kind"] == kinds.BACKUP.name
-            else restoring.Restore(draft, body, _spec(backup.RestoreSpec, body))
+            else restoring.Restore(draft, body, _spec(specs.RestoreSpec, body))
         )
     except obstacles.Fail as invalid:
         return reports.restate(body, Verdict(Phase.FAILED, invalid.reason, invalid.message), draft.now)
@@ -109,7 +111,7 @@ def _schedule(draft: Draft, body: kinds.Object, registrar: repositories.Registra
     if resources.is_deleted(body):
         return []
     try:
-        spec = _spec(backup.ScheduleSpec, body)
+        spec = _spec(specs.ScheduleSpec, body)
     except obstacles.Fail as invalid:
         return schedules.restate(body, Remark(invalid.reason, invalid.message), draft.now, None)
     return schedules.converge(draft, body, spec, registrar)
@@ -133,7 +135,7 @@ def without_doris(
             planned += reports.release(body)
     for body in found.schedules:
         try:
-            planned += schedules.restate(body, why, now, _spec(backup.ScheduleSpec, body))
+            planned += schedules.restate(body, why, now, _spec(specs.ScheduleSpec, body))
         except obstacles.Fail as invalid:
             planned += schedules.restate(body, Remark(invalid.reason, invalid.message), now, None)
     return planned

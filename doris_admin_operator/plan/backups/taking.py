@@ -2,9 +2,10 @@
 
 import re
 
-from doris_admin_operator.api import backup, kinds
-from doris_admin_operator.api.backup_repository import BackupRepository
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.backup import specs
+from doris_admin_operator.api.backup.repository import BackupRepository
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import steps, wording
 from doris_admin_operator.plan.backups import contents, job_settings, labels, obstacles, readings, run
@@ -19,7 +20,7 @@ class Backup(run.Run):
     kind = jobs.JobKind.BACKUP
     reason = steps.Reason.BACKUP
 
-    def __init__(self, draft: Draft, body: kinds.Object, spec: backup.BackupSpec) -> None:
+    def __init__(self, draft: Draft, body: kinds.Object, spec: specs.BackupSpec) -> None:
         super().__init__(draft, body, spec.timeout_seconds)
         self._spec = spec
         self._chosen = {database.name: database for database in spec.databases}
@@ -34,10 +35,10 @@ class Backup(run.Run):
         if not databases:
             # A success would quieten the alert for a cluster that has lost its data.
             raise obstacles.Fail("NoDatabases", "The cluster has no database to back up.")
-        if len(databases) > backup.MAX_DATABASES:
+        if len(databases) > specs.MAX_DATABASES:
             message = (
                 f"The cluster has {wording.count(len(databases), 'database')}, and one backup takes at most "
-                f"{backup.MAX_DATABASES}. Share them among several with spec.databases."
+                f"{specs.MAX_DATABASES}. Share them among several with spec.databases."
             )
             raise obstacles.Fail("TooManyDatabases", message)
         return [JobStatus(database=database, label=labels.of(self._prefix, database)) for database in databases]

@@ -1,6 +1,6 @@
 """Holding a job to `spec.timeoutSeconds`. Doris 4.0 refuses a timeout in the statement, so the operator cancels."""
 
-from doris_admin_operator.api.backup_status import JobStatus
+from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, statements
 from doris_admin_operator.plan import clock, steps
 from doris_admin_operator.plan.backups.run import Run

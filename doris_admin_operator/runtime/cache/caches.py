@@ -4,7 +4,8 @@ import contextlib
 import contextvars
 from collections.abc import Callable, Iterator
 
-from doris_admin_operator.api import groups, kinds, names
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import ClusterKey, Kind, Object
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.cache import feed, on_demand, store

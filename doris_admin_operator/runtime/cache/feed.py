@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from doris_admin_operator.api.kinds import Kind, Object
-from doris_admin_operator.runtime import metrics
 from doris_admin_operator.runtime.kube import client, session
 from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.telemetry import metrics
 
 LONGEST_PAUSE_SECONDS = 15.0
 TRUSTED_WHILE_BROKEN_SECONDS = 60.0

@@ -6,10 +6,11 @@ from typing import Literal
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Kind, Object
-from doris_admin_operator.runtime import tracing, turns
+from doris_admin_operator.runtime.cache import turns
 from doris_admin_operator.runtime.cache.caches import Caches
 from doris_admin_operator.runtime.kube.client import Client
 from doris_admin_operator.runtime.ports import KubeError, Selector
+from doris_admin_operator.runtime.telemetry import tracing
 
 
 class Fenced(KubeError):

@@ -1,0 +1,1 @@
+"""DorisBackup, DorisBackupSchedule and DorisRestore."""

@@ -1,0 +1,123 @@
+"""The specs of DorisBackup, DorisBackupSchedule and DorisRestore."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, StringConstraints
+
+from doris_admin_operator.api.backup import cron
+from doris_admin_operator.api.backup.repository import BackupRepository, Name, Properties
+from doris_admin_operator.api.checks import formats
+from doris_admin_operator.api.checks.base import CelRule, Spec
+
+MAX_DATABASES = 1000
+MAX_TABLES = 5000
+MAX_HISTORY = 1000
+FIXED = "cannot be changed, because it runs once: create another resource"
+
+_Timeout = Annotated[StrictInt, Field(ge=600, le=30 * 86400)]
+_Tables = Annotated[tuple[Name, ...], Field(max_length=MAX_TABLES)]
+_Label = Annotated[str, formats.matching(r"^[-A-Za-z0-9_:.]*$", "a backup's name or a snapshot's label", 253)]
+_Timestamp = Annotated[str, formats.matching(r"^([0-9]{4}(-[0-9]{2}){5})?$", "a time such as 2026-01-31-23-59-59", 19)]
+_TIMEOUT = "The operator cancels a database's job that takes longer. Doris itself allows at most 2147483, or 24.8 days."
+_IS_FIXED = (CelRule("self == oldSelf", FIXED),)
+
+
+class ClusterReference(Spec):
+    name: Annotated[formats.ObjectName, StringConstraints(min_length=1)] = Field(
+        description="The name of a cluster in this namespace."
+    )
+    kind: Literal["DorisCluster", "DorisDisaggregatedCluster"] = Field(
+        "DorisCluster", description="Its kind. Doris has no backups in decoupled mode."
+    )
+
+
+class BackupDatabase(Spec):
+    name: Name = Field(description="The database.")
+    tables: _Tables = Field((), description="Only these tables. Unset, all.")
+    exclude_tables: _Tables = Field((), description="All tables but these.")
+
+
+class BackupContent(Spec):
+    cluster: ClusterReference = Field(description="The cluster to back up.")
+    repository: BackupRepository = Field(description="Where the snapshots go.")
+    databases: Annotated[tuple[BackupDatabase, ...], Field(max_length=MAX_DATABASES)] = Field(
+        (), description="What to back up, with a job and a snapshot for each database. Unset, all but Doris's own."
+    )
+    timeout_seconds: _Timeout = Field(86400, description=_TIMEOUT)
+
+
+class BackupSpec(BackupContent):
+    cel_rules = _IS_FIXED
+
+
+class ScheduleSpec(BackupContent):
+    schedule: Annotated[str, StringConstraints(max_length=256), AfterValidator(cron.check_line)] = Field(
+        description='When to back up: five cron fields such as "30 2 * * *", or @hourly, @daily, @weekly or @monthly.'
+    )
+    time_zone: Annotated[str, StringConstraints(max_length=64), AfterValidator(cron.check_zone)] = Field(
+        "UTC", description="The schedule's time zone, such as Europe/Berlin."
+    )
+    suspend: StrictBool = Field(
+        False, description="Start no more backups. Runs that fall in a suspension are not made."
+    )
+    missed_runs: Literal["RunLatest", "Skip"] = Field(
+        "RunLatest",
+        description="What becomes of runs that could not start in time, because the operator was down, the cluster "
+        "away or the last backup unfinished. RunLatest makes one backup for them all as soon as it can. Skip gives a "
+        "run up after five minutes.",
+    )
+    history_limit: Annotated[StrictInt, Field(ge=1, le=MAX_HISTORY)] = Field(
+        14, description="How many successful DorisBackups to keep. Deleting one leaves its snapshots."
+    )
+    failed_history_limit: Annotated[StrictInt, Field(ge=1, le=MAX_HISTORY)] = Field(
+        3, description="How many failed DorisBackups to keep."
+    )
+
+
+class RestoreTable(Spec):
+    name: Name = Field(description="The table's name in the snapshot.")
+    into: Name | None = Field(None, description="Another name to restore it under.")
+
+
+class RestoreDatabase(Spec):
+    name: Name = Field(description="The database that was backed up.")
+    into: Name | None = Field(None, description="Another database to restore it into. A missing one is created.")
+    tables: Annotated[tuple[RestoreTable, ...], Field(max_length=MAX_TABLES)] = Field(
+        (), description="Only these tables. Unset, all."
+    )
+
+
+class RestoreSpec(Spec):
+    cluster: ClusterReference = Field(description="The cluster to restore into.")
+    backup: formats.ObjectName = Field(
+        "", description="A DorisBackup in this namespace, of any cluster. Without one, give repository and snapshot."
+    )
+    repository: BackupRepository | None = Field(
+        None, description="Where the snapshots are. With backup, it replaces the backup's own."
+    )
+    snapshot: _Label = Field(
+        "",
+        description="What to find in the repository: the name of a DorisBackup, which need not exist any more, its "
+        "status.snapshot, or the label of one snapshot.",
+    )
+    timestamp: _Timestamp = Field("", description="Which upload of a label that has several. Unset, the latest.")
+    databases: Annotated[tuple[RestoreDatabase, ...], Field(max_length=MAX_DATABASES)] = Field(
+        (), description="What to restore. Unset, everything, under its old name."
+    )
+    overwrite: StrictBool = Field(
+        False,
+        description="Replace the data of tables that exist. Without it, one such table refuses the whole restore.",
+    )
+    replicas: Annotated[StrictInt, Field(ge=1, le=32767)] | None = Field(
+        None, description="How many replicas the restored tables get. Unset, as many as they had."
+    )
+    timeout_seconds: _Timeout = Field(86400, description=_TIMEOUT)
+    properties: Properties = Field({}, description="More properties for RESTORE, such as atomic_restore.")
+
+    cel_rules = (
+        *_IS_FIXED,
+        CelRule(
+            "has(self.backup) ? !has(self.snapshot) : has(self.repository) && has(self.snapshot)",
+            "needs either backup, or repository and snapshot",
+        ),
+    )

@@ -1,0 +1,1 @@
+"""What every kind's models and rules are built from: value types, parsing and problems."""

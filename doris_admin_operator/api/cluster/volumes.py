@@ -1,0 +1,119 @@
+"""The rules for a group's volumes, and for changing them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import problems, quantity
+from doris_admin_operator.api.checks.problems import Path, Problem
+from doris_admin_operator.api.cluster import disaggregated, integrated
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup
+from doris_admin_operator.api.kinds import Object
+
+_CLAIM = "persistentVolumeClaimSpec"
+_SIZE = ("resources", "requests", "storage")
+_WAY_OUT = f"If the claims already match the new value, annotate the cluster with {names.ALLOW_VOLUME_CHANGE}=true"
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaredVolume:
+    path: Path
+    name: str | None
+    """None in a disaggregated cluster, whose volumes are named after their paths."""
+    mount_paths: tuple[str, ...]
+    """Empty in a template for the paths in the .conf file."""
+    claim: Object
+
+    @property
+    def identities(self) -> tuple[str, ...]:
+        return (self.name,) if self.name is not None else self.mount_paths or ("",)
+
+    @property
+    def size(self) -> Any:
+        value: Any = self.claim
+        for key in _SIZE:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    @property
+    def bytes(self) -> Decimal | None:
+        try:
+            return quantity.parse(self.size)
+        except ValueError:
+            return None
+
+
+def declared(group: NodeGroup) -> list[DeclaredVolume]:
+    spec, listed = group.spec, (*group.path, "persistentVolumes")
+    if spec is None:
+        return []
+    if isinstance(spec, integrated.Component):
+        return [
+            DeclaredVolume(
+                (*listed, i), v.name, (v.mount_path,) if v.mount_path else (), v.persistent_volume_claim_spec
+            )
+            for i, v in enumerate(spec.persistent_volumes)
+        ]
+    if single := spec.persistent_volume:
+        # The older form is always a template. A compute group's also gives each of its mountPaths a volume.
+        path, claim = (*group.path, "persistentVolume"), single.persistent_volume_claim_spec
+        further = single.mount_paths if isinstance(spec, disaggregated.ComputeGroup) else ()
+        return [DeclaredVolume(path, None, paths, claim) for paths in dict.fromkeys([(), further])]
+    return [
+        DeclaredVolume((*listed, i), None, v.mount_paths, v.persistent_volume_claim_spec)
+        for i, v in enumerate(spec.persistent_volumes)
+    ]
+
+
+def check(group: NodeGroup) -> Iterator[Problem]:
+    seen: set[str] = set()
+    has_template = False
+    for volume in declared(group):
+        if volume.name == "" or volume.name in seen:
+            yield problems.error((*volume.path, "name"), "must be set, and differ from the others", tolerable=True)
+        elif volume.name:
+            seen.add(volume.name)
+        if has_template and not volume.mount_paths:
+            message = "is a second volume without a mount path, and only the last counts: say where it goes"
+            yield problems.error(volume.path, message, tolerable=True)
+        has_template = has_template or not volume.mount_paths
+        if volume.size is None or volume.bytes == 0:
+            yield problems.error((*volume.path, _CLAIM, *_SIZE), "is required, such as 100Gi", tolerable=True)
+        if not volume.claim.get("accessModes"):
+            message = "is required, such as [ReadWriteOnce]"
+            yield problems.error((*volume.path, _CLAIM, "accessModes"), message, tolerable=True)
+
+
+def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
+    before = {group.key: group for group in old.groups}
+    for group in cluster.groups:
+        if group.key not in before:
+            continue
+        now = {identity: volume for volume in declared(group) for identity in volume.identities}
+        for earlier in declared(before[group.key]):
+            for identity in earlier.identities:
+                if identity in now:
+                    found = _compare(now[identity], earlier)
+                    yield from (problem.as_warning() if cluster.allows_volume_change else problem for problem in found)
+                else:
+                    message = f"no longer has the volume {identity or 'template'}: if it holds data, the edit is held"
+                    yield problems.warning((*group.path, "persistentVolumes"), message)
+
+
+def _compare(volume: DeclaredVolume, earlier: DeclaredVolume) -> Iterator[Problem]:
+    if volume.bytes and earlier.bytes and volume.bytes < earlier.bytes:
+        message = f"cannot shrink from {earlier.size} to {volume.size}: Kubernetes only grows volumes. {_WAY_OUT}"
+        yield problems.error((*volume.path, _CLAIM, *_SIZE), message)
+    for key in "storageClassName", "volumeMode", "accessModes":
+        was, wanted = earlier.claim.get(key), volume.claim.get(key)
+        if was == wanted:
+            continue
+        path = (*volume.path, _CLAIM, key)
+        if was is None or wanted is None:
+            # Unset means the cluster's default, which may be the very value that is written.
+            yield problems.warning(path, "does not change the claims that exist")
+        else:
+            message = f"cannot change from {was} to {wanted}: a claim keeps what it was made with. {_WAY_OUT}"
+            yield problems.error(path, message)

@@ -1,0 +1,162 @@
+"""Plan, imagine the steps taken, and plan again, until the planner has nothing more to ask for.
+
+It is the operator's own planner, so the statements, the restarts and the holds are the operator's own. Only their
+effects are imagined. When a plan has no steps and the cluster is not at rest, time passes.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import status
+from doris_admin_operator.doris import members
+from doris_admin_operator.forecast import cluster, findings, tablets
+from doris_admin_operator.forecast.findings import Verdict
+from doris_admin_operator.plan import earlier, holds, kept_claims, planner, snapshot, steps, wording
+from doris_admin_operator.plan.draft import Draft
+
+_PLANS, _PLANS_PER_POD = 200, 12
+_WAITS_IN_A_ROW = 10
+"""Longer than the planner waits for a stalled drain or a pod's start before it calls a person."""
+_LONG_WAITS = (holds.Guard.NO_RUNNING_JOB, holds.Guard.TABLETS_KEEP_MAJORITY)
+
+
+class Needs(Exception):
+    """The projection rests on readings of the live cluster that the snapshot lacks. Read them, and project again."""
+
+    def __init__(self, readings: frozenset[snapshot.Reading[object]]) -> None:
+        super().__init__(readings)
+        self.readings = readings
+
+
+def project(seen: snapshot.Snapshot) -> findings.Forecast:
+    """A paused cluster is projected as if it were resumed."""
+    draft = planner.begin(dataclasses.replace(seen, cluster=dataclasses.replace(seen.cluster, paused=False)))
+    imagined = cluster.Cluster(draft)
+    actions: list[findings.Action] = []
+    waits, verdict = 0, Verdict.UNFINISHED
+    for _ in range(_PLANS + _PLANS_PER_POD * sum(1 for _ in draft.nodes())):
+        plan = _settle(imagined)
+        actions += [_action(step) for step in plan.steps if _is_shown(step, imagined)]
+        imagined.carry_out(plan)
+        if plan.steps:
+            waits = 0
+            continue
+        if plan.memory is None and _condition(plan, "Progressing")["status"] != "True":
+            verdict = Verdict.COMPLETES if actions else Verdict.NO_CHANGE
+            break
+        if (waits := waits + 1) > _WAITS_IN_A_ROW:
+            break
+        long_wait = next(filter(_may_take_long, plan.holds), None)
+        if long_wait and (action := findings.Action(findings.WAIT, long_wait.message)) not in actions[-1:]:
+            actions.append(action)
+        imagined.wait()
+    return _forecast(seen, draft, imagined, plan, verdict, actions)
+
+
+def _may_take_long(hold: holds.Hold) -> bool:
+    """Every roll waits for its pods. It is news when one waits for a job, a repair, or loads that keep coming."""
+    return hold.guard in _LONG_WAITS if hold.waiting else hold.guard == holds.Guard.LOADS_ARE_FLUSHED
+
+
+def _settle(imagined: cluster.Cluster) -> planner.Plan:
+    seen = imagined.snapshot()
+    while (plan := planner.plan(seen)).needs:
+        read = {need: imagined.doris.read(need) for need in plan.needs}
+        if lacking := frozenset(need for need, value in read.items() if value is None):
+            raise Needs(lacking)
+        seen = dataclasses.replace(seen, readings={**seen.readings, **read})
+    return plan
+
+
+def _is_shown(step: steps.Step, imagined: cluster.Cluster) -> bool:
+    """A budget closes and opens around every restart, so only its creation is news."""
+    if isinstance(step, steps.Write) and step.reason == steps.Reason.BUDGET:
+        return not imagined.kubernetes.has(step.kind, step.name)
+    return step.reason != steps.Reason.RECORD
+
+
+def _action(step: steps.Step) -> findings.Action:
+    return findings.Action(
+        reason=step.reason.value,
+        message=step.message,
+        sql=step.text if isinstance(step, steps.Request) else None,
+        restarts=step.name if isinstance(step, steps.Delete) and step.kind == kinds.POD else None,
+        overrides=step.overrides,
+    )
+
+
+def _condition(plan: planner.Plan, aspect: str) -> kinds.Object:
+    return earlier.condition({"status": plan.status}, aspect)
+
+
+def _forecast(
+    seen: snapshot.Snapshot,
+    draft: Draft,
+    imagined: cluster.Cluster,
+    last: planner.Plan,
+    verdict: Verdict,
+    actions: list[findings.Action],
+) -> findings.Forecast:
+    stalled, ready = _condition(last, "Stalled"), _condition(last, "Ready")
+    warnings = [each["message"] for each in last.status.get("warnings", ())]
+    message = ""
+    if stalled["status"] == "True":
+        verdict, message = Verdict.HELD, stalled["message"]
+    elif verdict == Verdict.UNFINISHED:
+        message = ready["message"]
+    elif ready["status"] != "True" and not seen.cluster.hibernate:
+        warnings.insert(0, f"The cluster is not Ready afterwards: {ready['message']}")
+    before = draft.doris.backends if draft.doris else ()
+    after = imagined.doris.members.of_type(members.Backend).values()
+    knows_data = not seen.cluster.hibernate and (draft.doris is not None or not _has_run_before(draft))
+    return findings.Forecast(
+        verdict=verdict,
+        message=message,
+        actions=actions,
+        moves=imagined.doris.moves,
+        disks=tablets.disk_changes(before, after) if knows_data else (),
+        holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
+        warnings=warnings,
+        assumptions=[*_assumptions(seen, draft, imagined, actions), *_about_dropped_tables(last)],
+        has_run_before=_has_run_before(draft),
+    )
+
+
+def _has_run_before(draft: Draft) -> bool:
+    return kept_claims.founded_cluster_id(draft) is not None
+
+
+def _assumptions(
+    seen: snapshot.Snapshot, draft: Draft, imagined: cluster.Cluster, actions: list[findings.Action]
+) -> Iterator[str]:
+    if seen.cluster.paused:
+        yield "The cluster is paused: nothing happens until it is resumed."
+    for master, winner in () if seen.cluster.hibernate else imagined.doris.members.elections:
+        yield f"When {master} stops there is an election, which this plan takes {winner} to win."
+    is_new = not _has_run_before(draft) and draft.doris is None
+    if draft.doris is None and imagined.doris.modelled and not is_new:
+        yield (
+            "Doris does not answer now. Its members are taken to be its pods. What they hold is unknown, so the "
+            "guards that count tablets and bytes have not been asked, and may still hold a step."
+        )
+    unsure = [node.name for node in draft.nodes() if node.lane in draft.memory.from_claims and not node.wanted]
+    if unsure and draft.doris is None:
+        yield (
+            f"The cluster has lost its memory, and {wording.listing(unsure)} may still be in Doris. Those that are "
+            "start on their claims, and then leave as in any scale-in."
+        )
+    if is_new and any(action.sql for action in actions):
+        yield "The images set up the same login as they start. If they come first, the operator sends no statement."
+    by_address = [action.restarts for action in actions if action.restarts in draft.memory.addresses]
+    if by_address:
+        pods = wording.listing(filter(None, by_address))
+        yield f"Doris knows {pods} by IP address. A new pod is taken to get the same one, which few networks grant."
+
+
+def _about_dropped_tables(last: planner.Plan) -> Iterator[str]:
+    if any(hold.guard == holds.Guard.RECYCLE_BIN_IS_KEPT for hold in last.holds):
+        yield (
+            "A dropped table is taken to have had one replica. The operator goes on if it saw before the drop that "
+            "the table had enough."
+        )

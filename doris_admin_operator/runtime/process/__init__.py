@@ -1,0 +1,1 @@
+"""The operator's process: leadership, scheduling, admission and probes. It begins in `assembly.py`."""

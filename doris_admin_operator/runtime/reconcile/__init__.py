@@ -1,0 +1,1 @@
+"""One pass over one cluster. It begins in `reconciler.py`."""

@@ -1,0 +1,28 @@
+"""Tends the backups, schedules and restores of a cluster that is absent or cannot be planned."""
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.plan import steps
+from doris_admin_operator.plan.backups import stage
+from doris_admin_operator.plan.draft import Remark
+from doris_admin_operator.runtime.ports import Kube, Reader
+from doris_admin_operator.runtime.reconcile.act import actor
+from doris_admin_operator.runtime.reconcile.observe import backup_objects
+
+
+def tend(kube: Kube, cache: Reader, key: kinds.ClusterKey, now: float, *, cluster_exists: bool) -> bool:
+    """Returns whether it wrote anything. A write that fails raises, and the reconcile is tried again."""
+    why = (
+        Remark("ClusterInvalid", f"The operator cannot act on {key.kind.name} {key.name}. Its status says why.")
+        if cluster_exists
+        else Remark("ClusterNotFound", f"spec.cluster: there is no {key.kind.name} {key.name} in this namespace.")
+    )
+
+    def plan(reader: Reader) -> list[steps.Step]:
+        found = backup_objects.read(reader, key, cache)
+        return stage.without_doris(found, key, now, why, cluster_exists=cluster_exists)
+
+    planned = plan(cache) and plan(kube)
+    for step in planned:
+        assert isinstance(step, steps.Write)
+        actor.write(kube, key.namespace, step)
+    return bool(planned)

@@ -1,0 +1,60 @@
+"""Reads a cluster's Kubernetes objects, from the caches or from the API server."""
+
+from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.plan import blueprints, companions, inputs, login, memory, password_secrets, snapshot
+from doris_admin_operator.render import conf_copy
+from doris_admin_operator.runtime.ports import NotGranted, Reader
+from doris_admin_operator.runtime.reconcile import audit
+from doris_admin_operator.runtime.reconcile.observe import backup_objects
+
+
+def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
+    """With `cache`, only what a risky step rests on comes from `reader`."""
+    key, namespace, rest = cluster.key, cluster.key.namespace, cache or reader
+
+    def members(kind: kinds.Kind) -> list[kinds.Object]:
+        return reader.select(kind, namespace, groups.member_selector(key, kind))
+
+    def owned(kind: kinds.Kind, source: Reader = rest) -> list[kinds.Object]:
+        return source.select(kind, namespace, names.owned_labels(key))
+
+    def referenced(kind: kinds.Kind, its_namespace: str, name: str) -> kinds.Object | None:
+        try:
+            return rest.get(kind, its_namespace, name)
+        except NotGranted:
+            return inputs.NOT_GRANTED
+
+    namesakes = []
+
+    def companion(kind: kinds.Kind, purpose: str, source: Reader = rest) -> kinds.Object | None:
+        body = source.get(kind, namespace, key.companion(purpose))
+        if body is None or companions.is_ours(key, body):
+            return body
+        namesakes.append(body)
+        return None
+
+    services = {body["metadata"]["name"]: body for body in owned(kinds.SERVICE)}
+    for name in {name for group in cluster.groups for name in (group.service, group.headless_service)} - set(services):
+        if adoptable := rest.get(kinds.SERVICE, namespace, name):
+            services[name] = adoptable
+    wanted = {(each.kind, each.namespace, each.name) for each in cluster.references()}
+    wanted |= {(kinds.SECRET, namespace, name) for name in password_secrets.to_read(cluster)}
+    is_autoscaled = any(group.autoscaling for group in cluster.groups)
+    return snapshot.Objects(
+        statefulsets=members(kinds.STATEFUL_SET),
+        pods=members(kinds.POD),
+        claims=members(kinds.CLAIM),
+        services=list(services.values()),
+        budgets=owned(kinds.DISRUPTION_BUDGET),
+        scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
+        autoscalers=owned(kinds.AUTOSCALER),
+        conf_copies=rest.select(kinds.CONFIG_MAP, namespace, conf_copy.selector(key)),
+        referenced={where: body for where in wanted if (body := referenced(*where))},
+        memory=companion(kinds.CONFIG_MAP, memory.PURPOSE, reader),
+        audit=companion(kinds.CONFIG_MAP, audit.PURPOSE),
+        blueprints=companion(kinds.SECRET, blueprints.PURPOSE),
+        namesakes=namesakes,
+        credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
+        backups=backup_objects.read(reader, key, rest),
+    )
