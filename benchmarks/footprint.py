@@ -10,7 +10,7 @@ from benchmarks import figures, measured
 from benchmarks.bench import NAME, SECRET, Bench
 from benchmarks.figures import Figure
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan.timings import Timings
+from doris_admin_operator.plan.model.timings import Timings
 from doris_admin_operator.runtime.process import timetable
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.cluster import Cluster

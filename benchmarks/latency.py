@@ -8,7 +8,7 @@ from benchmarks.bench import NAME, USER, Bench
 from benchmarks.calls import Calls
 from benchmarks.figures import Figure
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan.timings import Timings
+from doris_admin_operator.plan.model.timings import Timings
 
 _BETWEEN_EDITS = 0.7
 _STEPS = (kinds.DISRUPTION_BUDGET.plural, kinds.STATEFUL_SET.plural)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from doris_admin_operator.plan import holds, snapshot
+from doris_admin_operator.plan.model import holds, snapshot
+from doris_admin_operator.plan.model.reasons import Reason
 
 ROOT = Path(__file__).parents[1]
 RUNBOOKS = (ROOT / "docs" / "runbooks.md").read_text()
@@ -22,8 +23,8 @@ def test_no_runbook_outlives_its_guard():
 
 
 def test_every_reason_that_stalls_a_cluster_has_a_runbook():
-    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").glob("*.py"))
-    reasons = re.findall(r'(?:problems|troubles)\.append\(Remark\("(\w+)"', source)
+    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").rglob("*.py"))
+    reasons = [Reason[name] for name in re.findall(r"(?:spec_error|needs_attention)\(Reason\.(\w+)", source)]
     assert reasons
     assert [reason for reason in (*reasons, *snapshot.Cause) if not re.search(rf"\b{reason}\b", RUNBOOKS)] == []
     assert "quorum-lost" in SECTIONS

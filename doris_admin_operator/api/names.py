@@ -37,6 +37,7 @@ UNIQUE_ID_LABEL = "app.doris.disaggregated.cg-uniqueid"
 APACHE_RESTART = {"fe": "apache.doris.fe/restartedAt", "be": "apache.doris.be/restartedAt"}
 APACHE_HASH = "app.doris.components/hash"
 APACHE_DISAGGREGATED_HASH = "doris.disaggregated.cluster/hash"
+APACHE_HASHES = frozenset({APACHE_HASH, APACHE_DISAGGREGATED_HASH})
 APACHE_CLAIM_FINALIZERS = ("selectdb.doris.com/pvc-finalizer", "apache.doris.org/pvc-finalizer")
 
 # A pod with one of these annotations set to DEBUG_MODE starts without Doris.

@@ -6,22 +6,25 @@ from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, statements
 from doris_admin_operator.forecast import doris, findings, kubernetes
-from doris_admin_operator.plan import growth, matching, memory, planner, pods, snapshot, steps
-from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import Node
+from doris_admin_operator.plan import planner
+from doris_admin_operator.plan.facts import hosts
+from doris_admin_operator.plan.model import memory, pods, snapshot, steps
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.roster import Node
+from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.render import volumes as mounts
 
 _ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS, statements.Name.ADD_BROKERS)
 
 
 class Cluster:
-    def __init__(self, draft: Draft) -> None:
-        no_turns = dataclasses.replace(draft.timings, turn=0)
-        self._seen = dataclasses.replace(draft.seen, cluster_domain=matching.domain(draft.seen), timings=no_turns)
+    def __init__(self, view: View) -> None:
+        no_turns = dataclasses.replace(view.timings, turn=0)
+        self._seen = dataclasses.replace(view.seen, cluster_domain=hosts.domain(view.seen), timings=no_turns)
         self._outcomes: dict[str, snapshot.Outcome] = {}
-        self._starting = [node for node in draft.nodes() if _is_starting(draft, node)]
-        self.kubernetes = kubernetes.Kubernetes(draft.cluster.key, draft.seen.objects)
-        self.doris = doris.Doris(draft)
+        self._starting = [node for node in view.nodes() if _is_starting(view, node)]
+        self.kubernetes = kubernetes.Kubernetes(view.cluster.key, view.seen.objects)
+        self.doris = doris.Doris(view)
 
     @property
     def now(self) -> float:
@@ -29,8 +32,10 @@ class Cluster:
 
     def snapshot(self) -> snapshot.Snapshot:
         objects = self.kubernetes.objects()
-        view = self.doris.view(objects, self._seen.memory or memory.Memory())
-        return dataclasses.replace(self._seen, objects=objects, doris=view, readings={}, outcomes=dict(self._outcomes))
+        listed = self.doris.view(objects, self._seen.memory or memory.Memory())
+        return dataclasses.replace(
+            self._seen, objects=objects, doris=listed, readings={}, outcomes=dict(self._outcomes)
+        )
 
     def carry_out(self, plan: planner.Plan) -> None:
         resource = self._seen.resource | {"status": plan.status}
@@ -82,7 +87,7 @@ class Cluster:
         if isinstance(step, steps.Delete) and step.kind == kinds.POD and absence and absence.emptied:
             fate = findings.Fate.UNCACHED if self._seen.cluster.decoupled else findings.Fate.REFILLED
             self.doris.note_move(step.name, fate)
-        grows = step.reason == steps.Reason.GROW_VOLUME
+        grows = step.reason == Reason.GROW_VOLUME
         before = {name: self._capacity(name) for name in self.kubernetes.pods if grows and step.name.endswith(name)}
         self.kubernetes.write(step, self.now)
         for name, capacity in before.items():
@@ -109,18 +114,18 @@ class Cluster:
             return 0
         held = mounts.data_volumes(self.kubernetes.pods[name]["spec"], each.group.container, each.conf)
         names = {volume.get("persistentVolumeClaim", {}).get("claimName") for volume in held if volume}
-        return int(sum(growth.requested(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
+        return int(sum(pods.requested_bytes(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
 
     def _usual_capacity(self) -> int:
         """A backend without a claim has its node's disk, which is taken to be like the others'."""
         return min((each.total_bytes for each in self.doris.members.of_type(members.Backend).values()), default=0)
 
 
-def _is_starting(draft: Draft, node: Node) -> bool:
+def _is_starting(view: View, node: Node) -> bool:
     """A young pod may look well, and still have to be seen by Doris or to report its tablets."""
     pod = node.pod
     if pod is None or pod.terminating or pod.failure or pod.unschedulable or pod.debugged:
         return False
     if node.member is None and (pod.ready or not node.wanted):
         return False
-    return draft.now < (pod.running_since or pod.created) + draft.timings.startup
+    return view.now < (pod.running_since or pod.created) + view.timings.startup

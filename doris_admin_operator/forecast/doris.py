@@ -15,9 +15,11 @@ from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.doris.view_health import ViewHealth
 from doris_admin_operator.forecast import findings, tablets
 from doris_admin_operator.forecast.membership import Membership
-from doris_admin_operator.plan import balancer, kept_claims, login, memory, password_secrets, snapshot, steps
-from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import BACKEND_ROLES, Node
+from doris_admin_operator.plan.facts import founding, logins, password_secrets, secret_values
+from doris_admin_operator.plan.model import memory, snapshot, steps
+from doris_admin_operator.plan.model.memory_view import MemoryView
+from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Node
+from doris_admin_operator.plan.model.view import View
 
 _DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
 _PASSING_OUTAGES = (
@@ -41,29 +43,29 @@ def _computes_only(node: Node) -> bool:
 
 
 class Doris:
-    def __init__(self, draft: Draft) -> None:
-        seen = draft.seen
-        self._draft = draft
+    def __init__(self, view: View) -> None:
+        seen = view.seen
+        self._view = view
         self._live = seen.doris if isinstance(seen.doris, snapshot.Doris) else None
-        self._live_addresses = {node.pod.ip for node in draft.nodes() if node.pod}
-        self.members = Membership(draft)
+        self._live_addresses = {node.pod.ip for node in view.nodes() if node.pod}
+        self.members = Membership(view)
         self.moves: list[findings.Move] = []
-        holders = (node for node in draft.nodes(*BACKEND_ROLES) if node.claims and not _computes_only(node))
+        holders = (node for node in view.nodes(*BACKEND_ROLES) if node.claims and not _computes_only(node))
         self._unread = set() if self._live else {node.name for node in holders}
         """The backends whose volumes hold what only a running Doris could say."""
-        self.modelled = self._live is not None and not draft.strays and bool(self.members.by_name)
+        self.modelled = self._live is not None and not view.strays and bool(self.members.by_name)
         """False while the snapshot's own word on Doris stands: it cannot be read, or it is split."""
         self._asked: set[snapshot.Reading[object]] = set()
         self._waited_out: set[snapshot.Reading[object]] = set()
         """A job, a repair or a load lasts until the planner has seen it and time has passed."""
         self._draining = {name for name, each in self._backends().items() if each.decommissioned}
-        if draft.cluster.decoupled:
+        if view.cluster.decoupled:
             # Only the memory knows of a drain in its first stage.
-            self._draining |= draft.memory.drains.keys() & self._backends().keys()
+            self._draining |= view.memory.drains.keys() & self._backends().keys()
         self._raised_tables: set[str] = set()
         self._set: dict[str, Any] = {}
         self._logins: Mapping[Credentials, snapshot.Login] = {}
-        had = (draft.memory.root_has_password, draft.memory.admin_has_password)
+        had = (view.memory.root_has_password, view.memory.admin_has_password)
         has = (self._live.root_has_password, self._live.admin_has_password) if self._live else had
         self._passwords = {
             user: "" for user, closed in zip(password_secrets.ACCOUNTS, has, strict=True) if closed is False
@@ -73,39 +75,39 @@ class Doris:
 
     def awaken(self) -> bool:
         """An FE has started in a cluster that had no master. Returns whether that ends the outage."""
-        outage = self._draft.seen.doris
+        outage = self._view.seen.doris
         if self.modelled or not isinstance(outage, snapshot.Outage) or outage.cause not in _PASSING_OUTAGES:
             return False
         self.modelled = True
-        if kept_claims.founded_cluster_id(self._draft) is not None:
-            with contextlib.suppress(login.NoCredentials):
-                wanted = login.configured(self._draft.cluster, self._draft.seen.objects, self._draft.memory)
+        if founding.founded_cluster_id(self._view) is not None:
+            with contextlib.suppress(secret_values.NoCredentials):
+                wanted = logins.configured(self._view.cluster, self._view.seen.objects, self._view.memory)
                 self._passwords[wanted.user] = wanted.password
         return True
 
     def stop(self, pod: str) -> None:
         if pod == self.members.master:
             # The next master has what its config file says, which is what the user had before any pause.
-            self._set = dict(self._draft.memory.balancer or {})
+            self._set = dict(self._view.memory.balancer or {})
         self.members.stop(pod)
 
     def hand_over(self, step: steps.HandOver) -> None:
         """The old master exits, and its container starts again."""
-        self._set = dict(self._draft.memory.balancer or {})
+        self._set = dict(self._view.memory.balancer or {})
         for name, each in self.members.of_type(members.Frontend).items():
             self.members.update(name, is_master=each.name == step.successors[0])
 
-    def view(self, objects: snapshot.Objects, remembered: memory.Memory) -> snapshot.Doris | snapshot.Outage:
+    def view(self, objects: snapshot.Objects, remembered: MemoryView) -> snapshot.Doris | snapshot.Outage:
         if not self.modelled:
-            return self._draft.seen.doris
+            return self._view.seen.doris
         self.members.elect()
         if self.members.master is None:
             return snapshot.Outage(snapshot.Cause.NO_FRONTEND, "no FE is running.")
         try:
-            logins = self._logins = login.candidates(self._draft.seen.cluster, objects, remembered)
-        except login.NoCredentials as error:
+            known = self._logins = logins.candidates(self._view.seen.cluster, objects, remembered)
+        except secret_values.NoCredentials as error:
             return snapshot.Outage(snapshot.Cause.UNREADABLE, str(error))
-        accepted = next((each for each in logins if self._passwords.get(each.user) == each.password), None)
+        accepted = next((each for each in known if self._passwords.get(each.user) == each.password), None)
         if accepted is None:
             return snapshot.Outage(snapshot.Cause.LOGIN_REFUSED, "Doris refuses the login.")
         brokers = self._live.brokers if self._live else ()
@@ -117,7 +119,7 @@ class Doris:
             brokers=brokers
             if isinstance(brokers, snapshot.Unreadable)
             else list(self.members.of_type(members.Broker).values()),
-            login=logins[accepted],
+            login=known[accepted],
             credentials=accepted,
             root_has_password=self._passwords.get(password_secrets.ROOT) != "",
             admin_has_password=self._passwords.get(password_secrets.ADMIN) != "",
@@ -133,7 +135,7 @@ class Doris:
             return dataclasses.replace(health.Settings(), **self._set)
         if self._live is None or (is_wal and reading.arguments[0] not in self._live_addresses):
             return 0 if is_wal else _OF_AN_EMPTY_CLUSTER.get(reading, snapshot.Unreadable("Doris does not run yet"))
-        live = self._draft.seen.readings.get(reading)
+        live = self._view.seen.readings.get(reading)
         if live is None or isinstance(live, snapshot.Unreadable):
             return live
         if isinstance(live, health.Settings):
@@ -155,7 +157,7 @@ class Doris:
             self._learn_password(step)
         if name == statements.Name.RAISE_INTERNAL_REPLICAS:
             self._raised_tables.update(step.members)
-        for key, value in itertools.product(balancer.KEYS, (True, False)):
+        for key, value in itertools.product(memory.BALANCER_SETTINGS, (True, False)):
             if step.statement == statements.set_frontend_config(key, value):
                 self._set[key] = value
         for pod in (pod for pod in step.members if pod in self.members.by_name):
@@ -164,7 +166,7 @@ class Doris:
             elif name == statements.Name.DECOMMISSION_BACKENDS:
                 self._draining.add(pod)
                 # In decoupled mode the flag shows only once the tablets have moved.
-                self.members.update(pod, decommissioned=not self._draft.cluster.decoupled)
+                self.members.update(pod, decommissioned=not self._view.cluster.decoupled)
             elif name == statements.Name.CANCEL_DECOMMISSION:
                 self._draining.discard(pod)
                 self.members.update(pod, decommissioned=False)
@@ -173,10 +175,10 @@ class Doris:
         backend = self.members.by_name.get(pod)
         if isinstance(backend, members.Backend) and pod in self._unread:
             self._unread.remove(pod)
-            self.moves.append(findings.Move(pod, fate, None, 0 if self._draft.cluster.decoupled else None))
+            self.moves.append(findings.Move(pod, fate, None, 0 if self._view.cluster.decoupled else None))
         elif isinstance(backend, members.Backend) and backend.tablets:
             # A compute node only caches what object storage holds.
-            data_bytes = 0 if self._draft.cluster.decoupled else backend.data_bytes
+            data_bytes = 0 if self._view.cluster.decoupled else backend.data_bytes
             self.moves.append(findings.Move(pod, fate, backend.tablets, data_bytes))
 
     def pass_time(self) -> None:
@@ -186,10 +188,10 @@ class Doris:
             self._drain(pod)
 
     def _drain(self, pod: str) -> None:
-        leaver, readings = self.members.by_name[pod], self._draft.seen.readings
+        leaver, readings = self.members.by_name[pod], self._view.seen.readings
         assert isinstance(leaver, members.Backend)
         takers = tablets.receivers(self.members, leaver, self._draining)
-        if self._draft.cluster.decoupled:
+        if self._view.cluster.decoupled:
             stays = self.members.node(pod).wanted
             self._move(pod, leaver, takers, findings.Fate.UNCACHED if stays else findings.Fate.DRAINED)
             self.members.update(pod, decommissioned=True)

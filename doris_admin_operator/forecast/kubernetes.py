@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import blueprints, clock, login, matching, memory, objects, snapshot, steps
+from doris_admin_operator.plan.facts import hosts, logins, ownership
+from doris_admin_operator.plan.model import clock, memory, snapshot, steps
+from doris_admin_operator.plan.objects import blueprints
 from doris_admin_operator.render import replicas, wal_check
 
 _LISTS = {
@@ -26,8 +28,8 @@ class Kubernetes:
 
     def __init__(self, key: kinds.ClusterKey, live: snapshot.Objects) -> None:
         self._key, self._live = key, live
-        self._bodies = {kind: objects.by_name(getattr(live, field)) for kind, field in _LISTS.items()}
-        self._bodies[kinds.SECRET] = objects.by_name(filter(None, (live.credentials, live.blueprints)))
+        self._bodies = {kind: ownership.by_name(getattr(live, field)) for kind, field in _LISTS.items()}
+        self._bodies[kinds.SECRET] = ownership.by_name(filter(None, (live.credentials, live.blueprints)))
         self._memory, self._audit = live.memory, live.audit
         self._referenced = dict(live.referenced)
         self._serial = itertools.count(1)
@@ -44,7 +46,7 @@ class Kubernetes:
             audit=self._audit,
             blueprints=secrets.get(self._key.companion(blueprints.PURPOSE)),
             namesakes=self._live.namesakes,
-            credentials=secrets.get(self._key.companion(login.PURPOSE)),
+            credentials=secrets.get(self._key.companion(logins.PURPOSE)),
             **lists,
         )
 
@@ -86,7 +88,7 @@ class Kubernetes:
         sizes = {name: body["spec"].get("replicas", 1) for name, body in self._bodies[kinds.STATEFUL_SET].items()}
         gone = []
         for name, pod in self.pods.items():
-            owner, ordinal = matching.split_name(name) or ("", 0)
+            owner, ordinal = hosts.split_name(name) or ("", 0)
             if _is_deleted(pod) or ordinal >= sizes.get(owner, ordinal + 1):
                 gone.append(name)
         for name in gone:

@@ -7,9 +7,11 @@ from typing import TypeVar
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, version
-from doris_admin_operator.plan import brokers, clock, compute_identity, matching, quorum, snapshot
-from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import Member, Node, Roster
+from doris_admin_operator.plan.facts import compute_groups, hosts, quorum
+from doris_admin_operator.plan.model import clock, snapshot
+from doris_admin_operator.plan.model.roster import Member, Node, Roster
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.plan.operations import brokers
 
 M = TypeVar("M", members.Frontend, members.Backend, members.Broker)
 
@@ -18,17 +20,17 @@ _FIRST_NEW_BACKEND_ID = 2**62
 
 
 class Membership:
-    def __init__(self, draft: Draft) -> None:
-        """`draft` is the live cluster, with nothing decided yet."""
-        self._draft = draft
-        self._rosters = {each.group.statefulset: each for each in draft.rosters}
+    def __init__(self, view: View) -> None:
+        """`view` is the live cluster, with nothing decided yet."""
+        self._view = view
+        self._rosters = {each.group.statefulset: each for each in view.rosters}
         self._ids = itertools.count(_FIRST_NEW_BACKEND_ID)
-        self.cluster_id = draft.memory.cluster_id or _NEW_CLUSTER_ID
-        self.by_name: dict[str, Member] = {node.name: node.member for node in draft.nodes() if node.member}
+        self.cluster_id = view.memory.cluster_id or _NEW_CLUSTER_ID
+        self.by_name: dict[str, Member] = {node.name: node.member for node in view.nodes() if node.member}
         """By pod, or by address for a member that is not ours."""
-        self.by_name |= {member.address: member for member in draft.foreign}
-        is_down = draft.doris is None and draft.memory.followers
-        self._unread_frontends = set(draft.memory.frontends if is_down else ())
+        self.by_name |= {member.address: member for member in view.foreign}
+        is_down = view.doris is None and view.memory.followers
+        self._unread_frontends = set(view.memory.frontends if is_down else ())
         """They come back in the role that they had, whatever the spec now says."""
         self.elections: list[tuple[str, str]] = []
         """Each master that left while others could win, and the one that is taken to."""
@@ -37,11 +39,11 @@ class Membership:
         return {name: member for name, member in self.by_name.items() if isinstance(member, kind)}
 
     def node(self, pod: str) -> Node:
-        statefulset, ordinal = matching.split_name(pod) or ("", 0)
-        return Node(self._rosters[statefulset], ordinal, pod)
+        statefulset, ordinal = hosts.split_name(pod) or ("", 0)
+        return self._rosters[statefulset].node(ordinal)
 
     def is_ours(self, pod: str) -> bool:
-        return (matching.split_name(pod) or ("",))[0] in self._rosters
+        return (hosts.split_name(pod) or ("",))[0] in self._rosters
 
     @property
     def master(self) -> str | None:
@@ -90,7 +92,7 @@ class Membership:
         return iter(sorted(alive, key=lambda name: (len(name), name)))
 
     def _newcomer(self, node: Node, capacity: int) -> Member:
-        each, host = node.roster, matching.host(self._draft.seen, node)
+        each, host = node.roster, hosts.host(self._view.seen, node)
 
         def port(key: str) -> int:
             return each.conf.port(key) if each.conf else 0
@@ -99,7 +101,7 @@ class Membership:
             votes = node.ordinal < each.group.followers
             if node.name in self._unread_frontends:
                 self._unread_frontends.remove(node.name)
-                votes = node.name in self._draft.memory.followers
+                votes = node.name in self._view.memory.followers
             return members.Frontend(
                 name=f"fe_{next(self._ids)}",
                 host=host,
@@ -115,16 +117,16 @@ class Membership:
             heartbeat_port=port("heartbeat_service_port"),
             available_bytes=capacity,
             total_bytes=capacity,
-            location=self._draft.memory.locations.get(node.name, members.DEFAULT_LOCATION),
+            location=self._view.memory.locations.get(node.name, members.DEFAULT_LOCATION),
             compute_only=each.conf is not None and each.conf.computes_only,
             compute_group_id=self._compute_group_id(each),
-            compute_group_name=compute_identity.current_name(self._draft, each),
+            compute_group_name=compute_groups.current_name(self._view, each),
         )
 
     def _compute_group_id(self, each: Roster) -> str | None:
         if each.role != Role.COMPUTE:
             return None
-        known = self._draft.memory.compute_groups.get(each.group.key)
+        known = self._view.memory.compute_groups.get(each.group.key)
         return known.id if known else each.group.key
 
     def witnesses(self) -> list[snapshot.Witness]:

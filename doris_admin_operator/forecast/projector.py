@@ -12,8 +12,11 @@ from doris_admin_operator.api.cluster import status
 from doris_admin_operator.doris import members
 from doris_admin_operator.forecast import cluster, findings, tablets
 from doris_admin_operator.forecast.findings import Verdict
-from doris_admin_operator.plan import earlier, holds, kept_claims, planner, snapshot, steps, wording
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan import planner
+from doris_admin_operator.plan.facts import founding
+from doris_admin_operator.plan.model import holds, last_status, snapshot, steps, wording
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.view import View
 
 _PLANS, _PLANS_PER_POD = 200, 12
 _WAITS_IN_A_ROW = 10
@@ -31,11 +34,11 @@ class Needs(Exception):
 
 def project(seen: snapshot.Snapshot) -> findings.Forecast:
     """A paused cluster is projected as if it were resumed."""
-    draft = planner.begin(dataclasses.replace(seen, cluster=dataclasses.replace(seen.cluster, paused=False)))
-    imagined = cluster.Cluster(draft)
+    view = planner.survey(dataclasses.replace(seen, cluster=dataclasses.replace(seen.cluster, paused=False)))
+    imagined = cluster.Cluster(view)
     actions: list[findings.Action] = []
     waits, verdict = 0, Verdict.UNFINISHED
-    for _ in range(_PLANS + _PLANS_PER_POD * sum(1 for _ in draft.nodes())):
+    for _ in range(_PLANS + _PLANS_PER_POD * sum(1 for _ in view.nodes())):
         plan = _settle(imagined)
         actions += [_action(step) for step in plan.steps if _is_shown(step, imagined)]
         imagined.carry_out(plan)
@@ -51,7 +54,7 @@ def project(seen: snapshot.Snapshot) -> findings.Forecast:
         if long_wait and (action := findings.Action(findings.WAIT, long_wait.message)) not in actions[-1:]:
             actions.append(action)
         imagined.wait()
-    return _forecast(seen, draft, imagined, plan, verdict, actions)
+    return _forecast(seen, view, imagined, plan, verdict, actions)
 
 
 def _may_take_long(hold: holds.Hold) -> bool:
@@ -71,9 +74,9 @@ def _settle(imagined: cluster.Cluster) -> planner.Plan:
 
 def _is_shown(step: steps.Step, imagined: cluster.Cluster) -> bool:
     """A budget closes and opens around every restart, so only its creation is news."""
-    if isinstance(step, steps.Write) and step.reason == steps.Reason.BUDGET:
+    if isinstance(step, steps.Write) and step.reason == Reason.BUDGET:
         return not imagined.kubernetes.has(step.kind, step.name)
-    return step.reason != steps.Reason.RECORD
+    return step.reason != Reason.RECORD
 
 
 def _action(step: steps.Step) -> findings.Action:
@@ -87,12 +90,12 @@ def _action(step: steps.Step) -> findings.Action:
 
 
 def _condition(plan: planner.Plan, aspect: str) -> kinds.Object:
-    return earlier.condition({"status": plan.status}, aspect)
+    return last_status.condition({"status": plan.status}, aspect)
 
 
 def _forecast(
     seen: snapshot.Snapshot,
-    draft: Draft,
+    view: View,
     imagined: cluster.Cluster,
     last: planner.Plan,
     verdict: Verdict,
@@ -107,9 +110,9 @@ def _forecast(
         message = ready["message"]
     elif ready["status"] != "True" and not seen.cluster.hibernate:
         warnings.insert(0, f"The cluster is not Ready afterwards: {ready['message']}")
-    before = draft.doris.backends if draft.doris else ()
+    before = view.doris.backends if view.doris else ()
     after = imagined.doris.members.of_type(members.Backend).values()
-    knows_data = not seen.cluster.hibernate and (draft.doris is not None or not _has_run_before(draft))
+    knows_data = not seen.cluster.hibernate and (view.doris is not None or not _has_run_before(view))
     return findings.Forecast(
         verdict=verdict,
         message=message,
@@ -118,37 +121,37 @@ def _forecast(
         disks=tablets.disk_changes(before, after) if knows_data else (),
         holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
         warnings=warnings,
-        assumptions=[*_assumptions(seen, draft, imagined, actions), *_about_dropped_tables(last)],
-        has_run_before=_has_run_before(draft),
+        assumptions=[*_assumptions(seen, view, imagined, actions), *_about_dropped_tables(last)],
+        has_run_before=_has_run_before(view),
     )
 
 
-def _has_run_before(draft: Draft) -> bool:
-    return kept_claims.founded_cluster_id(draft) is not None
+def _has_run_before(view: View) -> bool:
+    return founding.founded_cluster_id(view) is not None
 
 
 def _assumptions(
-    seen: snapshot.Snapshot, draft: Draft, imagined: cluster.Cluster, actions: list[findings.Action]
+    seen: snapshot.Snapshot, view: View, imagined: cluster.Cluster, actions: list[findings.Action]
 ) -> Iterator[str]:
     if seen.cluster.paused:
         yield "The cluster is paused: nothing happens until it is resumed."
     for master, winner in () if seen.cluster.hibernate else imagined.doris.members.elections:
         yield f"When {master} stops there is an election, which this plan takes {winner} to win."
-    is_new = not _has_run_before(draft) and draft.doris is None
-    if draft.doris is None and imagined.doris.modelled and not is_new:
+    is_new = not _has_run_before(view) and view.doris is None
+    if view.doris is None and imagined.doris.modelled and not is_new:
         yield (
             "Doris does not answer now. Its members are taken to be its pods. What they hold is unknown, so the "
             "guards that count tablets and bytes have not been asked, and may still hold a step."
         )
-    unsure = [node.name for node in draft.nodes() if node.lane in draft.memory.from_claims and not node.wanted]
-    if unsure and draft.doris is None:
+    unsure = [node.name for node in view.nodes() if node.group_key in view.memory.from_claims and not node.wanted]
+    if unsure and view.doris is None:
         yield (
             f"The cluster has lost its memory, and {wording.listing(unsure)} may still be in Doris. Those that are "
             "start on their claims, and then leave as in any scale-in."
         )
     if is_new and any(action.sql for action in actions):
         yield "The images set up the same login as they start. If they come first, the operator sends no statement."
-    by_address = [action.restarts for action in actions if action.restarts in draft.memory.addresses]
+    by_address = [action.restarts for action in actions if action.restarts in view.memory.addresses]
     if by_address:
         pods = wording.listing(filter(None, by_address))
         yield f"Doris knows {pods} by IP address. A new pod is taken to get the same one, which few networks grant."

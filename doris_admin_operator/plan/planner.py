@@ -8,64 +8,70 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import (
-    accounts,
-    adoption,
+from doris_admin_operator.plan.backups import stage as backups
+from doris_admin_operator.plan.model import snapshot, stages
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.holds import Hold
+from doris_admin_operator.plan.model.memory import Memory
+from doris_admin_operator.plan.model.steps import Step
+from doris_admin_operator.plan.objects import (
     autoscaling,
+    budgets,
+    claims,
+    companions,
+    conf_copies,
+    conf_marks,
+    pinning,
+    returning,
+    stuck_controller,
+    traffic,
+    volumes,
+    workloads,
+)
+from doris_admin_operator.plan.operations import (
+    absences,
+    accounts,
     balancer,
     brokers,
-    budgets,
-    companions,
     compute,
-    conf_copies,
     drain,
     drain_progress,
-    durability,
     frontends,
     hibernation,
-    holds,
-    host_names,
-    identity,
-    inputs,
     internal_schema,
-    kept_claims,
     login,
-    matching,
-    memory,
-    neighbours,
     overrides,
-    pinning,
-    reapplying,
     recovery,
     recycle_bin,
     registration,
-    renewal,
     repair,
+    replacement,
     roll,
-    settling,
     sizing,
-    snapshot,
-    staleness,
-    status,
-    steps,
-    stuck_controller,
-    templates,
-    traffic,
-    volumes,
+    under_way,
     wal_check,
-    workloads,
 )
-from doris_admin_operator.plan.backups import stage as backups
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.status import reporting
+from doris_admin_operator.plan.survey import (
+    adoption,
+    binding,
+    configuration,
+    durability,
+    identity,
+    kept_claims,
+    matching,
+    passwords,
+    templates,
+)
 
 
 @dataclass(frozen=True)
 class Plan:
-    steps: "Sequence[steps.Step]"
-    memory: "memory.Memory | None"
+    steps: Sequence[Step]
+    memory: Memory | None
     """To be stored before any step runs. None when it has not changed."""
     status: kinds.Object
-    holds: "Sequence[holds.Hold]"
+    holds: Sequence[Hold]
     needs: frozenset[snapshot.Reading[object]]
     """If there are any, this plan is void: read them, and plan again."""
     recheck_after: float
@@ -73,110 +79,108 @@ class Plan:
     """The readings that it rests on."""
 
 
-def begin(seen: snapshot.Snapshot) -> Draft:
-    """What is: pods beside members, with nothing decided yet."""
-    seen = reapplying.without_stale_memory(seen)
-    remembered = seen.memory.duplicate(seen.memo) if seen.memory else memory.Memory()
-    draft = Draft(seen, remembered, matching.build_rosters(seen, remembered))
-    accounts.choose_secrets(draft)
-    inputs.resolve(draft)
-    reapplying.rebind(draft)
-    adoption.spend_old_requests(draft)
-    overrides.lapse_on_edit(draft)
-    identity.establish(draft)
-    login.check(draft)
-    kept_claims.work_out_sizes(draft)
-    durability.survey(draft)
-    neighbours.watch(draft)
-    balancer.recall(draft)
-    templates.hold_back(draft)
-    adoption.take_baseline(draft)
-    adoption.notice_rival(draft)
-    accounts.record_passwords(draft)
-    return draft
+def survey(seen: snapshot.Snapshot) -> stages.Surveyed:
+    """Find out what is: pods beside members, with no step planned yet."""
+    lined_up = matching.line_up(binding.without_stale_memory(seen))
+    login_chosen = passwords.choose_secrets(lined_up)
+    configured = configuration.resolve(login_chosen)
+    bound = binding.bind(configured)
+    members_found = identity.establish(bound)
+    identified = passwords.check_login(members_found)
+    sizes_recovered = kept_claims.work_out_sizes(identified)
+    data_kept = durability.keep_data_on_claims(sizes_recovered)
+    admitted = templates.hold_back(data_kept)
+    adopted = adoption.adopt(admitted)
+    return passwords.record(adopted)
 
 
 def plan(seen: snapshot.Snapshot) -> Plan:
-    draft = begin(seen)
-    recovery.warn_of_recovery_mode(draft)
-    if not draft.rival:
-        companions.disown(draft)
-    if companions.names_are_taken(draft) or seen.cluster.paused or draft.rival:
-        drain_progress.follow_all(draft)
-        if not draft.rival:
-            # Evictions go on under a pause, and only the budgets hold them to Doris's health.
-            budgets.converge(draft)
-            pinning.let_start(draft)
-            stuck_controller.stand_in(draft)
-        backups.converge(draft)
-        return _finish(draft, None)
-    if reapplying.must_wait(draft):
-        return _finish(draft, None)
+    """The steps that are safe now, the memory that they rest on, and the status."""
+    surveyed = survey(seen)
+    recovery.warn_of_recovery_mode(surveyed)
+    if not surveyed.rival:
+        companions.disown(surveyed)
+    if companions.names_are_taken(surveyed) or seen.cluster.paused or surveyed.rival:
+        return _finish(_leave_alone(surveyed), stores_memory=False)
+    if returning.must_wait(surveyed):
+        return _finish(surveyed, stores_memory=False)
 
-    accounts.provide_secrets(draft)
-    login.converge(draft)
-    accounts.close(draft)
-    if reapplying.start_as_it_was(draft):
-        traffic.converge(draft)
-        pinning.hold_still(draft)
-        budgets.converge(draft)
-        return _finish(draft, None if draft.memory == seen.memory else draft.memory)
-    if not hibernation.stop(draft):
-        sizing.wait_for_prerequisites(draft)
-        _change_members(draft)
-        hibernation.finish_waking(draft)
-    if draft.needs:
+    logged_in = login.converge(accounts.provide_secrets(surveyed))
+    accounts.close(logged_in)
+    if starting := returning.start_as_it_was(logged_in):
+        traffic.converge(starting)
+        budgets.converge(pinning.hold_still(starting))
+        return _finish(starting)
+
+    changed = hibernation.stop(logged_in) or _change_members(logged_in)
+    if changed.questions.needs:
         # The plan is void, so the rest of it would be wasted.
-        return Plan((), None, {}, (), frozenset(draft.needs), 0)
-    sizing.remember(draft)
-    traffic.converge(draft)
-    host_names.mark_claims(draft)
-    staleness.renew_config_marks(draft)
-    conf_copies.converge(draft)
-    workloads.converge(draft)
-    durability.converge(draft)
-    pinning.converge(draft)
-    stuck_controller.stand_in(draft)
-    autoscaling.converge(draft)
-    budgets.converge(draft)
-    reapplying.remember(draft)
-    overrides.lapse_at_rest(draft)
-    backups.converge(draft)
-    return _finish(draft, None if draft.memory == seen.memory else draft.memory)
+        return _finish(changed)
+    complete = _write_objects(changed)
+    overrides.lapse_at_rest(complete)
+    backups.converge(complete)
+    return _finish(complete)
 
 
-def _change_members(draft: Draft) -> None:
-    """What is under way comes first, then who leaves, who joins, and last who restarts."""
-    settling.track_absences(draft)
-    renewal.carry_on(draft)
-    wal_check.follow(draft)
-    drain.close_finished(draft)
-    recycle_bin.date_departures(draft)
-    identity.report_emptied_founder(draft)
+def _change_members(logged_in: stages.LoggedIn) -> stages.Changed:
+    """Carry on what is under way, then see who leaves, who joins, and last who restarts."""
+    started = sizing.wait_for_prerequisites(logged_in)
+    caught_up = under_way.catch_up(started)
 
-    drain.scale_in(draft)
-    compute.scale_in(draft)
-    brokers.scale_in(draft)
-    frontends.converge(draft)
-    sizing.resize(draft)
-    volumes.release(draft)
-    registration.add_missing(draft)
-    registration.drop_superseded(draft)
-    internal_schema.converge(draft)
+    draining = drain.scale_in(caught_up) | compute.scale_in(caught_up) | brokers.scale_in(caught_up)
+    leaving = frontends.converge(caught_up, draining)
+    sized = sizing.resize(leaving)
+    volumes.release(sized)
+    registration.add_missing(sized)
+    registration.drop_superseded(sized)
+    internal_schema.converge(sized)
 
-    renewal.start_requested(draft)
-    wal_check.release(draft)
-    roll.roll(draft)
-    recovery.revive(draft)
-    repair.watch(draft)
-    recycle_bin.expect_departures(draft)
-    balancer.converge(draft)
+    replacing = replacement.start_requested(sized)
+    wal_check.release(replacing)
+    rolling = roll.roll(replacing)
+    revived = recovery.revive(rolling)
+    watched = repair.watch(revived)
+    recycle_bin.expect_departures(revived)
+    balancer.converge(watched)
+    return hibernation.finish_waking(watched)
 
 
-def _finish(draft: Draft, changed: memory.Memory | None) -> Plan:
-    if draft.needs:
-        return Plan((), None, {}, (), frozenset(draft.needs), 0)
-    overrides.report(draft)
-    staleness.report_older_config(draft)
-    report = status.report(draft)
-    return Plan(draft.steps, changed, report, draft.holds, frozenset(), draft.recheck_after, frozenset(draft.consulted))
+def _write_objects(changed: stages.Changed) -> stages.Complete:
+    """Bring the Kubernetes objects to what the operations have found safe."""
+    sizes_stored = sizing.remember(changed)
+    traffic.converge(changed)
+    claims.note_host_names(changed)
+    conf_marks.renew(changed)
+    copies_made = conf_copies.converge(sizes_stored)
+    written = workloads.converge(copies_made)
+    confirmed = absences.confirm(written)
+    claims.note_contents(confirmed)
+    final = pinning.converge(confirmed)
+    stuck_controller.stand_in(final)
+    autoscaling.converge(confirmed)
+    budgets.converge(final)
+    return returning.prepare_for_deletion(final)
+
+
+def _leave_alone(surveyed: stages.Surveyed) -> Draft:
+    """Change no member and no template, under a pause, beside another operator or with no place for the memory."""
+    watched = surveyed.with_activity(drain_progress.follow_all(surveyed))
+    final = stages.TemplatesFinal(watched) if watched.rival else pinning.let_start(watched)
+    if not final.rival:
+        stuck_controller.stand_in(final)
+        # Evictions go on under a pause, and only the budgets hold them to Doris's health.
+        budgets.converge(final)
+    backups.converge(stages.Complete(final))
+    return final
+
+
+def _finish(draft: Draft, *, stores_memory: bool = True) -> Plan:
+    asked = draft.questions
+    if asked.needs:
+        return Plan((), None, {}, (), frozenset(asked.needs), 0)
+    draft.memory.journal_mark = draft.journal_mark
+    changed = draft.memory if stores_memory and draft.memory != draft.seen.memory else None
+    decided = draft.decided()
+    report = reporting.report(decided)
+    consulted = frozenset(asked.consulted)
+    return Plan(decided.steps, changed, report, decided.holds, frozenset(), asked.recheck_after, consulted)

@@ -4,8 +4,8 @@ import pytest
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.backup import specs as backup_api
-from doris_admin_operator.plan import clock
 from doris_admin_operator.plan.backups import course, labels
+from doris_admin_operator.plan.model import clock
 from tests.backups import samples
 from tests.backups.samples import backup, begin, finish, jobs, reaches, resume, sent, status
 from tests.e2e import harness_manifests as manifests

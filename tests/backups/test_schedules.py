@@ -4,7 +4,7 @@ import pytest
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.backup import cron
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from tests.backups import samples
 from tests.backups.samples import reaches, schedule, status
 from tests.proof.kubernetes import NAMESPACE

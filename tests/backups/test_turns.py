@@ -1,7 +1,7 @@
 import pytest
 
 from doris_admin_operator.api import names
-from doris_admin_operator.plan import timings
+from doris_admin_operator.plan.model import timings
 from tests.backups import samples
 from tests.backups.samples import backup, begin, finish, reaches, resume, sent
 

@@ -7,7 +7,7 @@ import types
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.doris import version
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.runtime.reconcile import audit, reconciler
 from tests.e2e import harness_manifests as manifests
 from tests.proof.kubernetes import NAMESPACE, Kubernetes

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from doris_admin_operator.cli.plugin import connection, plan_text, planning
-from doris_admin_operator.plan.backups import resources
+from doris_admin_operator.plan.model import backup_resources
 from tests.backups.samples import REPOSITORY, backup, restore, schedule
 from tests.e2e import harness_manifests as manifests
 from tests.proof import rig as rigs
@@ -23,7 +23,7 @@ def plan(tmp_path):
     return run
 
 
-ENDED = {"name": "back", "annotations": {resources.OUTCOME: "back=Succeeded"}}
+ENDED = {"name": "back", "annotations": {backup_resources.OUTCOME: "back=Succeeded"}}
 CASES = [
     (backup(timeoutSeconds=600), False, "spec: cannot be changed"),
     (restore("old"), False, "spec: cannot be changed"),

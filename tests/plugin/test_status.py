@@ -4,7 +4,7 @@ from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster import status
 from doris_admin_operator.cli.plugin import overview
 from doris_admin_operator.cli.plugin import status as status_command
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.reconcile.observe import visits
 from tests.e2e import harness_manifests as manifests

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.render import fingerprint
 from tests import apache_objects, apache_recordings
 from tests.apache_recordings import AUTOSCALED, CONFIGURED, DISAGGREGATED, GROWN

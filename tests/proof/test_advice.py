@@ -8,8 +8,8 @@ import re
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import matching
-from doris_admin_operator.plan.holds import Guard
+from doris_admin_operator.plan.facts import hosts
+from doris_admin_operator.plan.model.holds import Guard
 from doris_admin_operator.sandbox.nodes.storage import LARGEST_SIZE
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters
@@ -74,7 +74,7 @@ def an_operator_with_another_domain_and_no_fe_to_learn_it_from():
     cluster.apply(manifests.doris_cluster("guest", fe=None, be=backends, authSecret="doris-root"))
     cluster.settle()
     with pytest.MonkeyPatch.context() as wrong_flag:
-        wrong_flag.setattr(matching, "domain", lambda seen: "other.example")
+        wrong_flag.setattr(hosts, "domain", lambda seen: "other.example")
         cluster.scale("be", 1)
         yield cluster, "the right --cluster-domain"
     cluster.restart_operator()

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import backend_traffic
+from doris_admin_operator.plan.objects import backend_traffic
 from tests import apache_objects
 from tests.proof import clusters
 from tests.proof.clusters import names_of

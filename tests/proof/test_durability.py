@@ -3,7 +3,8 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import durability, placement
+from doris_admin_operator.plan.facts import placement
+from doris_admin_operator.plan.survey import durability
 from doris_admin_operator.sandbox.nodes import fleet
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig
@@ -122,7 +123,7 @@ def started_without_defaults(monkeypatch, maker):
     if maker == "apache":
         return clusters.left_by_apache(manifest)
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr(durability, "survey", lambda draft: None)
+        earlier_release.setattr(durability, "keep_data_on_claims", lambda draft: draft)
         cluster = rig.Rig()
         cluster.apply(manifest)
         cluster.settle()

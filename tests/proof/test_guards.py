@@ -3,18 +3,13 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import (
-    conditions,
-    draft,
-    drain,
-    durability,
-    last_copy,
-    matching,
-    memory,
-    password_secrets,
-    templates,
-)
-from doris_admin_operator.plan.holds import Guard
+from doris_admin_operator.plan.facts import hosts, password_secrets
+from doris_admin_operator.plan.guards import last_copy
+from doris_admin_operator.plan.model import draft, memory
+from doris_admin_operator.plan.model.holds import Guard
+from doris_admin_operator.plan.operations import drain
+from doris_admin_operator.plan.status import doris_conditions
+from doris_admin_operator.plan.survey import durability, templates
 from doris_admin_operator.render import fingerprint
 from doris_admin_operator.runtime.reconcile import audit, confinement
 from tests import apache_objects
@@ -234,7 +229,7 @@ PROMISES = {
         without(Guard.TABLETS_KEEP_MAJORITY),
     ),
     "Unknown is not absent": (tablets_cut_off_by_a_shrink_while_doris_is_down, without(Guard.DORIS_IS_KNOWN)),
-    "Touch only what is ours": (foreign_backends_dropped, replacing(matching, "has_whole_host", lambda *_: True)),
+    "Touch only what is ours": (foreign_backends_dropped, replacing(hosts, "has_whole_host", lambda *_: True)),
     "Volumes outlive mistakes: a replacement": (tablets_lost_by_a_replacement, without(Guard.LAST_COPY)),
     "Volumes outlive mistakes: no volume": (metadata_lost_by_restarting_the_only_fe, without(Guard.LAST_COPY)),
     "Nothing unaudited": (
@@ -252,12 +247,15 @@ PROMISES = {
         tablets_lost_with_a_pod_of_a_manifest_that_names_no_volume,
         replacing(durability, "_default_claims", lambda _: None),
     ),
-    "One verdict: evictions": (tablets_lost_by_an_eviction, replacing(last_copy, "no_last_copy", lambda *_: None)),
+    "One verdict: evictions": (tablets_lost_by_an_eviction, replacing(last_copy, "_when_emptied", lambda *_: None)),
     "One verdict: the template": (
         fes_upgraded_ahead_by_a_lost_pod,
         replacing(templates, "_goes_first", lambda *_: None),
     ),
-    "Status tells the truth": (ready_with_tablets_lost, replacing(conditions, "_has_unreadable_data", lambda *_: None)),
+    "Status tells the truth": (
+        ready_with_tablets_lost,
+        replacing(doris_conditions, "has_unreadable_data", lambda *_: None),
+    ),
     "No borrowed power": (
         reads_in_another_namespace,
         replacing(confinement.ConfinedReader, "_require_own", lambda *_: None),

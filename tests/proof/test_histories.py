@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from doris_admin_operator.plan import growth
+from doris_admin_operator.plan.objects import growth
 from tests.proof import histories, survey, wide_histories
 
 FOUND = json.loads(Path(__file__).with_name("found_histories.json").read_text())

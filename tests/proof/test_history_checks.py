@@ -2,7 +2,14 @@
 
 import pytest
 
-from doris_admin_operator.plan import balancer, budgets, conditions, draft, durability, last_copy, templates
+from doris_admin_operator.api import names
+from doris_admin_operator.plan.facts import images
+from doris_admin_operator.plan.guards import last_copy
+from doris_admin_operator.plan.model import draft
+from doris_admin_operator.plan.objects import budgets
+from doris_admin_operator.plan.operations import balancer
+from doris_admin_operator.plan.status import doris_conditions
+from doris_admin_operator.plan.survey import durability, templates
 from doris_admin_operator.runtime.reconcile import confinement, reporting
 from tests.proof import history_checks, survey, wide_histories
 
@@ -22,7 +29,7 @@ def nothing(*_, **__):
 
 
 def resume_no_balancing(planned, converge=balancer.converge):
-    if planned.rolling:
+    if planned.activity.rolling:
         converge(planned)
 
 
@@ -33,7 +40,7 @@ CASES = {
     "loads_lost": (history("adopted, on emptyDirs", DRAIN), (budgets, "_what_would_be_lost", nothing)),
     "tablets_lost": (
         history("ephemeral, one FE, one-replica table, idle", WAIT, ["evict", {"pick": 0, "pause": 45}]),
-        (last_copy, "no_last_copy", nothing),
+        (last_copy, "_when_emptied", nothing),
     ),
     "a tablet loses its majority": (
         history("two resources", ["drain_the_nodes", {"first": 0, "seconds": 300}]),
@@ -41,7 +48,7 @@ CASES = {
     ),
     "data is on no claim": (
         history("every component", ["move_the_data", {"how": "shift", "then": "wait", "pause": 120}]),
-        (durability, "survey", nothing),
+        (durability, "keep_data_on_claims", lambda planned: planned),
     ),
     "an FE is ahead of the backends": (
         history("every component", upgrade("3.1.0", "all", "evict", 5)),
@@ -49,11 +56,11 @@ CASES = {
     ),
     "a pod starts with a held image": (
         history("every component", upgrade("4.0.2", "backends", "wait", 5)),
-        (templates, "_admit_image", nothing),
+        (templates, "_admit_image", lambda planned, roster: roster),
     ),
     "a pod is moved to an image that the spec no longer names": (
         history("every component", upgrade("3.1.0", "backends", "revert", 45), DRAIN, DRAIN, DRAIN),
-        (templates.pinning, "own_images", lambda *_: {}),
+        (images, "own_images", lambda *_: {}),
     ),
     "balancing is off at rest": (
         history("every component", upgrade("3.0.9", "backends", "wait", 5)),
@@ -61,7 +68,7 @@ CASES = {
     ),
     "it is Ready while data is unreadable": (
         history(ONE_REPLICA, ["lose_a_volume", {"pick": 0, "pause": 120}], WAIT, WAIT, WAIT),
-        (conditions, "_has_unreadable_data", nothing),
+        (doris_conditions, "has_unreadable_data", nothing),
     ),
     "status does not follow the generation": (
         history("every component", ["scale_backends", {"replicas": 5, "pause": 45}]),
@@ -107,5 +114,7 @@ def test_an_override_excuses_only_the_member_that_it_names(monkeypatch):
     for name, arguments in restarted(pick=0):
         getattr(taken, name)(**arguments)
     assert taken.cluster.harm().tablets_lost == 1
-    monkeypatch.setattr(draft.Draft, "override_for", lambda planned, *_: next(iter(planned._overrides), None))
+    monkeypatch.setattr(
+        draft.Draft, "override_for", lambda planned, *_: planned.cluster.annotations.get(names.OVERRIDE)
+    )
     assert survey.failure(restarted(pick=3)) == "AssertionError: tablets_lost"

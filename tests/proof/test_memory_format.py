@@ -2,7 +2,7 @@
 
 import json
 
-from doris_admin_operator.plan import memory
+from doris_admin_operator.plan.model import memory
 
 VERSION_1 = {
     "version": 1,

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.runtime.ports import KubeError
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig

@@ -3,7 +3,7 @@
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan import objects
+from doris_admin_operator.plan.objects import applying
 from doris_admin_operator.render import apache_hash
 from tests import apache_objects, apache_recordings
 from tests.api.samples import claim
@@ -144,7 +144,7 @@ def test_the_objects_that_we_write_for_tests_agree_with_the_recorded_ones():
     for written in map(without_defaults, apache_objects.objects(merged(recording.cluster, WITH_UID))):
         real = recorded[written["metadata"]["name"]]
         assert written["metadata"]["labels"] == real["metadata"]["labels"]
-        assert objects.covers(in_order(real["spec"]), in_order(written["spec"])), written["metadata"]["name"]
+        assert applying.covers(in_order(real["spec"]), in_order(written["spec"])), written["metadata"]["name"]
 
 
 def test_services_keep_their_ports_and_behaviour(cluster):

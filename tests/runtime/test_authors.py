@@ -4,7 +4,8 @@ import pytest
 
 from doris_admin_operator.api import names
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import memory, steps
+from doris_admin_operator.plan.model import memory, steps
+from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.runtime.reconcile.act import authors
 
 MANAGED_FIELDS = [
@@ -28,5 +29,5 @@ def test_the_drain_before_a_replacement_is_put_down_to_whoever_asked_for_that(po
         memory=memory.Memory(replacements=done),
     )
     statement = statements.decommission_backends([f"{pod}:9050"])
-    step = steps.RunSql(reason=steps.Reason.DRAIN, message="", lane="be", statement=statement, members=(pod,))
+    step = steps.RunSql(reason=Reason.DRAIN, message="", lane="be", statement=statement, members=(pod,))
     assert authors.field_manager(seen, step) == author

@@ -3,9 +3,20 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 Path = tuple[str | int, ...]
 """The keys and list indexes from a resource's root to a field."""
+
+
+class WarningReason(StrEnum):
+    """A warning's subject, as status names it."""
+
+    SPEC_WARNING = "SpecWarning"
+    PLAIN_PASSWORD = "PlainPassword"
+    DRAIN_DISABLED = "DrainDisabled"
+    EVEN_QUORUM = "EvenQuorum"
+    DATA_ON_NO_VOLUME = "DataOnNoVolume"
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,8 +27,7 @@ class Problem:
     path: Path = ()
     tolerable: bool = False
     """An error that admission refuses, but with which a resource that is already stored can still be run."""
-    reason: str = "SpecWarning"
-    """A warning's subject in one CamelCase word, for status."""
+    reason: WarningReason = WarningReason.SPEC_WARNING
 
     @property
     def fatal(self) -> bool:
@@ -47,7 +57,7 @@ def error(path: Path, message: str, *, tolerable: bool = False) -> Problem:
     return Problem(field_name(path), message, path=path, tolerable=tolerable)
 
 
-def warning(path: Path, message: str, reason: str = "SpecWarning") -> Problem:
+def warning(path: Path, message: str, reason: WarningReason = WarningReason.SPEC_WARNING) -> Problem:
     return Problem(field_name(path), message, warning=True, path=path, reason=reason)
 
 

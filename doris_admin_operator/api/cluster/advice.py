@@ -17,10 +17,10 @@ def give(cluster: Cluster) -> Iterator[Problem]:
         message = (
             "is in plain text for whoever can read this resource: move it to a Secret, and name that in authSecret"
         )
-        yield problems.warning(("spec", "adminUser", "password"), message, "PlainPassword")
+        yield problems.warning(("spec", "adminUser", "password"), message, problems.WarningReason.PLAIN_PASSWORD)
     if not groups.drains(cluster.spec):
         message = "is false, so a compute node leaves without a drain and may lose loads that it has not flushed"
-        yield problems.warning(("spec", "enableDecommission"), message, "DrainDisabled")
+        yield problems.warning(("spec", "enableDecommission"), message, problems.WarningReason.DRAIN_DISABLED)
     for group in cluster.groups:
         yield from _even_quorum(group)
         yield from _data_on_no_volume(cluster, group)
@@ -40,7 +40,7 @@ def _even_quorum(group: NodeGroup) -> Iterator[Problem]:
         yield problems.warning(
             (*group.path, "electionNumber" if group.election_number else "replicas"),
             f"gives {followers} followers, which survive no more failures than {followers - 1}: use an odd number",
-            "EvenQuorum",
+            problems.WarningReason.EVEN_QUORUM,
         )
 
 
@@ -63,7 +63,7 @@ def _data_on_no_volume(cluster: Cluster, group: NodeGroup) -> Iterator[Problem]:
         yield problems.warning(
             (*group.path, "ephemeral"),
             f"is true and no volume holds the {what}, which is lost whenever a pod is deleted",
-            "DataOnNoVolume",
+            problems.WarningReason.DATA_ON_NO_VOLUME,
         )
 
 

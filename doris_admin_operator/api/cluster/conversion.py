@@ -63,7 +63,10 @@ def _group(
     drains: bool,
     external_fe: groups.ExternalFrontend | None,
 ) -> groups.NodeGroup:
-    identity = groups.identity(key, role, spec.unique_id if isinstance(spec, disaggregated.ComputeGroup) else "")
+    if isinstance(spec, disaggregated.ComputeGroup):
+        identity = groups.identity(key, groups.compute_key(spec.unique_id), spec.unique_id)
+    else:
+        identity = groups.identity(key, role.value)
     decoupled = isinstance(spec, disaggregated.Component)
     election_number = spec.election_number if isinstance(spec, component.Frontends) else None
     default_replicas = max(2 if decoupled and role is not Role.COMPUTE else 1, election_number or 0)

@@ -1,7 +1,7 @@
 """The one shape that both kinds of cluster are read into: a list of node groups."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -28,6 +28,14 @@ class Role(StrEnum):
 
 
 INTEGRATED_ROLES = (Role.FE, Role.BE, Role.CN, Role.BROKER)
+STATUS_FIELDS = {
+    "ms": "metaServiceStatus",
+    "fe": "feStatus",
+    "be": "beStatus",
+    "cn": "cnStatus",
+    "broker": "brokerStatus",
+}
+"""By key, the groups that have a field of the status to themselves. Compute groups share a list."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +82,9 @@ class NodeGroup:
     """One StatefulSet's worth of Doris members. With only its identity set, it is a group that left the spec."""
 
     key: str
+    """What tells it from the cluster's other groups, in the memory, in annotations and in metrics."""
     role: Role
+    """What its members are in Doris. Several groups can have one role."""
     field: str
     statefulset: str
     service: str
@@ -146,6 +156,7 @@ class Cluster:
         return self.annotations.get(names.ALLOW_VOLUME_CHANGE) == "true"
 
     def group(self, role: Role) -> NodeGroup | None:
+        """The first group of a role. That suits the FEs and the MetaService, of which a cluster has one group."""
         return next((group for group in self.groups if group.role is role), None)
 
     def references(self) -> tuple[Reference, ...]:
@@ -188,14 +199,29 @@ def _required_sources(variable: Object) -> Iterator[tuple[Kind, str]]:
             yield kind, source["name"]
 
 
-def identity(key: ClusterKey, role: Role, unique_id: str = "") -> NodeGroup:
+def compute_key(unique_id: str) -> str:
+    return _COMPUTE_PREFIX + unique_id.replace("_", "-")
+
+
+def role_of(group_key: str) -> Role | None:
+    """The role that a key begins with, or None if it is no group's key."""
+    if group_key.startswith(_COMPUTE_PREFIX):
+        return Role.COMPUTE
+    first = group_key.partition("-")[0]
+    return Role(first) if first in STATUS_FIELDS else None
+
+
+def identity(key: ClusterKey, group_key: str, unique_id: str | None = None) -> NodeGroup:
     """A group's names and labels, which are the Apache operator's so that its objects are ours in place."""
+    group_key, role = str(group_key), role_of(group_key)
+    if role is None:
+        raise ValueError(f"{group_key!r} is no group")
     if key.kind == kinds.DORIS_CLUSTER:
-        name = f"{key.name}-{role}"
+        name = f"{key.name}-{group_key}"
         return NodeGroup(
-            key=role.value,
+            key=group_key,
             role=role,
-            field=f"{role}Spec",
+            field=f"{group_key}Spec",
             statefulset=name,
             service=f"{name}-service",
             headless_service=f"{name}-internal",
@@ -207,10 +233,11 @@ def identity(key: ClusterKey, role: Role, unique_id: str = "") -> NodeGroup:
     of_type = {names.DISAGGREGATED_TYPE_LABEL: role.value}
     owned = {names.DISAGGREGATED_OWNER_LABEL: key.name}
     if role is Role.COMPUTE:
-        suffix = unique_id.replace("_", "-")
+        suffix = group_key.removeprefix(_COMPUTE_PREFIX)
+        unique_id = unique_id or suffix
         name = f"{key.name}-{suffix}"
         return NodeGroup(
-            key=_COMPUTE_PREFIX + suffix,
+            key=group_key,
             role=role,
             field=f"computeGroups[{unique_id}]",
             statefulset=name,
@@ -222,10 +249,10 @@ def identity(key: ClusterKey, role: Role, unique_id: str = "") -> NodeGroup:
             unique_id=unique_id,
             compute_group_name=unique_id.replace("-", "_"),
         )
-    name = f"{key.name}-{role}"
+    name = f"{key.name}-{group_key}"
     frontend = role is Role.FE
     return NodeGroup(
-        key=role.value,
+        key=group_key,
         role=role,
         field="feSpec" if frontend else "metaService",
         statefulset=name,
@@ -246,44 +273,43 @@ def drains(spec: ClusterSpec) -> bool:
     return not isinstance(spec, disaggregated.DisaggregatedClusterSpec) or spec.enable_decommission is not False
 
 
-def is_key(key: str) -> bool:
-    return key.startswith(_COMPUTE_PREFIX) or key in list(Role)
-
-
 def group_for_key(cluster: Cluster, key: str, unique_id: str | None = None) -> NodeGroup:
     """The spec's group with that key, or else the identity of one that was removed."""
-    for group in cluster.groups:
-        if group.key == key:
-            return group
-    if key.startswith(_COMPUTE_PREFIX):
-        return _removed(cluster, Role.COMPUTE, unique_id or key.removeprefix(_COMPUTE_PREFIX))
-    return _removed(cluster, Role(key))
+    return next((group for group in cluster.groups if group.key == key), None) or _removed(cluster, key, unique_id)
 
 
 def removed_group(cluster: Cluster, labels: Mapping[str, str]) -> NodeGroup | None:
     """The identity of the group whose StatefulSet, pod or claim has these labels, whether or not it is in the spec."""
     if not cluster.decoupled:
         component = labels.get(names.COMPONENT_LABEL, "")
-        return _removed(cluster, Role(component)) if component in INTEGRATED_ROLES else None
+        if component not in INTEGRATED_ROLES:
+            return None
+        # A pod or a claim names its StatefulSet, which ends in the key.
+        owner, prefix = labels.get(names.OWNER_LABEL, ""), f"{cluster.key.name}-"
+        return _removed(cluster, owner.removeprefix(prefix) if owner.startswith(f"{prefix}{component}-") else component)
     if unique_id := labels.get(names.UNIQUE_ID_LABEL):
-        return _removed(cluster, Role.COMPUTE, unique_id)
+        return _removed(cluster, compute_key(unique_id), unique_id)
     pod_type = labels.get(names.DISAGGREGATED_TYPE_LABEL, "")
-    return _removed(cluster, Role(pod_type)) if pod_type in (Role.FE, Role.META_SERVICE) else None
+    return _removed(cluster, pod_type) if pod_type in (Role.FE, Role.META_SERVICE) else None
 
 
-def _removed(cluster: Cluster, role: Role, unique_id: str = "") -> NodeGroup:
-    return dataclasses.replace(identity(cluster.key, role, unique_id), drains=drains(cluster.spec))
+def _removed(cluster: Cluster, key: str, unique_id: str | None = None) -> NodeGroup:
+    return dataclasses.replace(identity(cluster.key, key, unique_id), drains=drains(cluster.spec))
 
 
-def member_selector(key: ClusterKey, kind: Kind = kinds.POD) -> dict[str, str | tuple[str, ...]]:
-    """Finds one cluster's pods, claims or StatefulSets, whichever operator made them, and no other cluster's.
+def member_selector(
+    key: ClusterKey, kind: Kind = kinds.POD, group_keys: Iterable[str] = ()
+) -> dict[str, str | tuple[str, ...]]:
+    """The labels that find one cluster's pods, claims or StatefulSets, whichever operator made them.
 
-    The kind matters: the BE pods of cluster `a` carry the very labels of cluster `a-be`'s BE StatefulSet.
+    `group_keys` are those of its groups that are not named for their role alone. The kind matters: the BE pods of
+    cluster `a` carry the very labels of cluster `a-be`'s BE StatefulSet.
     """
     if key.kind == kinds.DISAGGREGATED_CLUSTER:
         return {names.DISAGGREGATED_CLUSTER_LABEL: key.name}
     if kind in (kinds.POD, kinds.CLAIM):
-        return {names.OWNER_LABEL: tuple(f"{key.name}-{role}" for role in INTEGRATED_ROLES)}
+        every_key = dict.fromkeys((*INTEGRATED_ROLES, *group_keys))
+        return {names.OWNER_LABEL: tuple(f"{key.name}-{group_key}" for group_key in every_key)}
     return {names.OWNER_LABEL: key.name}
 
 

@@ -11,7 +11,7 @@ from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, output
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan import earlier
+from doris_admin_operator.plan.model import last_status
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.ports import Reader
 
@@ -89,7 +89,7 @@ def wait(reader: Reader, body: Object) -> Object:
     """Until it has succeeded. Its progress goes to stderr."""
     namespace, name, last = body["metadata"]["namespace"], body["metadata"]["name"], ""
     while current := reader.get(kinds.BACKUP, namespace, name):
-        status, message = earlier.status(current), earlier.condition(current, "Ready").get("message", "")
+        status, message = last_status.status(current), last_status.condition(current, "Ready").get("message", "")
         if status.get("phase") == "Succeeded":
             # It names what the backup left out.
             click.echo(output.plain(f"Succeeded: {message}"), err=True)

@@ -13,7 +13,7 @@ from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, dry_run, output
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan import clock, holds
+from doris_admin_operator.plan.model import clock, holds
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.ports import KubeError, Reader
 

@@ -8,7 +8,7 @@ import click
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.cli.plugin import connection, output
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.runtime.reconcile import audit
 
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?)([dhms])")

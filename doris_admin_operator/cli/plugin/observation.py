@@ -9,7 +9,7 @@ from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.cli.plugin import connection, forwarding, tunnel
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import memory, snapshot, timings
+from doris_admin_operator.plan.model import memory, snapshot, timings
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
 from doris_admin_operator.runtime.reconcile.observe import visits
 

@@ -9,9 +9,11 @@ from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.cluster import groups, status
 from doris_admin_operator.cli.plugin import connection, observation
 from doris_admin_operator.doris import members, version
-from doris_admin_operator.plan import clock, earlier, memory, password_secrets, planner, snapshot, staleness
-from doris_admin_operator.plan.draft import Draft
-from doris_admin_operator.plan.roster import Member, Node, Roster
+from doris_admin_operator.plan import planner
+from doris_admin_operator.plan.facts import password_secrets, staleness
+from doris_admin_operator.plan.model import clock, last_status, memory, snapshot
+from doris_admin_operator.plan.model.roster import Member, Node, Roster
+from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
 
 
@@ -69,27 +71,27 @@ class Overview:
 
 
 def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, polled: visits.Polled) -> Overview:
-    key, said = connection.key_of(resource), earlier.status(resource)
+    key, said = connection.key_of(resource), last_status.status(resource)
     is_current = said.get("observedGeneration") == resource["metadata"].get("generation")
     overview = Overview(key.kind.name, key.namespace, key.name, is_current, status.ClusterStatus.model_validate(said))
     reader = observation.Tolerant(vantage.reader)
     try:
-        draft = _observe(vantage, reader, resource, now, polled)
+        view = _observe(vantage, reader, resource, now, polled)
     except (problems.Invalid, memory.UnreadableMemory) as error:
         return dataclasses.replace(overview, failures=[f"Pods and members: {error}"])
     # These are only looked for, and most of them do not exist.
-    unasked = {(kinds.SECRET, name) for name in password_secrets.to_read(draft.cluster)}
-    unasked.discard((kinds.SECRET, draft.cluster.login_secret or ""))
+    unasked = {(kinds.SECRET, name) for name in password_secrets.to_read(view.cluster)}
+    unasked.discard((kinds.SECRET, view.cluster.login_secret or ""))
     refused = {place: why for place, why in reader.failures.items() if place not in unasked}
     failures = [f"{kind.name} {name or 'list'}: {why}" for (kind, name), why in refused.items()]
-    is_asleep = draft.cluster.hibernate and not any(node.pod for node in draft.nodes())
-    if draft.unknown and not is_asleep:
-        failures.append(f"Doris: {draft.unknown.message}")
-    shown = [each for each in draft.rosters if not each.group.removed or any(n.pod or n.member for n in each)]
+    is_asleep = view.cluster.hibernate and not any(node.pod for node in view.nodes())
+    if view.unknown and not is_asleep:
+        failures.append(f"Doris: {view.unknown.message}")
+    shown = [each for each in view.rosters if not each.group.removed or any(n.pod or n.member for n in each)]
     return dataclasses.replace(
         overview,
-        groups=[_group(draft, each) for each in shown],
-        foreign_members=[_with_member(Row(each.address, "none"), each) for each in draft.foreign],
+        groups=[_group(view, each) for each in shown],
+        foreign_members=[_with_member(Row(each.address, "none"), each) for each in view.foreign],
         failures=failures,
     )
 
@@ -100,7 +102,7 @@ def _observe(
     resource: kinds.Object,
     now: float,
     polled: visits.Polled,
-) -> Draft:
+) -> View:
     cluster = reading.read_cluster(resource)
     objects = cluster_objects.objects(reader, cluster)
     generated = password_secrets.for_pods(cluster, objects, memory.load(objects.memory) or memory.Memory())
@@ -113,22 +115,22 @@ def _observe(
     if denied or (kinds.POD, "") in reader.failures:
         lacking = f"Secret {denied[0]}" if denied else "the list of pods"
         outage = snapshot.Outage(snapshot.Cause.UNREADABLE, f"it is not asked without {lacking}.")
-        return planner.begin(snapshot.Snapshot(now, resource, cluster, objects, memory.load(objects.memory), outage))
+        return planner.survey(snapshot.Snapshot(now, resource, cluster, objects, memory.load(objects.memory), outage))
     with vantage.visit(resource, cluster, objects, now, polled) as (seen, _):
-        return planner.begin(seen)
+        return planner.survey(seen)
 
 
-def _group(draft: Draft, each: Roster) -> Group:
-    stale = staleness.out_of_date(draft, each)
-    nodes = [node for node in each if node.pod or node.member or (node.wanted and not draft.cluster.hibernate)]
-    drain = earlier.group_status(draft.seen.resource, each.group).get("drain")
+def _group(view: View, each: Roster) -> Group:
+    stale = staleness.out_of_date(view, each)
+    nodes = [node for node in each if node.pod or node.member or (node.wanted and not view.cluster.hibernate)]
+    drain = last_status.group_status(view.seen.resource, each.group).get("drain")
     return Group(
         name=each.group.unique_id or each.group.key,
         statefulset=each.group.statefulset,
         desired=each.wanted,
         ready=sum(node.pod_ready for node in each),
-        rows=[_row(draft, node, node in stale) for node in nodes],
-        drain=estimate(status.DrainStatus.model_validate(drain), draft.now, draft.timings.stall) if drain else None,
+        rows=[_row(view, node, node in stale) for node in nodes],
+        drain=estimate(status.DrainStatus.model_validate(drain), view.now, view.timings.stall) if drain else None,
     )
 
 
@@ -141,7 +143,7 @@ def estimate(drain: status.DrainStatus, now: float, stall: float) -> Drain:
     )
 
 
-def _row(draft: Draft, node: Node, out_of_date: bool) -> Row:
+def _row(view: View, node: Node, out_of_date: bool) -> Row:
     row = Row(node.name, "Absent")
     if pod := node.pod:
         containers = (pod.body.get("status") or {}).get("containerStatuses") or ()
@@ -151,15 +153,15 @@ def _row(draft: Draft, node: Node, out_of_date: bool) -> Row:
             pod="Terminating" if pod.terminating else "Ready" if pod.ready else pod.failure or unready,
             node=pod.body["spec"].get("nodeName"),
             restarts=sum(each.get("restartCount", 0) for each in containers),
-            age_seconds=int(draft.now - pod.created),
+            age_seconds=int(view.now - pod.created),
             out_of_date=out_of_date,
             error=pod.detail or None,
         )
     if node.member:
         # A decoupled FE shows a drain late. Elsewhere, one that it does not show was refused.
-        return _with_member(row, node.member, draining=draft.cluster.decoupled and node.name in draft.memory.drains)
-    is_listable = draft.doris is not None and node.role != groups.Role.META_SERVICE
-    if node.role == groups.Role.BROKER and draft.doris and isinstance(draft.doris.brokers, snapshot.Unreadable):
+        return _with_member(row, node.member, draining=view.cluster.decoupled and node.name in view.memory.drains)
+    is_listable = view.doris is not None and node.role != groups.Role.META_SERVICE
+    if node.role == groups.Role.BROKER and view.doris and isinstance(view.doris.brokers, snapshot.Unreadable):
         is_listable = False
     return dataclasses.replace(row, member="NotListed" if is_listable else None)
 

@@ -8,8 +8,8 @@ from doris_admin_operator.api.backup import rules, specs
 from doris_admin_operator.api.checks import parsing, problems
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.forecast.findings import Verdict
-from doris_admin_operator.plan import wording
-from doris_admin_operator.plan.backups import reports, resources
+from doris_admin_operator.plan.backups import reports
+from doris_admin_operator.plan.model import backup_resources, wording
 
 KINDS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
 
@@ -29,7 +29,7 @@ class BackupPlan:
 
 def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
     """`body` is valid, and is no edit of what cannot be changed."""
-    namespace, name = body["metadata"]["namespace"], resources.name(body)
+    namespace, name = body["metadata"]["namespace"], backup_resources.name(body)
 
     def plan(verdict: Verdict, message: str, *, overwrites: bool = False) -> BackupPlan:
         return BackupPlan(body["kind"], namespace, name, stored is None, verdict, message, overwrites)
@@ -45,7 +45,7 @@ def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
     elif stored:
         return plan(Verdict.NO_CHANGE, "It exists, and applying it again starts nothing.")
     elif reports.recalled(body):
-        return plan(Verdict.NO_CHANGE, f"It does not run, because of its annotation {resources.OUTCOME}.")
+        return plan(Verdict.NO_CHANGE, f"It does not run, because of its annotation {backup_resources.OUTCOME}.")
     elif body["kind"] == kinds.BACKUP.name:
         spec = _spec(specs.BackupSpec, body)
         message = f"It backs up {_saved(spec)}."

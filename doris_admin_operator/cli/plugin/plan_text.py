@@ -6,7 +6,7 @@ from doris_admin_operator.cli.plugin import output, plan_backups, planning
 from doris_admin_operator.doris import members
 from doris_admin_operator.forecast import findings
 from doris_admin_operator.forecast.findings import Fate, Verdict
-from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.model import wording
 
 _VERDICTS = {
     Verdict.NO_CHANGE: ("nothing to do", "green"),

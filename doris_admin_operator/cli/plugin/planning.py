@@ -15,7 +15,7 @@ from doris_admin_operator.cli.plugin import connection, dry_run, files, observat
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.forecast import findings as forecast
 from doris_admin_operator.forecast import projector
-from doris_admin_operator.plan import earlier, memory, snapshot
+from doris_admin_operator.plan.model import last_status, memory, snapshot
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
 from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
 
@@ -110,7 +110,7 @@ def project(vantage: observation.Vantage, resource: Object, others: Sequence[Obj
 
 def _insist_on_doris(seen: snapshot.Snapshot) -> None:
     """An outage that only this machine has would be forecast as the operator's."""
-    operator_agrees = earlier.condition(seen.resource, "Connected").get("status") == "False"
+    operator_agrees = last_status.condition(seen.resource, "Connected").get("status") == "False"
     if (
         isinstance(seen.doris, snapshot.Outage)
         and seen.doris.cause == snapshot.Cause.UNREACHABLE

@@ -15,7 +15,8 @@ from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import connection, observation, output, overview, redaction
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan import login, memory
+from doris_admin_operator.plan.facts import logins
+from doris_admin_operator.plan.model import memory
 from doris_admin_operator.runtime.kube import client, session
 from doris_admin_operator.runtime.ports import KubeError, Reader
 from doris_admin_operator.runtime.reconcile.observe import visits
@@ -68,7 +69,7 @@ def contents(
 
 def _objects(reader: Reader, resource: Object) -> Iterator[Object]:
     key = connection.key_of(resource)
-    named = {(kinds.SECRET, key.namespace, key.companion(login.PURPOSE))}
+    named = {(kinds.SECRET, key.namespace, key.companion(logins.PURPOSE))}
     with contextlib.suppress(problems.Invalid):
         named |= {(each.kind, each.namespace, each.name) for each in reading.read_cluster(resource).references()}
     for kind in _OF_MEMBERS:

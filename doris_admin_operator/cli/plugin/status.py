@@ -9,7 +9,7 @@ import click
 from doris_admin_operator.api.cluster import status
 from doris_admin_operator.cli.plugin import connection, observation, output, overview
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.model import wording
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.reconcile.observe import visits
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api import validation
 from doris_admin_operator.cli.plugin import files, output
-from doris_admin_operator.plan import wording
+from doris_admin_operator.plan.model import wording
 
 
 def run(paths: list[str], recursive: bool, strict: bool, form: str | None) -> bool:

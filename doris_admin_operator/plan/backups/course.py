@@ -2,7 +2,6 @@
 
 from doris_admin_operator.api.backup import status
 from doris_admin_operator.api.backup.status import JobStatus
-from doris_admin_operator.plan import clock, wording
 from doris_admin_operator.plan.backups import (
     contents,
     following,
@@ -11,16 +10,16 @@ from doris_admin_operator.plan.backups import (
     obstacles,
     reports,
     repositories,
-    resources,
     turns,
 )
 from doris_admin_operator.plan.backups.reports import Verdict
-from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.backups.run import Run
+from doris_admin_operator.plan.model import backup_resources, clock, wording
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.reasons import Reason
 
 JOBS_AT_ONCE = 4
-_CLUSTER_CHANGING = "ClusterChanging"
-_KEEP_THE_PHASE = (obstacles.DORIS_UNAVAILABLE, repositories.REGISTERING)
+_KEEP_THE_PHASE = (Reason.DORIS_UNAVAILABLE, Reason.REGISTERING_REPOSITORY)
 
 
 def advance(
@@ -50,7 +49,7 @@ def withdraw(run: Run) -> Verdict | None:
         if not run.in_phase(Phase.STARTING, Phase.RUNNING):
             return None
         _require_the_same_doris(run)
-        return None if following.cancel(run) else Verdict(Phase.RUNNING, "Cancelling", run.steps[0].message)
+        return None if following.cancel(run) else Verdict(Phase.RUNNING, Reason.CANCELLING, run.steps[0].message)
     except obstacles.Fail:
         return None
     except obstacles.Wait as obstacle:
@@ -75,7 +74,7 @@ def _require_the_same_doris(run: Run) -> None:
     if run.stored.cluster_id not in (None, cluster_id):
         for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
             run.update(run.ended(job, Phase.FAILED, "Its cluster is gone."))
-        raise obstacles.Fail("ClusterReplaced", "The cluster was made anew, and the jobs went with the old one.")
+        raise obstacles.Fail(Reason.CLUSTER_REPLACED, "The cluster was made anew, and the jobs went with the old one.")
 
 
 def _start_jobs(run: Run, settings: job_settings.JobSettings, reserved: dict[str, str]) -> None:
@@ -90,19 +89,19 @@ def _start_jobs(run: Run, settings: job_settings.JobSettings, reserved: dict[str
         else:
             ready.append(job)
     if busy and not ready and not running:
-        raise obstacles.Wait("DatabaseBusy", busy[0])
+        raise obstacles.Wait(Reason.DATABASE_BUSY, busy[0])
     if not running:
         _take_turn(run)
     for job in ready:
-        reserved[job.database] = resources.title(run.body)
+        reserved[job.database] = backup_resources.title(run.body)
         if job.phase == Phase.PENDING:
             following.intend(run, job)
-        elif resources.has_turn(run.body) and resources.has_finalizer(run.body) and _is_calm(run):
+        elif backup_resources.has_turn(run.body) and backup_resources.has_finalizer(run.body) and _is_calm(run):
             following.start(run, job, settings)
 
 
 def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
-    if reserved.get(database) not in (None, resources.title(run.body)):
+    if reserved.get(database) not in (None, backup_resources.title(run.body)):
         return reserved[database]
     job = following.occupant(run.draft, database)
     return f"{job.kind.lower()} {job.label}" if job else None
@@ -110,12 +109,12 @@ def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
 
 def _take_turn(run: Run) -> None:
     draft = run.draft
-    if not resources.has_turn(run.body) and (change := turns.change(draft)):
+    if not backup_resources.has_turn(run.body) and (change := turns.change(draft.decided())):
         if draft.seen.objects.backups.with_turn():
             run.note(yielding_since=None)
-            raise obstacles.Wait(_CLUSTER_CHANGING, change)
+            raise obstacles.Wait(Reason.CLUSTER_CHANGING, change)
         if not _has_yielded(run, draft.timings.job_patience):
-            raise obstacles.Wait(_CLUSTER_CHANGING, change)
+            raise obstacles.Wait(Reason.CLUSTER_CHANGING, change)
     cluster_id = obstacles.require_doris(draft).master.cluster_id
     run.note(start_time=run.stored.start_time or clock.stamp(draft.now), cluster_id=cluster_id)
 
@@ -123,9 +122,9 @@ def _take_turn(run: Run) -> None:
 def _is_calm(run: Run) -> bool:
     """With the turn taken no other pod goes, but the last one may still be on its way back."""
     draft = run.draft
-    if turns.missing_member(draft) and not _has_yielded(run, 2 * draft.timings.job_patience):
+    if turns.missing_member(draft.decided()) and not _has_yielded(run, 2 * draft.timings.job_patience):
         return False
-    return turns.disruptive_step(draft) is None
+    return turns.disruptive_step(draft.decided()) is None
 
 
 def _has_yielded(run: Run, seconds: float) -> bool:
@@ -134,21 +133,21 @@ def _has_yielded(run: Run, seconds: float) -> bool:
 
 
 def _stopped(run: Run, obstacle: obstacles.Obstacle, *, followed: bool) -> Verdict:
-    if obstacle.reason == repositories.BUSY and run.in_phase(Phase.RUNNING):
+    if obstacle.reason == Reason.REPOSITORY_BUSY and run.in_phase(Phase.RUNNING):
         return _progress(run)
     message = run.redact(obstacle.message)
     may_run = run.in_phase(Phase.RUNNING) or (not followed and run.in_phase(Phase.STARTING))
     if isinstance(obstacle, obstacles.Unread) and not may_run and run.has_tried_reading():
-        obstacle = obstacles.Fail("ReadFailed", message)
+        obstacle = obstacles.Fail(Reason.READ_FAILED, message)
     if isinstance(obstacle, obstacles.Fail) and not may_run:
         for job in run.in_phase(Phase.PENDING, Phase.STARTING):
             run.update(run.ended(job, Phase.SKIPPED))
         return Verdict(Phase.FAILED, obstacle.reason, message)
-    goes_on = obstacle.reason in _KEEP_THE_PHASE and resources.has_turn(run.body)
+    goes_on = obstacle.reason in _KEEP_THE_PHASE and backup_resources.has_turn(run.body)
     if goes_on or (followed and may_run):
         return Verdict(Phase.RUNNING, obstacle.reason, message)
     return Verdict(
-        Phase.PENDING if obstacle.reason == repositories.REGISTERING else Phase.WAITING, obstacle.reason, message
+        Phase.PENDING if obstacle.reason == Reason.REGISTERING_REPOSITORY else Phase.WAITING, obstacle.reason, message
     )
 
 
@@ -159,20 +158,24 @@ def _progress(run: Run) -> Verdict:
 
     if running := run.in_phase(Phase.RUNNING):
         run.note(yielding_since=None)
-        return Verdict(Phase.RUNNING, "Running", "; ".join(map(describe, running)))
+        return Verdict(Phase.RUNNING, Reason.RUNNING, "; ".join(map(describe, running)))
     databases = wording.listing(job.database for job in run.in_phase(Phase.STARTING) or run.in_phase(Phase.PENDING))
-    return Verdict(Phase.RUNNING, "Starting", f"Next: {databases}. {turns.missing_member(run.draft) or ''}".strip())
+    return Verdict(
+        Phase.RUNNING, Reason.STARTING, f"Next: {databases}. {turns.missing_member(run.draft.decided()) or ''}".strip()
+    )
 
 
 def _outcome(run: Run) -> Verdict:
     succeeded = run.in_phase(Phase.SUCCEEDED)
     if failed := run.in_phase(Phase.FAILED):
         others = f" Also failed: {wording.listing(job.database for job in failed[1:])}." if failed[1:] else ""
-        return Verdict(Phase.FAILED, "JobFailed", f"Database {failed[0].database}: {failed[0].error}{others}")
+        return Verdict(Phase.FAILED, Reason.JOB_FAILED, f"Database {failed[0].database}: {failed[0].error}{others}")
     empty = wording.listing(job.source_database or job.database for job in run.jobs if job.empty)
     remarks = [f"There was nothing to save in {empty}." if empty else "", contents.describe(run.jobs)]
     if succeeded:
         finished = f"Finished {wording.listing(job.database for job in succeeded)}."
-        return Verdict(Phase.SUCCEEDED, "Succeeded", " ".join(filter(None, (finished, *remarks))))
+        return Verdict(Phase.SUCCEEDED, Reason.SUCCEEDED, " ".join(filter(None, (finished, *remarks))))
     # A success would quieten the alert for a cluster that has lost its data.
-    return Verdict(Phase.FAILED, "NoDatabases", " ".join(filter(None, ("No database has a table to save.", *remarks))))
+    return Verdict(
+        Phase.FAILED, Reason.NO_DATABASES, " ".join(filter(None, ("No database has a table to save.", *remarks)))
+    )

@@ -6,12 +6,11 @@ from doris_admin_operator.api import kinds
 from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.backup.status import JobStatus, RunStatus
 from doris_admin_operator.doris import jobs
-from doris_admin_operator.plan import wording
-from doris_admin_operator.plan.backups import labels, obstacles, readings, resources
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft
-
-NOT_FOUND = "SnapshotNotFound"
+from doris_admin_operator.plan.backups import labels, obstacles, readings
+from doris_admin_operator.plan.model import backup_resources, wording
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 
 def source(draft: Draft, spec: specs.RestoreSpec) -> kinds.Object:
@@ -19,31 +18,31 @@ def source(draft: Draft, spec: specs.RestoreSpec) -> kinds.Object:
     body = draft.seen.objects.backups.sources.get(spec.backup)
     if body is None:
         message = f"DorisBackup {spec.backup} does not exist. If it is gone for good, give repository and snapshot."
-        raise obstacles.Wait("BackupNotFound", message)
-    if not resources.has_ended(body):
-        raise obstacles.Wait("BackupUnfinished", f"DorisBackup {spec.backup} has not ended yet.")
-    failed = resources.status(body)["phase"] == Phase.FAILED
+        raise obstacles.Wait(Reason.BACKUP_NOT_FOUND, message)
+    if not backup_resources.has_ended(body):
+        raise obstacles.Wait(Reason.BACKUP_UNFINISHED, f"DorisBackup {spec.backup} has not ended yet.")
+    failed = backup_resources.status(body)["phase"] == Phase.FAILED
     if failed and not _saved(body):
         message = (
             f"DorisBackup {spec.backup} failed, and its status lists nothing that it saved. "
             "To restore another backup of that name, give repository and snapshot."
         )
-        raise obstacles.Fail("BackupFailed", message)
+        raise obstacles.Fail(Reason.BACKUP_FAILED, message)
     if failed and not spec.databases:
         message = f"DorisBackup {spec.backup} failed. To restore what it did save, name that in spec.databases."
-        raise obstacles.Fail("BackupFailed", message)
+        raise obstacles.Fail(Reason.BACKUP_FAILED, message)
     return body
 
 
 def _saved(body: kinds.Object) -> dict[str, str]:
     """The labels of a backup's complete snapshots, by database."""
-    recorded = resources.status(body).get("jobs", ())
+    recorded = backup_resources.status(body).get("jobs", ())
     return {job["database"]: job["label"] for job in recorded if job["phase"] == Phase.SUCCEEDED}
 
 
 def recorded_jobs(draft: Draft, spec: specs.RestoreSpec) -> dict[str, JobStatus]:
     """Return the jobs of the DorisBackup that the restore names, by database."""
-    status = RunStatus.model_validate(resources.status(source(draft, spec)) if spec.backup else {})
+    status = RunStatus.model_validate(backup_resources.status(source(draft, spec)) if spec.backup else {})
     return {job.database: job for job in status.jobs}
 
 
@@ -65,7 +64,7 @@ def _labels(draft: Draft, spec: specs.RestoreSpec, repository: str) -> list[str]
         require_databases(wanted, [*saved, *empty])
         return [saved[database] for database in wanted or saved if database in saved]
     # A name can have served several backups, so it is searched for only when the status has been lost.
-    name = resources.status(body).get("snapshot") or spec.backup or spec.snapshot
+    name = backup_resources.status(body).get("snapshot") or spec.backup or spec.snapshot
     if wanted and labels.is_prefix(name):
         return [labels.of(name, database) for database in wanted]
     if spec.snapshot and any(each.timestamp for each in obstacles.read(draft, readings.snapshots(repository, name))):
@@ -82,27 +81,33 @@ def _search(draft: Draft, repository: str, name: str) -> tuple[str, list[str]]:
             by_prefix.setdefault(prefix, []).append(label)
     if len(by_prefix) > 1:
         message = f"Several backups were named {name}. Put one of these in spec.snapshot: {wording.listing(by_prefix)}."
-        raise obstacles.Fail("SnapshotAmbiguous", message)
+        raise obstacles.Fail(Reason.SNAPSHOT_AMBIGUOUS, message)
     if not by_prefix:
         has = f"It has {wording.listing(reversed(listed))}" if listed else "It is empty: check its location and name"
-        raise obstacles.Fail(NOT_FOUND, f"Repository {repository} has no complete snapshot {name}. {has}.")
+        raise obstacles.Fail(
+            Reason.SNAPSHOT_NOT_FOUND, f"Repository {repository} has no complete snapshot {name}. {has}."
+        )
     return by_prefix.popitem()
 
 
 def _upload(uploads: Sequence[jobs.Snapshot], timestamp: str) -> jobs.Snapshot:
     if not uploads:
-        raise obstacles.Fail(NOT_FOUND, "Doris lists no such snapshot.")
+        raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, "Doris lists no such snapshot.")
     latest = uploads[-1]
     if latest.timestamp is None:
-        raise obstacles.Fail(NOT_FOUND, f"Snapshot {latest.label} is absent or incomplete: {latest.error}")
+        raise obstacles.Fail(
+            Reason.SNAPSHOT_NOT_FOUND, f"Snapshot {latest.label} is absent or incomplete: {latest.error}"
+        )
     chosen = next((each for each in reversed(uploads) if timestamp in ("", each.timestamp)), None)
     if chosen is None:
         known = wording.listing(str(each.timestamp) for each in reversed(uploads))
-        raise obstacles.Fail(NOT_FOUND, f"spec.timestamp: snapshot {latest.label} has only {known}.")
+        raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, f"spec.timestamp: snapshot {latest.label} has only {known}.")
     return chosen
 
 
 def require_databases(wanted: Sequence[str], saved: Sequence[str]) -> None:
     if missing := [database for database in wanted if database not in saved]:
         has = wording.listing(saved) or "none"
-        raise obstacles.Fail(NOT_FOUND, f"spec.databases: the backup lacks {wording.listing(missing)}. It has {has}.")
+        raise obstacles.Fail(
+            Reason.SNAPSHOT_NOT_FOUND, f"spec.databases: the backup lacks {wording.listing(missing)}. It has {has}."
+        )

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import errors, jobs, statements
-from doris_admin_operator.plan import clock, snapshot, steps
 from doris_admin_operator.plan.backups import job_settings, obstacles, readings, timeouts
-from doris_admin_operator.plan.backups.resources import Phase
 from doris_admin_operator.plan.backups.run import Run
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.model import clock, snapshot
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 _JOBS_THAT_DORIS_LISTS = 10
 _TRY_AGAIN = re.compile(r"Can only run one backup or restore job|is being submitted|Try again")
@@ -102,7 +103,7 @@ def _start_again(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
             database=job.database, source_database=job.source_database, label=job.label, timestamp=job.timestamp
         )
     message = f"Cancelling {job.label} in database {job.database}, to start it again: the new master cannot begin it."
-    run.send(steps.Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
+    run.send(Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
     return job.model_copy(update={"stuck": True})
 
 
@@ -153,5 +154,5 @@ def cancel(run: Run) -> bool:
         listed = _ours(run, job, history(run.draft, job.database) or [])
         if listed and listed.running:
             message = f"Cancelling {job.label} in database {job.database}: its resource is being deleted."
-            run.send(steps.Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
+            run.send(Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
     return not run.steps

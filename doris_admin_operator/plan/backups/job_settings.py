@@ -8,10 +8,11 @@ from collections.abc import Mapping
 
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan import memory, snapshot, steps
 from doris_admin_operator.plan.backups import obstacles, readings
 from doris_admin_operator.plan.backups.run import Run
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.model import memory, snapshot, steps
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 TIMEOUT = "backup_job_default_timeout_ms"
 IGNORE_TEMPORARY_PARTITIONS = "ignore_backup_tmp_partitions"
@@ -56,7 +57,7 @@ class JobSettings:
             return False
         statement = statements.set_frontend_config(key, least)
         if refusal := run.refusal(statement, job):
-            raise obstacles.Fail("SettingRefused", f"Doris refuses to raise {key} to {least}: {refusal}")
+            raise obstacles.Fail(Reason.SETTING_REFUSED, f"Doris refuses to raise {key} to {least}: {refusal}")
         self._in_use.add(key)
         self._draft.memory.job_settings[key] = memory.RaisedSetting(original=current, raised=least)
         run.send(run.reason, f"Raising {key} to {least} while {job.label} is submitted.", statement, job)
@@ -71,7 +72,7 @@ class JobSettings:
             if current == known.raised:
                 planned.append(
                     steps.RunSql(
-                        reason=steps.Reason.UPDATE,
+                        reason=Reason.UPDATE,
                         message=f"Putting {key} back to {known.original}.",
                         lane=_LANE,
                         statement=statements.set_frontend_config(key, known.original),

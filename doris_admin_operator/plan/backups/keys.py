@@ -1,14 +1,16 @@
 """A repository's Secret, as the properties that Doris takes."""
 
-import base64
+import contextlib
 from dataclasses import dataclass, field
 
+from doris_admin_operator.api import kinds
 from doris_admin_operator.api.backup.repository import BackupRepository
-from doris_admin_operator.plan.backups import obstacles, resources
+from doris_admin_operator.plan.backups import obstacles
+from doris_admin_operator.plan.facts import secret_values
+from doris_admin_operator.plan.model import backup_resources
+from doris_admin_operator.plan.model.reasons import Reason
 
 SESSION_TOKEN = "s3.session_token"
-SECRET_NOT_FOUND = "SecretNotFound"
-SECRET_UNUSABLE = "SecretUnusable"
 _S3_NAMES = {
     "AWS_ACCESS_KEY_ID": "s3.access_key",
     "AWS_SECRET_ACCESS_KEY": "s3.secret_key",
@@ -29,30 +31,32 @@ class Keys:
         return bool(self.properties) and set(self.properties) <= set(_S3_NAMES.values())
 
 
-def of(repository: BackupRepository, found: resources.Resources) -> Keys:
+def of(repository: BackupRepository, found: backup_resources.Resources) -> Keys:
     name = repository.credentials_secret
     if not name:
         return Keys()
     secret = found.secrets.get(name)
     if secret is None:
-        raise obstacles.Wait(SECRET_NOT_FOUND, f"repository.credentialsSecret: Secret {name} does not exist.")
+        raise obstacles.Wait(Reason.SECRET_NOT_FOUND, f"repository.credentialsSecret: Secret {name} does not exist.")
     properties = {}
-    for key, encoded in sorted((secret.get("data") or {}).items()):
+    for key in sorted(secret.get("data") or {}):
         doris_name = key if "." in key else _S3_NAMES.get(key) if repository.is_s3 else None
-        if doris_name and (value := _text(name, key, encoded)):
+        if doris_name and (value := _text(secret, key)):
             properties[doris_name] = value
     if missing := [key for key in _S3_REQUIRED if repository.is_s3 and _S3_NAMES[key] not in properties]:
-        raise obstacles.Wait(SECRET_UNUSABLE, f"Secret {name} lacks {' and '.join(missing)}.")
+        raise obstacles.Wait(Reason.SECRET_UNUSABLE, f"Secret {name} lacks {' and '.join(missing)}.")
     if not properties:
         raise obstacles.Wait(
-            SECRET_UNUSABLE, f"Secret {name} has no key that names a property, such as hadoop.username."
+            Reason.SECRET_UNUSABLE, f"Secret {name} has no key that names a property, such as hadoop.username."
         )
     return Keys(properties, f"{secret['metadata']['uid']}/{secret['metadata']['resourceVersion']}")
 
 
-def _text(secret: str, key: str, encoded: str) -> str:
-    """Without the BOM and the line ending that a file, or `echo`, adds."""
-    value = base64.b64decode(encoded).decode("utf-8-sig", errors="replace").strip()
-    if not value.isprintable() or "\N{REPLACEMENT CHARACTER}" in value:
-        raise obstacles.Wait(SECRET_UNUSABLE, f"{key} in Secret {secret} must be one line of text.")
-    return value
+def _text(secret: kinds.Object, key: str) -> str:
+    """A value without the BOM and the line ending that a file, or `echo`, adds."""
+    with contextlib.suppress(secret_values.NotText):
+        value = (secret_values.text(secret, key) or "").removeprefix("\N{BYTE ORDER MARK}").strip()
+        if value.isprintable():
+            return value
+    message = f"{key} in Secret {secret['metadata']['name']} must be one line of text."
+    raise obstacles.Wait(Reason.SECRET_UNUSABLE, message)

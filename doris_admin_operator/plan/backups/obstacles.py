@@ -2,17 +2,15 @@
 
 from typing import TypeVar
 
-from doris_admin_operator.plan import snapshot
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.model import snapshot
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 T = TypeVar("T")
 
-DORIS_UNAVAILABLE = "DorisUnavailable"
-MISSING_PRIVILEGE = "MissingPrivilege"
-
 
 class Obstacle(Exception):
-    def __init__(self, reason: str, message: str) -> None:
+    def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.reason, self.message = reason, message
 
@@ -35,8 +33,8 @@ def read(draft: Draft, reading: snapshot.Reading[T]) -> T:
         return found
     if found.missing_privilege:
         fix = "Backups and restores need ADMIN_PRIV: grant it to the user in the cluster's authSecret or adminUser."
-        raise Fail(MISSING_PRIVILEGE, f"Doris refuses: {found.message}. {fix}")
-    raise Unread(DORIS_UNAVAILABLE, f"Doris cannot be read: {found.message}")
+        raise Fail(Reason.MISSING_PRIVILEGE, f"Doris refuses: {found.message}. {fix}")
+    raise Unread(Reason.DORIS_UNAVAILABLE, f"Doris cannot be read: {found.message}")
 
 
 def read_all(draft: Draft, readings: list[snapshot.Reading[T]]) -> list[T]:
@@ -48,5 +46,5 @@ def read_all(draft: Draft, readings: list[snapshot.Reading[T]]) -> list[T]:
 
 def require_doris(draft: Draft) -> snapshot.Doris:
     if draft.doris is None:
-        raise Wait(DORIS_UNAVAILABLE, draft.unknown.message if draft.unknown else "Doris cannot be read.")
+        raise Wait(Reason.DORIS_UNAVAILABLE, draft.unknown.message if draft.unknown else "Doris cannot be read.")
     return draft.doris

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.doris import jobs
-from doris_admin_operator.plan.snapshot import Reading
+from doris_admin_operator.plan.model.snapshot import Reading
 
 DATABASES: Reading[Sequence[str]] = Reading("databases")
 REPOSITORIES: Reading[Sequence[jobs.Repository]] = Reading("repositories")

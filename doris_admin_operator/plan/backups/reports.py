@@ -4,19 +4,18 @@ from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.backup import status as backup_status
-from doris_admin_operator.plan import clock, conditions, steps
-from doris_admin_operator.plan.backups import resources
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Remark
+from doris_admin_operator.plan.model import backup_resources, clock, conditions, steps
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.reasons import AnyReason, Reason, Remark
 
-_ANNOUNCED = {Phase.SUCCEEDED: steps.Reason.SUCCEEDED, Phase.FAILED: steps.Reason.FAILED}
+_ANNOUNCED = {Phase.SUCCEEDED: Reason.SUCCEEDED, Phase.FAILED: Reason.FAILED}
 _PASSING = ("state", "percent", "error")
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     phase: Phase
-    reason: str
+    reason: AnyReason
     message: str
 
 
@@ -30,8 +29,8 @@ class Commit(steps.SetStatus):
 
 
 def cannot_cancel(why: str) -> Verdict:
-    way_out = f"To leave the job running, remove the finalizer {resources.FINALIZER}."
-    return Verdict(Phase.WAITING, "Cancelling", f"Its job cannot be cancelled yet. {why.rstrip('.')}. {way_out}")
+    way_out = f"To leave the job running, remove the finalizer {backup_resources.FINALIZER}."
+    return Verdict(Phase.WAITING, Reason.CANCELLING, f"Its job cannot be cancelled yet. {why.rstrip('.')}. {way_out}")
 
 
 def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict, now: float) -> list[steps.Step]:
@@ -52,19 +51,23 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
         fields |= {"yielding_since": None, "unreadable_since": None, "completion_time": ended}
     report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
     planned: list[steps.Step] = []
-    if verdict.phase == Phase.RUNNING and not resources.has_finalizer(body) and not resources.is_deleted(body):
-        finalizers = [*(body["metadata"].get("finalizers") or ()), resources.FINALIZER]
+    if (
+        verdict.phase == Phase.RUNNING
+        and not backup_resources.has_finalizer(body)
+        and not backup_resources.is_deleted(body)
+    ):
+        finalizers = [*(body["metadata"].get("finalizers") or ()), backup_resources.FINALIZER]
         planned.append(_patch(body, "Adding the finalizer of", {"finalizers": finalizers}))
-    if report != resources.status(body):
-        is_progress = verdict.phase == Phase.RUNNING and _course(report) == _course(resources.status(body))
+    if report != backup_resources.status(body):
+        is_progress = verdict.phase == Phase.RUNNING and _course(report) == _course(backup_resources.status(body))
         planned.append(
             (steps.SetStatus if is_progress else Commit)(
-                reason=_ANNOUNCED.get(verdict.phase, steps.Reason.RECORD),
+                reason=_ANNOUNCED.get(verdict.phase, Reason.RECORD),
                 message=verdict.message,
-                lane=resources.title(body),
+                lane=backup_resources.title(body),
                 about=body,
                 kind=kinds.of(body),
-                name=resources.name(body),
+                name=backup_resources.name(body),
                 uid=body["metadata"]["uid"],
                 status=report,
             )
@@ -80,7 +83,7 @@ def _completion_time(status: backup_status.RunStatus, verdict: Verdict, now: flo
 
 def restate(body: kinds.Object, verdict: Verdict, now: float) -> list[steps.Step]:
     """With its jobs as they were last seen."""
-    status = backup_status.RunStatus.model_validate(resources.status(body))
+    status = backup_status.RunStatus.model_validate(backup_resources.status(body))
     return write(body, status.model_copy(update={"unreadable_since": None}), verdict, now)
 
 
@@ -93,29 +96,29 @@ def release(body: kinds.Object) -> list[steps.Step]:
     """For a resource that has ended, or is being deleted and has no job running."""
     meta = body["metadata"]
     changes: kinds.Object = {}
-    if resources.has_finalizer(body):
-        changes["finalizers"] = [each for each in meta["finalizers"] if each != resources.FINALIZER]
-    if not resources.is_deleted(body) and recalled(body) is None:
-        changes["annotations"] = {resources.OUTCOME: f"{meta['name']}={resources.status(body)['phase']}"}
+    if backup_resources.has_finalizer(body):
+        changes["finalizers"] = [each for each in meta["finalizers"] if each != backup_resources.FINALIZER]
+    if not backup_resources.is_deleted(body) and recalled(body) is None:
+        changes["annotations"] = {backup_resources.OUTCOME: f"{meta['name']}={backup_resources.status(body)['phase']}"}
     return [_patch(body, "Closing", changes)] if changes else []
 
 
 def recalled(body: kinds.Object) -> Verdict | None:
     """How it ended, by its annotation. A copy under another name is a new request."""
-    name, _, phase = (body["metadata"].get("annotations") or {}).get(resources.OUTCOME, "").partition("=")
-    if name != resources.name(body) or phase not in _ANNOUNCED:
+    name, _, phase = (body["metadata"].get("annotations") or {}).get(backup_resources.OUTCOME, "").partition("=")
+    if name != backup_resources.name(body) or phase not in _ANNOUNCED:
         return None
-    message = f"It ended before its status was lost. To run it again, create it without {resources.OUTCOME}."
-    return Verdict(Phase(phase), "EndedEarlier", message)
+    message = f"It ended before its status was lost. To run it again, create it without {backup_resources.OUTCOME}."
+    return Verdict(Phase(phase), Reason.ENDED_EARLIER, message)
 
 
 def _patch(body: kinds.Object, doing: str, metadata: kinds.Object) -> steps.Step:
     return steps.Patch(
-        reason=steps.Reason.RECORD,
-        message=f"{doing} {resources.title(body)}.",
-        lane=resources.title(body),
+        reason=Reason.RECORD,
+        message=f"{doing} {backup_resources.title(body)}.",
+        lane=backup_resources.title(body),
         about=body,
         kind=kinds.of(body),
-        name=resources.name(body),
+        name=backup_resources.name(body),
         changes={"metadata": metadata | {"resourceVersion": body["metadata"]["resourceVersion"]}},
     )

@@ -14,12 +14,11 @@ from dataclasses import dataclass, field
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.doris import jobs, statements
-from doris_admin_operator.plan import memory, steps
-from doris_admin_operator.plan.backups import keys, obstacles, readings, resources
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.backups import keys, obstacles, readings
+from doris_admin_operator.plan.model import backup_resources, memory, steps
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
-REGISTERING = "RegisteringRepository"
-BUSY = "RepositoryBusy"
 _IN_USE = re.compile(r"job is running on this repository|is being submitted")
 
 
@@ -85,14 +84,20 @@ class Registrar:
         is_wanted = known and (known.settings, known.secret_version) == (request.settings, request.keys.version)
         fits = listed is not None and _fits(listed, request)
         if known and is_wanted and fits and (known.attempt is None or self._was_accepted(known.attempt)):
-            known.attempt, known.stale, known.foreign = None, False, False
+            settled = {"attempt": None, "stale": False, "foreign": False}
+            draft.memory.repositories[name] = known.model_copy(update=settled)
             return
         if holder is not request:
-            raise obstacles.Wait(BUSY, f"{resources.title(holder.asker)} is first to use repository {name}.")
+            raise obstacles.Wait(
+                Reason.REPOSITORY_BUSY, f"{backup_resources.title(holder.asker)} is first to use repository {name}."
+            )
         stale = known is None or known.stale or not request.follows_from(known.settings)
         can_alter = fits and request.keys.are_s3_keys and not stale
         if listed and not can_alter and (user := request.asker if has_job else self._other_user(request)):
-            raise obstacles.Wait(BUSY, f"A job of {resources.title(user)} uses repository {name} with other settings.")
+            raise obstacles.Wait(
+                Reason.REPOSITORY_BUSY,
+                f"A job of {backup_resources.title(user)} uses repository {name} with other settings.",
+            )
         uid = request.asker["metadata"]["uid"]
         if known is None or not is_wanted or not self._is_under_way(known.attempt, uid):
             known = draft.memory.repositories[name] = memory.Repository(
@@ -104,16 +109,17 @@ class Registrar:
         change = _next_statement(request, listed, can_alter=can_alter)
         refusal = draft.refusal(change[0].name, str(known.attempt))
         # Doris has refused to create it, so one that appears under this name is not ours.
-        known.foreign = listed is None and refusal is not None and not _IN_USE.search(refusal)
+        foreign = listed is None and refusal is not None and not _IN_USE.search(refusal)
+        draft.memory.repositories[name] = known.model_copy(update={"foreign": foreign})
         _send(request, str(known.attempt), change, refusal, planned)
 
     def _other_user(self, request: Request) -> kinds.Object | None:
         """Another backup or restore whose job runs in the repository."""
         for body in self._draft.seen.objects.backups.runs():
-            status = resources.status(body)
+            status = backup_resources.status(body)
             is_there = status.get("repository", {}).get("name") == request.repository.name_in_doris
-            has_job = any(job["phase"] == resources.Phase.RUNNING for job in status.get("jobs", ()))
-            if is_there and has_job and body is not request.asker and not resources.has_ended(body):
+            has_job = any(job["phase"] == backup_resources.Phase.RUNNING for job in status.get("jobs", ()))
+            if is_there and has_job and body is not request.asker and not backup_resources.has_ended(body):
                 return body
         return None
 
@@ -139,7 +145,7 @@ def _require_fit(foreign: jobs.Repository, request: Request) -> None:
     if not _fits(foreign, request):
         what = f"{foreign.name} ({'read-only, ' if foreign.read_only else ''}at {foreign.location})"
         message = f"Somebody else made Doris's repository {what}. Drop it, or use another repository.name."
-        raise obstacles.Fail("RepositoryConflict", message)
+        raise obstacles.Fail(Reason.REPOSITORY_CONFLICT, message)
 
 
 def _send(
@@ -152,18 +158,22 @@ def _send(
     statement, message = change
     if refusal and not _IN_USE.search(refusal):
         where = request.repository.root
-        raise obstacles.Fail("RepositoryRefused", f"Doris cannot use the repository at {where}: {refusal}")
+        raise obstacles.Fail(Reason.REPOSITORY_REFUSED, f"Doris cannot use the repository at {where}: {refusal}")
     planned.append(
         steps.RunSql(
-            reason=steps.Reason.REPOSITORY,
+            reason=Reason.REPOSITORY,
             message=message,
-            lane=resources.title(request.asker),
+            lane=backup_resources.title(request.asker),
             about=request.asker,
             statement=statement,
             members=(attempt,),
         )
     )
-    raise obstacles.Wait(BUSY, f"{message} {refusal}") if refusal else obstacles.Wait(REGISTERING, message)
+    raise (
+        obstacles.Wait(Reason.REPOSITORY_BUSY, f"{message} {refusal}")
+        if refusal
+        else obstacles.Wait(Reason.REGISTERING_REPOSITORY, message)
+    )
 
 
 def _next_statement(

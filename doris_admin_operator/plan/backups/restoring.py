@@ -8,15 +8,16 @@ from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.api.checks import parsing
 from doris_admin_operator.doris import jobs, statements
-from doris_admin_operator.plan import steps, wording
-from doris_admin_operator.plan.backups import finding, job_settings, obstacles, readings, resources, run
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.backups import finding, job_settings, obstacles, readings, run
+from doris_admin_operator.plan.model import backup_resources, wording
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 
 class Restore(run.Run):
     kind = jobs.JobKind.RESTORE
-    reason = steps.Reason.RESTORE
+    reason = Reason.RESTORE
 
     def __init__(self, draft: Draft, body: kinds.Object, spec: specs.RestoreSpec) -> None:
         super().__init__(draft, body, spec.timeout_seconds)
@@ -26,13 +27,13 @@ class Restore(run.Run):
     def repository(self) -> BackupRepository:
         if self.jobs and self.stored.repository and self._spec.repository is None:
             # From here on the DorisBackup may go.
-            return BackupRepository.model_validate(resources.status(self.body)["repository"])
+            return BackupRepository.model_validate(backup_resources.status(self.body)["repository"])
         source = finding.source(self.draft, self._spec) if self._spec.backup and not self.jobs else None
         if self._spec.repository:
             return self._spec.repository
         repository, _ = parsing.parse(BackupRepository, source["spec"].get("repository") if source else None)
         if repository is None:
-            raise obstacles.Fail("BackupFailed", f"DorisBackup {self._spec.backup} has no valid repository.")
+            raise obstacles.Fail(Reason.BACKUP_FAILED, f"DorisBackup {self._spec.backup} has no valid repository.")
         return repository
 
     def list_jobs(self) -> list[JobStatus]:
@@ -48,13 +49,13 @@ class Restore(run.Run):
             if absent := [table.name for table in self._tables.get(database, ()) if table.name not in snapshot.tables]:
                 has = wording.listing(snapshot.tables) or "none"
                 message = f"Snapshot {snapshot.label} lacks table {wording.listing(absent)}. It has {has}."
-                raise obstacles.Fail("TableNotInSnapshot", message)
+                raise obstacles.Fail(Reason.TABLE_NOT_IN_SNAPSHOT, message)
         if not self._spec.overwrite:
             databases = obstacles.read(self.draft, readings.DATABASES)
             existing = [database for database in targets if database in databases]
             obstacles.read_all(self.draft, [readings.tables(database) for database in existing])
             if taken := [table for database in existing for table in self._in_the_way(database, targets[database])]:
-                raise obstacles.Fail("TableExists", _refusal(taken))
+                raise obstacles.Fail(Reason.TABLE_EXISTS, _refusal(taken))
         return [self._job(database, each, recorded.get(str(each.database))) for database, each in targets.items()]
 
     def _job(self, database: str, snapshot: jobs.Snapshot, backed_up: JobStatus | None) -> JobStatus:

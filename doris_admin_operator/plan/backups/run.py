@@ -9,10 +9,10 @@ from doris_admin_operator.api.backup import status
 from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, masking, statements
-from doris_admin_operator.plan import clock, steps
-from doris_admin_operator.plan.backups import resources
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.model import backup_resources, clock, steps
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 _ERROR_LIMIT = 600
 
@@ -31,13 +31,13 @@ class Run:
     """Its status is its record: a job is stored as Starting by one plan, and its statement sent by a later one."""
 
     kind: ClassVar[jobs.JobKind]
-    reason: ClassVar[steps.Reason]
+    reason: ClassVar[Reason]
 
     def __init__(self, draft: Draft, body: kinds.Object, timeout_seconds: int) -> None:
         self.draft = draft
         self.body = body
         self.timeout_seconds = timeout_seconds
-        self.stored = status.RunStatus.model_validate(resources.status(body))
+        self.stored = status.RunStatus.model_validate(backup_resources.status(body))
         self.status = self.stored.model_copy(update={"unreadable_since": None})
         self.jobs = list(self.stored.jobs)
         self.steps: list[steps.Step] = []
@@ -88,14 +88,14 @@ class Run:
     def redact(self, text: str) -> str:
         return masking.redact(text[: 4 * _ERROR_LIMIT], self.secrets)[:_ERROR_LIMIT]
 
-    def send(self, reason: steps.Reason, message: str, statement: statements.Statement, job: JobStatus) -> None:
+    def send(self, reason: Reason, message: str, statement: statements.Statement, job: JobStatus) -> None:
         # The storage's own errors can quote a key, whichever statement met them.
         guarded = dataclasses.replace(statement, secrets=(*statement.secrets, *self.secrets))
         self.steps.append(
             steps.RunSql(
                 reason=reason,
                 message=message,
-                lane=resources.title(self.body),
+                lane=backup_resources.title(self.body),
                 about=self.body,
                 statement=guarded,
                 members=(self.subject(job),),

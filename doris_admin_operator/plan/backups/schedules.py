@@ -10,30 +10,36 @@ from datetime import UTC, datetime
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.backup import cron, specs
 from doris_admin_operator.api.backup import status as backup_status
-from doris_admin_operator.plan import clock, conditions, earlier, steps
-from doris_admin_operator.plan.backups import keys, obstacles, readings, repositories, resources
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.backups import keys, obstacles, readings, repositories
+from doris_admin_operator.plan.model import backup_resources, clock, conditions, last_status, steps
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason, Remark
 
 GRACE_SECONDS = 300
 _CONTENT = tuple(info.alias or name for name, info in specs.BackupContent.model_fields.items())
-_CHECKED = ("Scheduled", "Late", "LastBackupFailed", "BackupBlocked")
-_NEEDS_A_PERSON = (keys.SECRET_NOT_FOUND, keys.SECRET_UNUSABLE, obstacles.DORIS_UNAVAILABLE, "Cancelling")
+_CHECKED = (Reason.SCHEDULED, Reason.LATE, Reason.LAST_BACKUP_FAILED, Reason.BACKUP_BLOCKED)
+_NEEDS_A_PERSON = (Reason.SECRET_NOT_FOUND, Reason.SECRET_UNUSABLE, Reason.DORIS_UNAVAILABLE, Reason.CANCELLING)
 _DUE_IN_NAME = "-%Y%m%d-%H%M"
 
 
 def converge(
     draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, registrar: repositories.Registrar
 ) -> list[steps.Step]:
-    status = backup_status.ScheduleStatus.model_validate(resources.status(body))
-    own = sorted((each for each in draft.seen.objects.backups.backups if _is_of(each, body)), key=resources.name)
-    fields: dict[str, object] = {"last_successful_time": resources.last_success(own, status.last_successful_time)}
+    status = backup_status.ScheduleStatus.model_validate(backup_resources.status(body))
+    own = sorted((each for each in draft.seen.objects.backups.backups if _is_of(each, body)), key=backup_resources.name)
+    fields: dict[str, object] = {
+        "last_successful_time": backup_resources.last_success(own, status.last_successful_time)
+    }
     planned: list[steps.Step] = []
     repairs: list[steps.Step] = []
     withdrawn: list[steps.Step] = []
     if spec.suspend:
         fields["next_schedule_time"] = None
-        verdict: conditions.Verdict = (True, Remark("Suspended", "It starts no backup while spec.suspend is true."))
+        verdict: conditions.Verdict = (
+            True,
+            Remark(Reason.SUSPENDED, "It starts no backup while spec.suspend is true."),
+        )
     else:
         late = _replace(body, own, fields, withdrawn) or _keep_time(draft, body, spec, own, fields, planned)
         trouble = _check(draft, body, spec, registrar, repairs) or _blocked(own) or _last_failure(own)
@@ -44,11 +50,13 @@ def converge(
 
 
 def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
-    return (candidate["metadata"].get("labels") or {}).get(resources.SCHEDULE_LABEL) == resources.name(schedule)
+    return (candidate["metadata"].get("labels") or {}).get(backup_resources.SCHEDULE_LABEL) == backup_resources.name(
+        schedule
+    )
 
 
 def _on_time(spec: specs.ScheduleSpec) -> Remark:
-    return Remark("Scheduled", f"It backs up at {spec.schedule} in {spec.time_zone}.")
+    return Remark(Reason.SCHEDULED, f"It backs up at {spec.schedule} in {spec.time_zone}.")
 
 
 def _content(schedule: kinds.Object) -> kinds.Object:
@@ -60,19 +68,21 @@ def _replace(
 ) -> Remark | None:
     """A backup is immutable. One that an edit overtakes before its first job is deleted, and its run is due again."""
     for each in own:
-        has_begun = any(job["phase"] != Phase.PENDING for job in resources.status(each).get("jobs", ()))
-        if resources.has_ended(each) or has_begun or each["spec"] == _content(body):
+        has_begun = any(job["phase"] != Phase.PENDING for job in backup_resources.status(each).get("jobs", ()))
+        if backup_resources.has_ended(each) or has_begun or each["spec"] == _content(body):
             continue
         try:
-            due = datetime.strptime(resources.name(each), resources.name(body) + _DUE_IN_NAME).replace(tzinfo=UTC)
+            due = datetime.strptime(backup_resources.name(each), backup_resources.name(body) + _DUE_IN_NAME).replace(
+                tzinfo=UTC
+            )
         except ValueError:
             continue  # Somebody's copy, which has the label too.
         fields["next_schedule_time"] = clock.stamp(due.timestamp())
-        message = f"Replacing {resources.title(each)}, which has started no job and has the schedule's old spec."
-        if not resources.is_deleted(each):
+        message = f"Replacing {backup_resources.title(each)}, which has started no job and has the schedule's old spec."
+        if not backup_resources.is_deleted(each):
             # In the schedule's lane, so that it goes only once its run is stored as due.
-            withdrawn.append(_delete(body, each, message, lane=resources.title(body)))
-        return Remark("Late", message)
+            withdrawn.append(_delete(body, each, message, lane=backup_resources.title(body)))
+        return Remark(Reason.LATE, message)
     return None
 
 
@@ -92,14 +102,16 @@ def _keep_time(
     due = _due(body, timetable, draft.now)
     if due is None:
         return None
-    name = resources.name(body) + datetime.fromtimestamp(due, UTC).strftime(_DUE_IN_NAME)
-    if all(resources.name(each) != name for each in own):
+    name = backup_resources.name(body) + datetime.fromtimestamp(due, UTC).strftime(_DUE_IN_NAME)
+    if all(backup_resources.name(each) != name for each in own):
         if spec.missed_runs == "Skip" and draft.now > due + GRACE_SECONDS:
             fields["last_skipped_time"] = clock.stamp(due)
             return None
-        if unfinished := next((each for each in own if not resources.has_ended(each)), None):
+        if unfinished := next((each for each in own if not backup_resources.has_ended(each)), None):
             fields["next_schedule_time"] = clock.stamp(due)
-            return Remark("Late", f"The run of {clock.stamp(due)} waits for {resources.title(unfinished)} to end.")
+            return Remark(
+                Reason.LATE, f"The run of {clock.stamp(due)} waits for {backup_resources.title(unfinished)} to end."
+            )
         planned.append(_create(draft, body, name))
     fields |= {"last_schedule_time": clock.stamp(due), "last_backup": name}
     return None
@@ -107,7 +119,7 @@ def _keep_time(
 
 def _due(body: kinds.Object, timetable: cron.Timetable, now: float) -> float | None:
     """The latest run that has been neither made nor given up."""
-    status = resources.status(body)
+    status = backup_resources.status(body)
     if promised := status.get("nextScheduleTime"):
         since = clock.parse(promised)
         return timetable.last_between(since, now) if since <= now else None
@@ -117,11 +129,11 @@ def _due(body: kinds.Object, timetable: cron.Timetable, now: float) -> float | N
 
 def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
     """It has no owner, so that deleting a schedule neither cancels a backup nor loses the list of them."""
-    labels = names.owned_labels(draft.cluster.key) | {resources.SCHEDULE_LABEL: resources.name(schedule)}
+    labels = names.owned_labels(draft.cluster.key) | {backup_resources.SCHEDULE_LABEL: backup_resources.name(schedule)}
     return steps.Create(
-        reason=steps.Reason.SCHEDULE,
+        reason=Reason.SCHEDULE,
         message=f"Creating DorisBackup {name}.",
-        lane=resources.title(schedule),
+        lane=backup_resources.title(schedule),
         about=schedule,
         kind=kinds.BACKUP,
         name=name,
@@ -142,7 +154,7 @@ def _check(
     repairs: list[steps.Step],
 ) -> conditions.Verdict | None:
     """What would stop its next backup. Doris is asked after an edit and until all is well, but not at rest."""
-    ready = earlier.condition(body, "Ready")
+    ready = last_status.condition(body, "Ready")
     checked = ready.get("reason") in _CHECKED and ready.get("observedGeneration") == body["metadata"].get("generation")
     try:
         request = repositories.Request(spec.repository, keys.of(spec.repository, draft.seen.objects.backups), body)
@@ -152,9 +164,9 @@ def _check(
         if draft.doris and registrar.has_old_keys(request):
             registrar.ensure(request, repairs)
     except obstacles.Obstacle as obstacle:
-        if obstacle.reason in (repositories.REGISTERING, repositories.BUSY):
+        if obstacle.reason in (Reason.REGISTERING_REPOSITORY, Reason.REPOSITORY_BUSY):
             return None
-        is_unknown = obstacle.reason == obstacles.DORIS_UNAVAILABLE
+        is_unknown = obstacle.reason == Reason.DORIS_UNAVAILABLE
         return None if is_unknown else False, Remark(obstacle.reason, obstacle.message)
     return None
 
@@ -162,52 +174,54 @@ def _check(
 def _blocked(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
     """No other run starts while one waits."""
     for each in own:
-        ready = earlier.condition(each, "Ready")
-        if resources.status(each).get("phase") == Phase.WAITING and ready.get("reason") in _NEEDS_A_PERSON:
-            return False, Remark("BackupBlocked", f"{resources.title(each)} cannot go on. {ready.get('message', '')}")
+        ready = last_status.condition(each, "Ready")
+        if backup_resources.status(each).get("phase") == Phase.WAITING and ready.get("reason") in _NEEDS_A_PERSON:
+            return False, Remark(
+                Reason.BACKUP_BLOCKED, f"{backup_resources.title(each)} cannot go on. {ready.get('message', '')}"
+            )
     return None
 
 
 def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
-    last = next(filter(resources.has_ended, reversed(own)), None)
-    if last is None or resources.status(last)["phase"] == Phase.SUCCEEDED:
+    last = next(filter(backup_resources.has_ended, reversed(own)), None)
+    if last is None or backup_resources.status(last)["phase"] == Phase.SUCCEEDED:
         return None
-    cause = earlier.condition(last, "Ready").get("message", "")
-    return False, Remark("LastBackupFailed", f"{resources.title(last)} failed. {cause}")
+    cause = last_status.condition(last, "Ready").get("message", "")
+    return False, Remark(Reason.LAST_BACKUP_FAILED, f"{backup_resources.title(last)} failed. {cause}")
 
 
 def _prune(draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, own: Sequence[kinds.Object]) -> list[steps.Step]:
     needed = draft.seen.objects.backups.in_demand
     surplus = []
     for phase, limit in (Phase.SUCCEEDED, spec.history_limit), (Phase.FAILED, spec.failed_history_limit):
-        surplus += [each for each in own if resources.status(each).get("phase") == phase][:-limit]
+        surplus += [each for each in own if backup_resources.status(each).get("phase") == phase][:-limit]
     return [
         _delete(
             body,
             each,
-            f"Deleting {resources.title(each)}, which is past the history limit. Its snapshots stay.",
-            lane=resources.title(each),
+            f"Deleting {backup_resources.title(each)}, which is past the history limit. Its snapshots stay.",
+            lane=backup_resources.title(each),
         )
         for each in surplus
-        if not resources.is_deleted(each) and resources.name(each) not in needed
+        if not backup_resources.is_deleted(each) and backup_resources.name(each) not in needed
     ]
 
 
 def _delete(schedule: kinds.Object, made: kinds.Object, message: str, *, lane: str) -> steps.Step:
     return steps.Delete(
-        reason=steps.Reason.SCHEDULE,
+        reason=Reason.SCHEDULE,
         message=message,
         lane=lane,
         about=schedule,
         kind=kinds.BACKUP,
-        name=resources.name(made),
+        name=backup_resources.name(made),
         uid=made["metadata"]["uid"],
     )
 
 
 def restate(body: kinds.Object, remark: Remark, now: float, spec: specs.ScheduleSpec | None) -> list[steps.Step]:
     """For a schedule that can make no backup now. A run that falls due meanwhile counts as missed."""
-    status = backup_status.ScheduleStatus.model_validate(resources.status(body))
+    status = backup_status.ScheduleStatus.model_validate(backup_resources.status(body))
     if spec is None or spec.suspend:
         status = status.model_copy(update={"next_schedule_time": None})
     elif status.next_schedule_time is None:
@@ -224,16 +238,16 @@ def write(
         "conditions": conditions.build(body, now, {"Ready": ready}),
     }
     report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
-    if report == resources.status(body):
+    if report == backup_resources.status(body):
         return []
     return [
         steps.SetStatus(
-            reason=steps.Reason.SCHEDULE if skipped else steps.Reason.RECORD,
+            reason=Reason.SCHEDULE if skipped else Reason.RECORD,
             message=f"Giving up the run of {skipped}, which could not start in time." if skipped else ready[1].message,
-            lane=resources.title(body),
+            lane=backup_resources.title(body),
             about=body,
             kind=kinds.BACKUP_SCHEDULE,
-            name=resources.name(body),
+            name=backup_resources.name(body),
             uid=body["metadata"]["uid"],
             status=report,
         )

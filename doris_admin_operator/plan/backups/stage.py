@@ -10,34 +10,34 @@ from doris_admin_operator.api import kinds, names, validation
 from doris_admin_operator.api.backup import rules, specs
 from doris_admin_operator.api.checks import parsing
 from doris_admin_operator.api.checks.base import Model
-from doris_admin_operator.plan import steps
 from doris_admin_operator.plan.backups import (
     course,
     job_settings,
     obstacles,
     reports,
     repositories,
-    resources,
     restoring,
     schedules,
     taking,
 )
 from doris_admin_operator.plan.backups.reports import Verdict
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft, Remark
+from doris_admin_operator.plan.model import backup_resources, stages, steps
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason, Remark
 
 SpecT = TypeVar("SpecT", bound=Model)
 
-_UNSUPPORTED = Remark("DecoupledMode", f"{rules.DECOUPLED}.")
+_UNSUPPORTED = Remark(Reason.DECOUPLED_MODE, f"{rules.DECOUPLED}.")
 
 
-def converge(draft: Draft) -> None:
+def converge(draft: stages.Complete) -> None:
     found = draft.seen.objects.backups
     if why := _out_of_reach(draft):
         planned = without_doris(found, draft.cluster.key, draft.now, why)
     else:
         registrar, settings, runs = repositories.Registrar(draft), job_settings.JobSettings(draft), found.runs()
-        reserved = {database: resources.title(body) for body in runs for database in _databases_in_use(body)}
+        reserved = {database: backup_resources.title(body) for body in runs for database in _databases_in_use(body)}
         planned = [step for body in runs for step in _advance(draft, body, registrar, settings, reserved)]
         planned += settings.put_back()
         for body in found.schedules:
@@ -50,16 +50,16 @@ def _out_of_reach(draft: Draft) -> Remark | None:
     if draft.cluster.decoupled:
         return _UNSUPPORTED
     if draft.cluster.paused:
-        return Remark("ClusterPaused", f"The cluster has the annotation {names.PAUSED}.")
+        return Remark(Reason.CLUSTER_PAUSED, f"The cluster has the annotation {names.PAUSED}.")
     if draft.rival:
-        return Remark("AnotherOperator", f"{draft.rival} still writes the cluster.")
+        return Remark(Reason.ANOTHER_OPERATOR, f"{draft.rival} still writes the cluster.")
     if draft.cluster.hibernate and draft.memory.hibernating:
-        return Remark("ClusterHibernated", "The cluster hibernates.")
+        return Remark(Reason.CLUSTER_HIBERNATED, "The cluster hibernates.")
     return None
 
 
 def _databases_in_use(body: kinds.Object) -> list[str]:
-    jobs = () if resources.has_ended(body) else resources.status(body).get("jobs", ())
+    jobs = () if backup_resources.has_ended(body) else backup_resources.status(body).get("jobs", ())
     return [job["database"] for job in jobs if job["phase"] in (Phase.STARTING, Phase.RUNNING)]
 
 
@@ -68,15 +68,15 @@ def _spec(model: type[SpecT], body: kinds.Object) -> SpecT:
     errors = [problem for problem in validation.validate(body) if problem.fatal]
     spec, _ = parsing.parse(model, body.get("spec") or {})
     if errors or spec is None:
-        raise obstacles.Fail("InvalidSpec", "; ".join(map(str, errors)))
+        raise obstacles.Fail(Reason.INVALID_SPEC, "; ".join(map(str, errors)))
     return spec
 
 
 def _closing(body: kinds.Object, now: float) -> list[steps.Step] | None:
     """The steps of a resource that needs nothing more of Doris."""
-    if resources.has_ended(body) or (resources.is_deleted(body) and not _databases_in_use(body)):
+    if backup_resources.has_ended(body) or (backup_resources.is_deleted(body) and not _databases_in_use(body)):
         return reports.release(body)
-    recalled = None if resources.status(body) else reports.recalled(body)
+    recalled = None if backup_resources.status(body) else reports.recalled(body)
     return reports.restate(body, recalled, now) if recalled else None
 
 
@@ -97,7 +97,7 @@ def _advance(
         )
     except obstacles.Fail as invalid:
         return reports.restate(body, Verdict(Phase.FAILED, invalid.reason, invalid.message), draft.now)
-    is_deleted = resources.is_deleted(body)
+    is_deleted = backup_resources.is_deleted(body)
     verdict = course.withdraw(run) if is_deleted else course.advance(run, registrar, settings, reserved)
     if verdict is None:
         return reports.release(body)
@@ -108,7 +108,7 @@ def _advance(
 
 
 def _schedule(draft: Draft, body: kinds.Object, registrar: repositories.Registrar) -> list[steps.Step]:
-    if resources.is_deleted(body):
+    if backup_resources.is_deleted(body):
         return []
     try:
         spec = _spec(specs.ScheduleSpec, body)
@@ -118,7 +118,7 @@ def _schedule(draft: Draft, body: kinds.Object, registrar: repositories.Registra
 
 
 def without_doris(
-    found: resources.Resources, key: kinds.ClusterKey, now: float, why: Remark, *, cluster_exists: bool = True
+    found: backup_resources.Resources, key: kinds.ClusterKey, now: float, why: Remark, *, cluster_exists: bool = True
 ) -> list[steps.Step]:
     """Say why nothing happens. Jobs are in Doris's journal, so they are taken up again when it can be reached."""
     why = _UNSUPPORTED if key.kind == kinds.DISAGGREGATED_CLUSTER else why
@@ -126,7 +126,7 @@ def without_doris(
     for body in found.runs():
         if (closing := _closing(body, now)) is not None:
             planned += closing
-        elif not resources.is_deleted(body):
+        elif not backup_resources.is_deleted(body):
             phase = Phase.FAILED if why is _UNSUPPORTED else Phase.WAITING
             planned += reports.restate(body, Verdict(phase, why.reason, why.message), now)
         elif cluster_exists:

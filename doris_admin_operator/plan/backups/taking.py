@@ -7,10 +7,11 @@ from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.backup.repository import BackupRepository
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, statements
-from doris_admin_operator.plan import steps, wording
 from doris_admin_operator.plan.backups import contents, job_settings, labels, obstacles, readings, run
-from doris_admin_operator.plan.backups.resources import Phase
-from doris_admin_operator.plan.draft import Draft
+from doris_admin_operator.plan.model import wording
+from doris_admin_operator.plan.model.backup_resources import Phase
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
 
 _TEMPORARY_PARTITIONS = re.compile(r"Do not support backup table (?:(.+) )?with temp partitions")
 _NO_TABLES = "no valid tables found"
@@ -18,7 +19,7 @@ _NO_TABLES = "no valid tables found"
 
 class Backup(run.Run):
     kind = jobs.JobKind.BACKUP
-    reason = steps.Reason.BACKUP
+    reason = Reason.BACKUP
 
     def __init__(self, draft: Draft, body: kinds.Object, spec: specs.BackupSpec) -> None:
         super().__init__(draft, body, spec.timeout_seconds)
@@ -34,13 +35,13 @@ class Backup(run.Run):
         databases = list(self._chosen) or list(obstacles.read(self.draft, readings.DATABASES))
         if not databases:
             # A success would quieten the alert for a cluster that has lost its data.
-            raise obstacles.Fail("NoDatabases", "The cluster has no database to back up.")
+            raise obstacles.Fail(Reason.NO_DATABASES, "The cluster has no database to back up.")
         if len(databases) > specs.MAX_DATABASES:
             message = (
                 f"The cluster has {wording.count(len(databases), 'database')}, and one backup takes at most "
                 f"{specs.MAX_DATABASES}. Share them among several with spec.databases."
             )
-            raise obstacles.Fail("TooManyDatabases", message)
+            raise obstacles.Fail(Reason.TOO_MANY_DATABASES, message)
         return [JobStatus(database=database, label=labels.of(self._prefix, database)) for database in databases]
 
     def next_statement(self, job: JobStatus, *, database_exists: bool) -> run.Submission | JobStatus:

@@ -2,8 +2,9 @@
 
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.doris import jobs, statements
-from doris_admin_operator.plan import clock, steps
 from doris_admin_operator.plan.backups.run import Run
+from doris_admin_operator.plan.model import clock
+from doris_admin_operator.plan.model.reasons import Reason
 
 # A restore is replacing tablets by then, and one that is cancelled can leave a table half replaced.
 _COMMITTING = ("COMMIT", "COMMITTING")
@@ -16,7 +17,7 @@ def enforce(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     if not run.draft.has_passed(clock.latest(job.start_time) + run.timeout_seconds * run.draft.timings.second):
         return job
     message = f"Cancelling {job.label} in database {job.database}: it has run for {run.timeout_seconds} seconds."
-    run.send(steps.Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
+    run.send(Reason.CANCEL_JOB, message, statements.cancel_job(run.kind, job.database), job)
     return job.model_copy(update={"timed_out": True})
 
 

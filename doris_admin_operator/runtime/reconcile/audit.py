@@ -18,8 +18,8 @@ from typing import Any, get_type_hints
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster.groups import Cluster
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import companions
-from doris_admin_operator.plan.clock import stamp
+from doris_admin_operator.plan.facts import ownership
+from doris_admin_operator.plan.model.clock import stamp
 from doris_admin_operator.render import metadata
 from doris_admin_operator.runtime.ports import Kube, KubeError
 from doris_admin_operator.runtime.telemetry import logs, metrics
@@ -194,7 +194,7 @@ class AuditLog:
     def _write(self, cluster: Cluster, record: AuditRecord) -> None:
         namespace, name = cluster.key.namespace, cluster.key.companion(PURPOSE)
         stored = self._kube.get(kinds.CONFIG_MAP, namespace, name)
-        if stored is not None and not companions.is_ours(cluster.key, stored):
+        if stored is not None and not ownership.is_ours(cluster.key, stored):
             raise KubeError(http.HTTPStatus.FORBIDDEN, f"ConfigMap {name} is not the operator's. Give it another name")
         text = _with_record(_lines(stored), record, cluster.audit.history_limit)
         body = {"metadata": metadata.lasting_metadata(cluster, name), "data": {"version": VERSION, RECORDS_KEY: text}}

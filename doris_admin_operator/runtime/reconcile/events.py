@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan.clock import stamp
+from doris_admin_operator.plan.model.clock import stamp
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
 FOLD_SECONDS = 300.0

@@ -14,9 +14,10 @@ from dataclasses import dataclass, field
 from doris_admin_operator.api import kinds, reading
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import memory, planner, snapshot, steps, timings
-from doris_admin_operator.plan.draft import Remark
-from doris_admin_operator.plan.memo import Memo
+from doris_admin_operator.plan import planner
+from doris_admin_operator.plan.model import memory, snapshot, steps, timings
+from doris_admin_operator.plan.model.reasons import Reason, Remark
+from doris_admin_operator.plan.model.result_cache import ResultCache
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 from doris_admin_operator.runtime.reconcile import audit, events, reporting
 from doris_admin_operator.runtime.reconcile.act import actor, stray_backups
@@ -47,7 +48,7 @@ class _Recollection:
     read_as: tuple[object, groups.Cluster] | None = None
     polled: visits.Polled = field(default_factory=visits.Polled)
     outcomes: dict[str, snapshot.Outcome] = field(default_factory=dict)
-    memo: Memo = field(default_factory=Memo)
+    results: ResultCache = field(default_factory=ResultCache)
     read_ahead: list[snapshot.Reading[object]] = field(default_factory=list)
     refusals: pod_refusals.Refusals = field(default_factory=pod_refusals.Refusals)
     failing_since: float | None = None
@@ -57,7 +58,7 @@ class _Recollection:
         meta = resource["metadata"]
         intent = (meta.get("generation"), meta.get("labels"), meta.get("annotations"))
         if self.read_as is None or self.read_as[0] != intent:
-            self.read_as, self.memo = (intent, reading.read_cluster(resource)), Memo()
+            self.read_as, self.results = (intent, reading.read_cluster(resource)), ResultCache()
         return self.read_as[1]
 
 
@@ -106,9 +107,9 @@ class Reconciler:
         try:
             return self._pass(resource, known)
         except reading.Invalid as invalid:
-            why = Remark("InvalidSpec", str(invalid))
+            why = Remark(Reason.INVALID_SPEC, str(invalid))
         except memory.UnreadableMemory as error:
-            why = Remark("UnreadableMemory", str(error))
+            why = Remark(Reason.UNREADABLE_MEMORY, str(error))
         except _MemoryNotWritten:
             raise
         except Exception as error:
@@ -131,8 +132,8 @@ class Reconciler:
     def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
         cluster = known.cluster(resource)
         objects = cluster_objects.objects(self._cache, cluster)
-        remembered = known.memo.call(cluster.key, memory.load, objects.memory)
-        with visits.Visit(self._transport, known.polled, self._audit_of_reads(cluster), known.memo) as visit:
+        remembered = known.results.call(cluster.key, memory.load, objects.memory)
+        with visits.Visit(self._transport, known.polled, self._audit_of_reads(cluster), known.results) as visit:
             with tracing.span("observe"):
                 now = self._clock()
                 doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, self._timings)
@@ -147,7 +148,7 @@ class Reconciler:
                 known.outcomes,
                 self._timings,
                 self._cluster_domain,
-                known.memo,
+                known.results,
                 pod_refusals=known.refusals.observe(self._kube, resource, objects, now, self._timings),
             )
             with tracing.span("plan"):

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import earlier, memory, planner, snapshot, status, unplanned
-from doris_admin_operator.plan.draft import Remark
+from doris_admin_operator.plan import planner
+from doris_admin_operator.plan.model import last_status, memory, snapshot
+from doris_admin_operator.plan.model.reasons import Reason, Remark
+from doris_admin_operator.plan.status import reporting, unplanned
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 from doris_admin_operator.runtime.reconcile import events
 from doris_admin_operator.runtime.reconcile.act import fallback
@@ -43,7 +45,7 @@ class Reporter:
             fallback.close_budgets(self._kube, self._cache, key)
         # Any other error's text may quote a Secret.
         cause = str(error) if isinstance(error, KubeError) else f"{type(error).__name__}. Its log has the details"
-        why = Remark("ReconcileFailed", f"The operator keeps failing on this cluster: {cause.rstrip('.')}.")
+        why = Remark(Reason.RECONCILE_FAILED, f"The operator keeps failing on this cluster: {cause.rstrip('.')}.")
         try:
             self._publish_unplanned(key, resource, why, is_invalid=False)
         except KubeError as refusal:
@@ -53,7 +55,9 @@ class Reporter:
         fallback.close_budgets(self._kube, self._cache, seen.cluster.key)
         name = seen.cluster.key.companion(memory.PURPOSE)
         message = f"Nothing is changed, because Kubernetes refuses to store the ConfigMap {name}: {error}"
-        self._publish(seen.resource, status.for_halted(seen.resource, report, seen.now, "MemoryNotWritten", message))
+        self._publish(
+            seen.resource, reporting.for_halted(seen.resource, report, seen.now, Reason.MEMORY_NOT_WRITTEN, message)
+        )
 
     def _publish_unplanned(
         self, key: kinds.ClusterKey, resource: kinds.Object, why: Remark, *, is_invalid: bool
@@ -70,7 +74,7 @@ class Reporter:
         self._kube.replace_status(kinds.of(resource), meta["namespace"], meta["name"], meta["uid"], report)
         for condition in report["conditions"]:
             aspect, value = condition["type"], condition["status"]
-            before = earlier.condition(resource, aspect)
+            before = last_status.condition(resource, aspect)
             is_news = (before.get("status"), before.get("reason")) != (value, condition["reason"])
             if is_news and _ANNOUNCED.get(aspect) == value:
                 self._events.post(resource, condition["reason"], condition["message"], warning=aspect != "Ready")
@@ -78,5 +82,6 @@ class Reporter:
 
 def _was_held(resource: kinds.Object, override: str) -> bool:
     return any(
-        each["override"] == override and not each.get("waiting") for each in earlier.status(resource).get("holds", ())
+        each["override"] == override and not each.get("waiting")
+        for each in last_status.status(resource).get("holds", ())
     )

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from doris_admin_operator.api.kinds import ClusterKey
-from doris_admin_operator.plan import clock
+from doris_admin_operator.plan.model import clock
 from doris_admin_operator.runtime.telemetry import tracing
 
 AUDIT_LOGGER = "doris_admin_operator.audit"

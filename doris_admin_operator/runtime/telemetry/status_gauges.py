@@ -3,9 +3,11 @@
 import collections
 from collections.abc import Iterable, Iterator
 
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
-from doris_admin_operator.plan import accounts, clock, earlier
-from doris_admin_operator.plan.holds import Guard
+from doris_admin_operator.plan.model import clock, last_status
+from doris_admin_operator.plan.model.holds import Guard
+from doris_admin_operator.plan.model.reasons import Reason
 
 GAUGES = {
     "cluster_condition": ("1 when the condition is True, 0 when it is False.", "condition"),
@@ -31,13 +33,6 @@ GAUGES = {
 Sample = tuple[str, tuple[str, ...], float]
 
 _ACCOUNT_CONDITIONS = {"RootHasPassword": "root", "AdminHasPassword": "admin"}
-_GROUP_FIELDS = {
-    "metaServiceStatus": "ms",
-    "feStatus": "fe",
-    "beStatus": "be",
-    "cnStatus": "cn",
-    "brokerStatus": "broker",
-}
 
 
 def samples(status: Object) -> Iterator[Sample]:
@@ -45,7 +40,7 @@ def samples(status: Object) -> Iterator[Sample]:
         if condition["status"] != "Unknown":
             yield "cluster_condition", (condition["type"],), condition["status"] == "True"
             if account := _ACCOUNT_CONDITIONS.get(condition["type"]):
-                is_open = condition["status"] == "False" and condition["reason"] != accounts.LEFT_OPEN
+                is_open = condition["status"] == "False" and condition["reason"] != Reason.LEFT_OPEN
                 yield "cluster_open_account", (account,), is_open
             # status.doris cannot say so: without a master it is absent.
             if condition["type"] == "Quorum":
@@ -62,8 +57,8 @@ def samples(status: Object) -> Iterator[Sample]:
 
 def of_schedules(schedules: Iterable[Object]) -> Iterator[Sample]:
     for body in schedules:
-        name, status = (body["metadata"]["name"],), earlier.status(body)
-        yield "backup_schedule_ready", name, earlier.condition(body, "Ready").get("status") == "True"
+        name, status = (body["metadata"]["name"],), last_status.status(body)
+        yield "backup_schedule_ready", name, last_status.condition(body, "Ready").get("status") == "True"
         yield "backup_schedule_last_success_timestamp_seconds", name, clock.parse(status.get("lastSuccessfulTime"))
         if due := max(clock.parse(status.get(field)) for field in ("lastScheduleTime", "lastSkippedTime")):
             yield "backup_schedule_last_due_timestamp_seconds", name, due
@@ -81,13 +76,13 @@ def _doris(doris: Object) -> Iterator[Sample]:
 
 
 def _groups(status: Object) -> Iterator[Sample]:
-    groups = {key: status[field] for field, key in _GROUP_FIELDS.items() if status.get(field)}
+    by_key = {key: status[field] for key, field in groups.STATUS_FIELDS.items() if status.get(field)}
     for group in status.get("computeGroupStatuses") or ():
-        groups["cg-" + group.get("uniqueId", "").replace("_", "-")] = group
-    for key, group in groups.items():
+        by_key[groups.compute_key(group.get("uniqueId", ""))] = group
+    for key, group in by_key.items():
         for state in ("desired", "ready", "alive"):
             if group.get(state) is not None:
                 yield "group_members", (key, state), group[state]
-    drains = [group["drain"] for group in groups.values() if group.get("drain")]
+    drains = [group["drain"] for group in by_key.values() if group.get("drain")]
     yield "cluster_draining_backends", (), sum(drain["backends"] for drain in drains)
     yield "cluster_drain_tablets_remaining", (), sum(drain["tabletsLeft"] for drain in drains)

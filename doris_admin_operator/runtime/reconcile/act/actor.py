@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.doris import credentials, errors
-from doris_admin_operator.plan import snapshot, steps
+from doris_admin_operator.plan.model import snapshot, steps
+from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.runtime.ports import Kube, KubeError
 from doris_admin_operator.runtime.reconcile import audit, events
 from doris_admin_operator.runtime.reconcile.act import authors
@@ -109,9 +110,9 @@ class Actor:
         about = step.about or seen.resource
         if outcome.error is not None:
             self._events.post(about, f"{step.reason}Failed", f"{step.message} {outcome.error}", warning=True)
-        elif step.reason != steps.Reason.RECORD:
+        elif step.reason != Reason.RECORD:
             overridden = f" Overridden: {', '.join(step.overrides)}." if step.overrides else ""
-            self._events.post(about, step.reason, step.message + overridden, warning=step.reason == steps.Reason.FAILED)
+            self._events.post(about, step.reason, step.message + overridden, warning=step.reason == Reason.FAILED)
 
 
 def write(kube: Kube, namespace: str, step: steps.Write) -> kinds.Object | None:

@@ -2,21 +2,22 @@
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.cluster import groups
-from doris_admin_operator.plan import draft, snapshot, steps
+from doris_admin_operator.plan.model import instructions, snapshot, steps
+from doris_admin_operator.plan.model.reasons import Reason
 
 _SCALING = (
-    steps.Reason.DRAIN,
-    steps.Reason.CANCEL_DRAIN,
-    steps.Reason.DROP_MEMBER,
-    steps.Reason.ADD_MEMBER,
-    steps.Reason.SCALE_IN,
-    steps.Reason.SCALE_OUT,
+    Reason.DRAIN,
+    Reason.CANCEL_DRAIN,
+    Reason.DROP_MEMBER,
+    Reason.ADD_MEMBER,
+    Reason.SCALE_IN,
+    Reason.SCALE_OUT,
 )
 
 
 def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
     """The owner of the field that caused the step, or failing that whoever edited the resource last."""
-    if step.reason == steps.Reason.RAISE_REPLICAS:
+    if step.reason == Reason.RAISE_REPLICAS:
         return None
     if step.about is not None:
         return _owner(step.about, ("spec",))
@@ -29,8 +30,10 @@ def field_manager(seen: snapshot.Snapshot, step: steps.Step) -> str | None:
 
 
 def _answers_a_replacement(seen: snapshot.Snapshot, step: steps.Step) -> bool:
-    entries = draft.entries(seen.cluster, names.REPLACE)
-    asked = {draft.subject(entry) for entry in entries if not (seen.memory and seen.memory.has_carried_out(entry))}
+    entries = instructions.entries(seen.cluster, names.REPLACE)
+    asked = {
+        instructions.subject(entry) for entry in entries if not (seen.memory and seen.memory.has_carried_out(entry))
+    }
     return isinstance(step, steps.Request) and bool(step.members) and asked.issuperset(step.members)
 
 

@@ -1,9 +1,9 @@
 """Tends the backups, schedules and restores of a cluster that is absent or cannot be planned."""
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.plan import steps
 from doris_admin_operator.plan.backups import stage
-from doris_admin_operator.plan.draft import Remark
+from doris_admin_operator.plan.model import steps
+from doris_admin_operator.plan.model.reasons import Reason, Remark
 from doris_admin_operator.runtime.ports import Kube, Reader
 from doris_admin_operator.runtime.reconcile.act import actor
 from doris_admin_operator.runtime.reconcile.observe import backup_objects
@@ -12,9 +12,11 @@ from doris_admin_operator.runtime.reconcile.observe import backup_objects
 def tend(kube: Kube, cache: Reader, key: kinds.ClusterKey, now: float, *, cluster_exists: bool) -> bool:
     """Returns whether it wrote anything. A write that fails raises, and the reconcile is tried again."""
     why = (
-        Remark("ClusterInvalid", f"The operator cannot act on {key.kind.name} {key.name}. Its status says why.")
+        Remark(Reason.CLUSTER_INVALID, f"The operator cannot act on {key.kind.name} {key.name}. Its status says why.")
         if cluster_exists
-        else Remark("ClusterNotFound", f"spec.cluster: there is no {key.kind.name} {key.name} in this namespace.")
+        else Remark(
+            Reason.CLUSTER_NOT_FOUND, f"spec.cluster: there is no {key.kind.name} {key.name} in this namespace."
+        )
     )
 
     def plan(reader: Reader) -> list[steps.Step]:

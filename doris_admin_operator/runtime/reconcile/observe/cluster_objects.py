@@ -2,7 +2,9 @@
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.cluster import groups
-from doris_admin_operator.plan import blueprints, companions, inputs, login, memory, password_secrets, snapshot
+from doris_admin_operator.plan.facts import group_inputs, logins, ownership, password_secrets
+from doris_admin_operator.plan.model import memory, snapshot
+from doris_admin_operator.plan.objects import blueprints
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.ports import NotGranted, Reader
 from doris_admin_operator.runtime.reconcile import audit
@@ -14,7 +16,9 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
     key, namespace, rest = cluster.key, cluster.key.namespace, cache or reader
 
     def members(kind: kinds.Kind) -> list[kinds.Object]:
-        return reader.select(kind, namespace, groups.member_selector(key, kind))
+        return reader.select(
+            kind, namespace, groups.member_selector(key, kind, (group.key for group in cluster.groups))
+        )
 
     def owned(kind: kinds.Kind, source: Reader = rest) -> list[kinds.Object]:
         return source.select(kind, namespace, names.owned_labels(key))
@@ -23,13 +27,13 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         try:
             return rest.get(kind, its_namespace, name)
         except NotGranted:
-            return inputs.NOT_GRANTED
+            return group_inputs.NOT_GRANTED
 
     namesakes = []
 
     def companion(kind: kinds.Kind, purpose: str, source: Reader = rest) -> kinds.Object | None:
         body = source.get(kind, namespace, key.companion(purpose))
-        if body is None or companions.is_ours(key, body):
+        if body is None or ownership.is_ours(key, body):
             return body
         namesakes.append(body)
         return None
@@ -55,6 +59,6 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         audit=companion(kinds.CONFIG_MAP, audit.PURPOSE),
         blueprints=companion(kinds.SECRET, blueprints.PURPOSE),
         namesakes=namesakes,
-        credentials=rest.get(kinds.SECRET, namespace, key.companion(login.PURPOSE)),
+        credentials=rest.get(kinds.SECRET, namespace, key.companion(logins.PURPOSE)),
         backups=backup_objects.read(reader, key, rest),
     )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from doris_admin_operator.doris import members
-from doris_admin_operator.plan import quorum, timings
+from doris_admin_operator.plan.facts import quorum
+from doris_admin_operator.plan.model import timings
 
 
 def lacks_majority(frontends: Sequence[members.Frontend]) -> bool:

@@ -7,7 +7,8 @@ from doris_admin_operator.api import kinds
 from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.doris.transport import Endpoint, Tls
-from doris_admin_operator.plan import inputs, login, pods, snapshot
+from doris_admin_operator.plan.facts import group_inputs, secret_values
+from doris_admin_operator.plan.model import pods, snapshot
 
 _DEFAULT_PORTS = conf.LAYOUTS[groups.Role.FE].ports
 
@@ -41,7 +42,7 @@ def targets(cluster: groups.Cluster, objects: snapshot.Objects) -> list[Target]:
 
 def _conf(cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup) -> conf.Conf | None:
     try:
-        return None if group.removed else inputs.read_conf(cluster, objects, group)
+        return None if group.removed else group_inputs.read_conf(cluster, objects, group)
     except problems.Invalid:
         return None
 
@@ -71,7 +72,7 @@ def _tls(cluster: groups.Cluster, objects: snapshot.Objects, settings: conf.Conf
         return None
 
     def pem(field: str, name: str, key: str) -> str:
-        value = login.secret_bytes(objects.referenced.get((kinds.SECRET, cluster.key.namespace, name)) or {}, key)
+        value = secret_values.raw(objects.referenced.get((kinds.SECRET, cluster.key.namespace, name)) or {}, key)
         if not value:
             raise NoTls(f"tls.{field}: Secret {name} does not exist, or has no key {key}.")
         # PEM is ASCII. Whatever else the file holds is a comment.

@@ -4,7 +4,8 @@ import logging
 from dataclasses import dataclass, field
 
 from doris_admin_operator.api import kinds, limits
-from doris_admin_operator.plan import clock, earlier, missing_pods, snapshot, timings
+from doris_admin_operator.plan.model import clock, last_status, snapshot, timings
+from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.runtime.ports import Kube, KubeError
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ class Refusals:
     ) -> dict[str, str]:
         """By StatefulSet that has lacked the same pod for a minute, Kubernetes's reason."""
         present = {body["metadata"]["name"] for body in objects.pods}
-        was_refused = earlier.condition(resource, "Stalled").get("reason") == missing_pods.POD_REFUSED
+        was_refused = last_status.condition(resource, "Stalled").get("reason") == Reason.POD_REFUSED
         gaps, self._gaps, found = self._gaps, {}, {}
         for body in objects.statefulsets:
             meta = body["metadata"]

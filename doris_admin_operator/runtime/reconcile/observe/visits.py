@@ -13,9 +13,10 @@ from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.earlier_reads import EarlierReads
 from doris_admin_operator.doris.transport import Transport
-from doris_admin_operator.plan import login, memory, password_secrets, settling, snapshot, timings
-from doris_admin_operator.plan.memo import Memo
-from doris_admin_operator.plan.snapshot import Cause, Outage
+from doris_admin_operator.plan.facts import logins, password_secrets, secret_values, tablet_health
+from doris_admin_operator.plan.model import memory, snapshot, timings
+from doris_admin_operator.plan.model.result_cache import ResultCache
+from doris_admin_operator.plan.model.snapshot import Cause, Outage
 from doris_admin_operator.runtime.reconcile.observe import commits, dialling
 from doris_admin_operator.runtime.reconcile.observe.dialling import Target
 
@@ -73,9 +74,13 @@ class Visit:
     """A context manager: no connection outlives it."""
 
     def __init__(
-        self, transport: Transport, polled: Polled, audit_read: AuditRead | None = None, memo: Memo | None = None
+        self,
+        transport: Transport,
+        polled: Polled,
+        audit_read: AuditRead | None = None,
+        results: ResultCache | None = None,
     ) -> None:
-        self._memo = memo or Memo()
+        self._results = results or ResultCache()
         self._transport = transport
         self._polled = polled
         self._audit_read = audit_read
@@ -108,12 +113,12 @@ class Visit:
         times: timings.Timings,
     ) -> snapshot.Doris | Outage:
         try:
-            self._logins = login.candidates(cluster, objects, remembered)
-            targets = self._memo.call(cluster.key, dialling.targets, cluster, objects)
-        except (login.NoCredentials, dialling.NoTls) as error:
+            self._logins = logins.candidates(cluster, objects, remembered)
+            targets = self._results.call(cluster.key, dialling.targets, cluster, objects)
+        except (secret_values.NoCredentials, dialling.NoTls) as error:
             return Outage(Cause.UNREADABLE, str(error))
         self._is_creating_user = remembered.creating_user
-        self._how_to_log_in = login.remedy(cluster, objects, remembered)
+        self._how_to_log_in = logins.remedy(cluster, objects, remembered)
         main = self._main = self._find_master(targets, remembered)
         if main is None:
             return self._outage()
@@ -285,7 +290,7 @@ class Visit:
         times: timings.Timings,
     ) -> None:
         polled, counts = self._polled, (sum(each.alive for each in backends), len(backends))
-        is_mending = polled.tablets is not None and settling.degraded(polled.tablets) > 0
+        is_mending = polled.tablets is not None and tablet_health.degraded(polled.tablets) > 0
         if counts == polled.backends and now < polled.time + (2 * times.heartbeat if is_mending else times.health_poll):
             return
         polled.time, polled.backends, polled.tablets, polled.http = now, counts, None, None

@@ -1,0 +1,1 @@
+"""Questions about a cluster. They take a read-only view, and decide nothing."""

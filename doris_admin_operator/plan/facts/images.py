@@ -1,0 +1,34 @@
+"""The pods that run another image than their template names, and the scheduling gate that keeps them on it."""
+
+from doris_admin_operator.api import names
+from doris_admin_operator.plan.model.roster import Node, Roster
+from doris_admin_operator.plan.model.view import View
+
+GATE = {"name": names.PREFIX + "own-image"}
+GATES = "schedulingGates"
+
+
+def own_images(view: View, roster: Roster) -> dict[str, str]:
+    """By pod, the image that it runs or last ran, where the template names another."""
+    found = {
+        node.name: node.pod.image if node.pod and not is_gated(node) else view.memory.images.get(node.name)
+        for node in roster.running
+    }
+    return {pod: image for pod, image in found.items() if image and not is_same(image, roster.template_image or image)}
+
+
+def would_move_a_pod(view: View, roster: Roster) -> bool:
+    """Whether a pod that went now would come back on an image that is neither its own nor the spec's."""
+    if roster.live is None or roster.group.image == roster.template_image:
+        return False
+    return GATE not in (roster.live["spec"]["template"]["spec"].get(GATES) or ()) and bool(own_images(view, roster))
+
+
+def is_gated(node: Node) -> bool:
+    return node.pod is not None and not node.pod.terminating and GATE in (node.pod.body["spec"].get(GATES) or ())
+
+
+def is_same(one: str, other: str) -> bool:
+    """Admission may change the registry of a pod's image, and add a digest to its tag."""
+    first, second = (image.rpartition("/")[2] for image in (one, other))
+    return first == second or first.partition("@")[0] == second or second.partition("@")[0] == first

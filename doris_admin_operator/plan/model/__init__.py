@@ -1,0 +1,1 @@
+"""The types that a plan is made from and of."""

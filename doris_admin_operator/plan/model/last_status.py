@@ -1,0 +1,19 @@
+"""A resource's status as last written: its conditions, and the times and fields that the next status carries on."""
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster import groups
+
+
+def status(resource: kinds.Object) -> kinds.Object:
+    return resource.get("status") or {}
+
+
+def group_status(resource: kinds.Object, group: groups.NodeGroup) -> kinds.Object:
+    if field := groups.STATUS_FIELDS.get(group.key):
+        return status(resource).get(field) or {}
+    listed = status(resource).get("computeGroupStatuses") or ()
+    return next((each for each in listed if each.get("statefulsetName") == group.statefulset), {})
+
+
+def condition(resource: kinds.Object, aspect: str) -> kinds.Object:
+    return next((each for each in status(resource).get("conditions") or () if each.get("type") == aspect), {})

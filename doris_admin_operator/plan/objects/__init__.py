@@ -1,0 +1,1 @@
+"""The stages that bring Kubernetes objects to what is wanted."""

@@ -1,0 +1,93 @@
+"""Keeping each pod on its own image while its template names one that the spec does not.
+
+That is so when an upgrade is reverted halfway: the pods that it reached may not go back, and the others may not go on.
+A StatefulSet has one template, so that gets a scheduling gate, and a new pod is given its image before it may start.
+"""
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.plan.facts import images
+from doris_admin_operator.plan.model import actions, stages, steps
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.roster import Node, Roster
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.render import fingerprint
+
+_UNLIKE_ANY_SPEC = "pinned"
+
+
+def converge(draft: stages.Confirmed) -> stages.TemplatesFinal:
+    """Gate each template that would move a pod, remember the pods' own images, and let the pods start."""
+    pinned: dict[str, str] = {}
+    for roster in (roster for roster in draft.rosters if roster.live):
+        pinned |= (own := images.own_images(draft, roster))
+        is_named = roster.group.image == roster.template_image
+        # A template that is about to get the spec's image keeps its gate until it has.
+        if is_named or roster.fingerprint is None or not own:
+            _set_gate(draft, roster, bool(own) and not is_named)
+    draft.memory.images = pinned
+    return let_start(draft)
+
+
+def hold_still(draft: stages.Returning) -> stages.TemplatesFinal:
+    """Gate each template that would move a pod, and let the pods start, in a plan that writes no template."""
+    for roster in draft.rosters:
+        if images.would_move_a_pod(draft, roster):
+            _set_gate(draft, roster, closed=True)
+    return let_start(draft)
+
+
+def _set_gate(draft: Draft, roster: Roster, closed: bool) -> None:
+    assert roster.live is not None
+    gates = roster.live["spec"]["template"]["spec"].get(images.GATES) or []
+    if closed != (images.GATE in gates):
+        wanted = [*gates, images.GATE] if closed else [gate for gate in gates if gate != images.GATE]
+        message = (
+            f"New pods of {roster.group.statefulset} get {'their own' if closed else 'the same'} image from now on."
+        )
+        changes = {"spec": {"template": {"spec": {images.GATES: wanted or None}}}}
+        actions.patch(draft, Reason.UPDATE, message, roster.live, changes, f"{roster.key} images")
+
+
+def gated(view: View, roster: Roster, statefulset_spec: kinds.Object) -> kinds.Object:
+    """A StatefulSet's spec, from which pods that had not reached its image can start as they were."""
+    template = statefulset_spec["template"]
+    gates = template["spec"].get(images.GATES) or []
+    if images.GATE in gates or not any(node.name in view.memory.images for node in roster.running):
+        return statefulset_spec
+    return statefulset_spec | {
+        "template": template | {"spec": template["spec"] | {images.GATES: [*gates, images.GATE]}}
+    }
+
+
+def let_start(draft: stages.Surveyed) -> stages.TemplatesFinal:
+    """Give each pod that waits at the gate its own image, and then lift the gate."""
+    for node in filter(images.is_gated, draft.nodes()):
+        assert node.pod is not None
+        image = draft.memory.images.get(node.name) or node.roster.template_image
+        if image and not images.is_same(image, node.pod.image):
+            _give_image(draft, node, image)
+        else:
+            kept = [gate for gate in node.pod.body["spec"][images.GATES] if gate != images.GATE]
+            message = f"Letting {node.name} start."
+            actions.patch(draft, Reason.RECORD, message, node.pod.body, {"spec": {images.GATES: kept}}, node.name)
+    return stages.TemplatesFinal(draft)
+
+
+def _give_image(draft: Draft, node: Node, image: str) -> None:
+    roster = node.roster
+    if node.pod is None or roster.live is None:
+        return
+    template = roster.live["spec"]["template"]["spec"]
+    helpers = [one["name"] for one in template.get("initContainers") or () if one["image"] == roster.template_image]
+    spec = {"containers": [{"name": roster.group.container, "image": image}]}
+    if helpers:
+        spec["initContainers"] = [{"name": name, "image": image} for name in helpers]
+    about = {key: node.pod.body["metadata"][key] for key in ("name", "namespace", "uid")}
+    # Its fingerprint is of the template's image, and would pass for current if the spec named that again.
+    about["annotations"] = {fingerprint.INPUTS: _UNLIKE_ANY_SPEC}
+    body = {"apiVersion": kinds.POD.api_version, "kind": kinds.POD.name, "metadata": about, "spec": spec}
+    message = f"Starting {node.name} on {image}, not on {node.pod.image}, which the spec no longer names."
+    draft.add(
+        steps.Apply(reason=Reason.UPDATE, message=message, lane=node.name, kind=kinds.POD, name=node.name, body=body)
+    )

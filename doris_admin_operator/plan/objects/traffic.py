@@ -1,0 +1,125 @@
+"""Each group's Services, and keeping clients away from a draining backend or an FE with a cluster of its own."""
+
+import collections
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster.groups import Role
+from doris_admin_operator.api.names import SERVING_LABEL
+from doris_admin_operator.plan.facts import ownership
+from doris_admin_operator.plan.model import actions, stages, wording
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Roster
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.plan.objects import applying, backend_traffic
+from doris_admin_operator.render import ports, services
+
+_TAKEN_OVER = ("ports", "selector")
+
+
+def converge(draft: stages.Changed | stages.Returning) -> None:
+    live = ownership.by_name(draft.seen.objects.services)
+    for roster in draft.rosters:
+        group, lane = roster.group, f"{roster.key} services"
+        if group.removed and roster.live is None and not any(node.pod for node in roster):
+            applying.remove(
+                draft, [live[name] for name in {group.service, group.headless_service} if name in live], lane
+            )
+        # One lane, in this order: the Service never asks for a label that the pods to be served do not have yet.
+        for_clients = live.get(group.service)
+        if roster.role in BACKEND_ROLES:
+            pods = backend_traffic.split(draft, roster)
+            stays_selective = roster.conf is None and _selects_on_label(for_clients)
+            backend_traffic.admit(draft, pods, lane, is_selected_on=stays_selective)
+            _converge_services(draft, roster, live, lane, selective=bool(pods.left_out))
+            backend_traffic.exclude(draft, pods.left_out, lane)
+        else:
+            isolates = roster.role == Role.FE and roster.conf is not None and _isolates(draft, for_clients)
+            if isolates:
+                _label_pods(draft, roster, lane)
+            _converge_services(draft, roster, live, lane, selective=isolates)
+
+
+def _converge_services(
+    draft: Draft, roster: Roster, live: dict[str, kinds.Object], lane: str, *, selective: bool
+) -> None:
+    """With `selective`, the client Service takes only the labelled pods. The headless one always names them all."""
+    if roster.conf is None:
+        return
+    group, moved = roster.group, _moved_ports(draft, roster)
+    for wanted in draft.seen.results.call(group.key, services.services, draft.cluster, group, roster.conf):
+        wanted = _following_the_pods(wanted, moved)
+        if selective and wanted["metadata"]["name"] == group.service:
+            selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
+            wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
+        _ensure(draft, wanted, live.get(wanted["metadata"]["name"]), lane)
+
+
+def _selects_on_label(service: kinds.Object | None) -> bool:
+    return service is not None and SERVING_LABEL in (service["spec"].get("selector") or {})
+
+
+def _moved_ports(draft: Draft, roster: Roster) -> dict[str, tuple[int, int]]:
+    """By name, the ports on which some pod does not listen yet: its number there, and the configured one."""
+    configured = ports.named(roster.conf) if roster.conf else {}
+    moved: dict[str, tuple[int, int]] = {}
+    behind = collections.defaultdict(list)
+    for node in roster.running:
+        containers = node.pod.body["spec"]["containers"] if node.pod else ()
+        for port in (port for container in containers for port in container.get("ports") or ()):
+            if configured.get(port.get("name"), port["containerPort"]) != port["containerPort"]:
+                moved[port["name"]] = port["containerPort"], configured[port["name"]]
+                behind[port["name"]].append(node.name)
+    for name, pods in behind.items():
+        draft.warn(
+            Reason.PORT_NOT_IN_USE,
+            f"{name} {configured[name]} is not in use until a restart of {wording.listing(pods)}.",
+        )
+    return moved
+
+
+def _following_the_pods(service: kinds.Object, moved: dict[str, tuple[int, int]]) -> kinds.Object:
+    """A target port that is a name leads to each pod's own number. Clients keep the old one while a pod has it."""
+    if not moved:
+        return service
+    listed = service["spec"]["ports"]
+    following = [port | {"targetPort": port["name"]} if port["name"] in moved else port for port in listed]
+    taken = {port["port"] for port in listed}
+    earlier = [
+        {"name": f"earlier-{name}", "protocol": "TCP", "port": moved[name][0], "targetPort": name}
+        for name in (port["name"] for port in listed)
+        if name in moved and moved[name][0] not in taken
+    ]
+    return service | {"spec": service["spec"] | {"ports": following + earlier}}
+
+
+def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:
+    if live is not None:
+        edited = applying.edited_by_others(live, _TAKEN_OVER)
+        if not edited and applying.is_current(draft, applying.with_digest(draft, wanted), live, Reason.UPDATE):
+            return
+        if applying.belongs_to_another(draft, live, lane) or applying.take_over(draft, live, _TAKEN_OVER, lane):
+            return
+    applying.ensure(draft, wanted, live, lane)
+
+
+def _isolates(view: View, live: kinds.Object | None) -> bool:
+    """A stray that stops answering is still a stray, so only a whole cluster ends its isolation."""
+    all_joined = view.doris is not None and all(node.alive or not node.pod_ready for node in view.nodes(Role.FE))
+    return bool(view.strays) or (_selects_on_label(live) and not all_joined)
+
+
+def _label_pods(draft: Draft, roster: Roster, lane: str) -> None:
+    """A Service cannot leave a pod out, so it selects a label that the others get."""
+    for node in roster:
+        if node.pod is None:
+            continue
+        label = (node.pod.body["metadata"].get("labels") or {}).get(SERVING_LABEL)
+        is_stray = node.name in draft.strays or (label == "false" and not node.alive)
+        wanted = "false" if is_stray else "true"
+        if label != wanted:
+            reason = Reason.ISOLATE if is_stray else Reason.RECORD
+            message = f"Keeping clients {'away from' if is_stray else 'on'} {node.name}."
+            actions.patch(
+                draft, reason, message, node.pod.body, {"metadata": {"labels": {SERVING_LABEL: wanted}}}, lane
+            )

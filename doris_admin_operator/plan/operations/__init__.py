@@ -1,0 +1,1 @@
+"""The stages that change Doris's members and take pods away."""

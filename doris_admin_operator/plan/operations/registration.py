@@ -1,0 +1,93 @@
+"""Adding the backends and brokers that should be in Doris and are not.
+
+The images register themselves at every start, so this is for a member that was dropped while its pod ran on.
+"""
+
+from doris_admin_operator.api.cluster.groups import Role
+from doris_admin_operator.doris import members, statements
+from doris_admin_operator.plan.facts import compute_groups, hosts, replacements, settling
+from doris_admin_operator.plan.model import actions, snapshot, stages, steps, wording
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Node, Roster
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.plan.operations import brokers
+
+
+def add_missing(draft: stages.Sized) -> None:
+    if draft.doris is None:
+        return
+    recent = draft.now - settling.joining_seconds(draft)
+    draft.memory.additions = {pod: time for pod, time in draft.memory.additions.items() if time > recent}
+    unseen_brokers = isinstance(draft.doris.brokers, snapshot.Unreadable)
+    for roster in draft.of_role(*BACKEND_ROLES, *(() if unseen_brokers else (Role.BROKER,))):
+        _remember_locations(draft, roster)
+        by_location: dict[str | None, list[Node]] = {}
+        for node in roster:
+            if roster.conf and _is_missing(draft, node):
+                by_location.setdefault(draft.memory.locations.get(node.name), []).append(node)
+        for location, nodes in by_location.items():
+            _add(draft, roster, nodes, location)
+
+
+def drop_superseded(draft: stages.CaughtUp) -> None:
+    """A backend that registers by IP is a new member after each restart. The old one goes once it holds nothing."""
+    former = draft.memory.former_addresses
+    nodes = {node.name: node for node in draft.nodes()} if former and draft.doris else {}
+    for member in draft.foreign:
+        node = nodes.get(former.get(member.host, ""))
+        is_empty = isinstance(member, members.Backend) and not member.alive and not member.tablets
+        if node and is_empty and not draft.just_did(statements.Name.DROP_BACKENDS, member.address):
+            message = f"Dropping {member.address}, the former address of {node.name}: it is dead and has no tablets."
+            statement = statements.drop_backends([member.address])
+            draft.add(
+                steps.RunSql(
+                    reason=Reason.DROP_MEMBER,
+                    message=message,
+                    lane="former addresses",
+                    statement=statement,
+                    members=(member.address,),
+                )
+            )
+
+
+def _remember_locations(draft: Draft, roster: Roster) -> None:
+    for node in roster:
+        if node.backend and node.backend.location != members.DEFAULT_LOCATION:
+            draft.memory.locations[node.name] = node.backend.location
+        elif node.backend or node.ordinal >= roster.size:
+            draft.memory.locations.pop(node.name, None)
+
+
+def _is_missing(view: View, node: Node) -> bool:
+    pod = node.pod
+    if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
+        return False
+    is_flushed = node.name not in view.memory.stranded
+    if node.name in view.memory.renewals or (is_flushed and replacements.awaits_emptying(view, node)):
+        # It was drained for its restart, and registers when it starts.
+        return False
+    return not (pod.terminating or pod.debugged or settling.may_be_joining(view, node))
+
+
+def _add(draft: Draft, roster: Roster, nodes: list[Node], location: str | None) -> None:
+    assert roster.conf is not None
+    key = "broker_ipc_port" if roster.role == Role.BROKER else "heartbeat_service_port"
+    addresses = [members.address(_host(draft, node), (node.conf or roster.conf).port(key)) for node in nodes]
+    if roster.role == Role.BROKER:
+        sibling = next((node for node in roster if node.member), nodes[0])
+        statement = statements.add_brokers(brokers.name(sibling), addresses)
+    else:
+        group = compute_groups.current_name(draft, roster) if roster.role == Role.COMPUTE else None
+        statement = statements.add_backends(addresses, group, location)
+    message = f"Adding {wording.listing(node.name for node in nodes)}: its pod is wanted, and Doris does not list it."
+    if actions.run_sql(draft, Reason.ADD_MEMBER, message, statement, nodes):
+        draft.memory.additions.update({node.name: draft.now for node in nodes})
+
+
+def _host(view: View, node: Node) -> str:
+    spec = node.roster.group.spec
+    by_ip = any(
+        each.get("name") == "HOST_TYPE" and each.get("value") == "IP" for each in (spec.env_vars if spec else ())
+    )
+    return node.pod.ip if by_ip and node.pod and node.pod.ip else hosts.host(view.seen, node)

@@ -1,0 +1,123 @@
+"""One group's phase and counts."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from doris_admin_operator.api.cluster.groups import Role
+from doris_admin_operator.plan.facts import settling, staleness
+from doris_admin_operator.plan.model import last_status
+from doris_admin_operator.plan.model.reasons import AnyReason, Reason
+from doris_admin_operator.plan.model.roster import Node, Roster
+from doris_admin_operator.plan.model.view import Decided
+from doris_admin_operator.plan.status import missing_pods
+
+MESSAGE_LIMIT = 600
+
+
+class Phase(StrEnum):
+    AVAILABLE = "available"
+    INITIALIZING = "initializing"
+    RECONCILING = "reconciling"
+    SCALING = "scaling"
+    UPGRADING = "upgrading"
+    RESTARTING = "restarting"
+    WAIT_SCHEDULING = "waitScheduling"
+    MEMBER_FAILED = "haveMemberFailed"
+    HIBERNATED = "hibernated"
+
+
+_LASTING = (Phase.INITIALIZING, Phase.SCALING, Phase.UPGRADING, Phase.RESTARTING)
+
+
+@dataclass(frozen=True, slots=True)
+class GroupState:
+    roster: Roster
+    phase: Phase
+    reason: AnyReason
+    message: str
+    serving: int
+
+
+def assess(view: Decided, roster: Roster) -> GroupState:
+    phase, reason, message = _phase(view, roster)
+    serving = sum(node.serving if view.doris else node.pod_ready for node in roster if node.wanted)
+    return GroupState(roster, phase, reason, message[:MESSAGE_LIMIT], serving)
+
+
+def _phase(view: Decided, roster: Roster) -> tuple[Phase, AnyReason, str]:
+    key, running = roster.key, roster.running
+    said: list[tuple[AnyReason, str]] = []
+    said += [(hold.guard, hold.message) for hold in view.holds if hold.group == key and not hold.waiting]
+    said += [
+        (r.reason, r.message) for r in (*view.spec_errors, *view.needs_attention, *view.progress) if r.group == key
+    ]
+    said += [(hold.guard, hold.message) for hold in view.holds if hold.group == key]
+    if view.cluster.hibernate and roster.stopped:
+        return Phase.HIBERNATED, Reason.HIBERNATED, "Set spec.hibernate to false to wake it."
+    if refusal := next((remark for remark in missing_pods.refused(view) if remark.group == key), None):
+        return Phase.MEMBER_FAILED, refusal.reason, refusal.message
+    if failing := next((node for node in running if _is_failing(view, node)), None):
+        return Phase.MEMBER_FAILED, (failing.pod and failing.pod.failure) or Reason.MEMBER_DEAD, f"{failing.state}."
+    if unplaced := next((node for node in running if node.pod and node.pod.unschedulable), None):
+        return Phase.WAIT_SCHEDULING, Reason.UNSCHEDULABLE, f"{unplaced.state}."
+    down = next((node for node in running if not (node.serving if view.doris else node.pod_ready)), None)
+    phase = _change_under_way(view, roster, down)
+    if phase is None and (down or view.doris is None):
+        phase = Phase.RECONCILING
+    if phase is None:
+        return Phase.AVAILABLE, Reason.AVAILABLE, ""
+    if said:
+        return phase, *said[0]
+    if down:
+        return phase, Reason.MEMBER_NOT_SERVING, f"{down.state}."
+    if view.unknown:
+        return phase, view.unknown.reason, f"Doris cannot confirm its members: {view.unknown.message}"
+    return phase, Reason(phase.capitalize()), f"{roster.group.field} is {phase}."
+
+
+def _is_failing(view: Decided, node: Node) -> bool:
+    pod = node.pod
+    if pod is None or pod.terminating or not node.wanted:
+        return False
+    if pod.failure:
+        return True
+    is_dead = node.member is not None and not node.member.alive and pod.running_since is not None
+    return is_dead and (view.now > pod.created + view.timings.startup or settling.needs_a_person(view, node))
+
+
+def _change_under_way(view: Decided, roster: Roster, down: Node | None) -> Phase | None:
+    if roster.stopped or (roster.live is None and not roster.group.removed):
+        return Phase.INITIALIZING
+    leaving = any(not node.wanted and (node.pod or node.member) for node in roster)
+    changes_members = roster.key in view.activity.changing and not any(
+        node.name in view.memory.renewals for node in roster
+    )
+    if leaving or changes_members or not roster.wanted == roster.size == roster.live_replicas:
+        return Phase.SCALING
+    if stale := staleness.out_of_date(view, roster):
+        new_image = any(node.pod and node.pod.image != roster.group.image for node in stale)
+        return Phase.UPGRADING if new_image else Phase.RESTARTING
+    if down is None and not any(node.name in view.memory.absences for node in roster):
+        return None
+    before = (last_status.group_status(view.seen.resource, roster.group).get("componentCondition") or {}).get("phase")
+    return Phase(before) if before in _LASTING else Phase.RECONCILING
+
+
+def counts(view: Decided, state: GroupState, names_shown: int) -> dict[str, Any]:
+    """The fields of `status.GroupStatus`."""
+    roster = state.roster
+    stale = [node.name for node in staleness.out_of_date(view, roster)]
+    kept = [claim.name for node in roster.left_behind for claim in node.claims if not claim.terminating]
+    listed = view.doris is not None and roster.role != Role.META_SERVICE
+    return {
+        "desired": roster.wanted,
+        "ready": sum(node.pod_ready for node in roster),
+        "alive": sum(node.alive for node in roster) if listed else None,
+        "out_of_date": len(stale),
+        "out_of_date_pods": stale[:names_shown] or None,
+        "message": state.message or None,
+        "drain": view.activity.drains.get(roster.key),
+        "kept_volume_count": len(kept) or None,
+        "kept_volumes": kept[:names_shown] or None,
+    }

@@ -1,0 +1,50 @@
+"""Whether the Doris that answers is known: readable, whole, and the cluster that we have been running.
+
+While it is not, `draft.doris` stays None, and no stage drops a member, shrinks a group or deletes a volume.
+"""
+
+from dataclasses import replace
+
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.plan.guards import checking
+from doris_admin_operator.plan.guards.one_cluster import one_cluster
+from doris_admin_operator.plan.guards.proposals import Action, Proposal
+from doris_admin_operator.plan.model import snapshot, stages
+from doris_admin_operator.plan.model.reasons import Reason, Remark
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.plan.survey import membership
+
+
+def establish(draft: stages.Bound) -> stages.MembersFound:
+    """Give each node its member, and set `doris` if it is known and `unknown` if it is not."""
+    doris = draft.seen.doris
+    if isinstance(doris, snapshot.Outage):
+        return stages.MembersFound(replace(draft, unknown=Remark(doris.cause, doris.message)))
+    if hold := one_cluster(draft):
+        if not draft.record(checking.judge(draft, [hold])):
+            return stages.MembersFound(_as_another_cluster(draft, doris))
+        draft.memory.forget_cluster()
+    draft.memory.cluster_id = doris.master.cluster_id
+    rosters, foreign = membership.attach(draft, doris)
+    draft = draft.with_rosters(*rosters)
+    draft = replace(draft, foreign=foreign, strays=_strays(draft, doris))
+    unknown = None
+    for node in draft.nodes(groups.Role.FE) if draft.strays else ():
+        if not draft.record(checking.judge_for(draft, node, [one_cluster(draft, Proposal(Action.SERVE, node))])):
+            unknown = Remark(Reason.SPLIT, f"{node.name} runs a cluster of its own.")
+    return stages.MembersFound(replace(draft, doris=None if unknown else doris, unknown=unknown))
+
+
+def _as_another_cluster(draft: stages.Bound, doris: snapshot.Doris) -> stages.Bound:
+    new, old = doris.master.cluster_id, draft.memory.cluster_id
+    strays = [witness.pod for witness in doris.witnesses if witness.cluster_id != old]
+    return replace(draft, strays=strays, unknown=Remark(Reason.SPLIT, f"its ClusterId changed from {old} to {new}."))
+
+
+def _strays(view: View, doris: snapshot.Doris) -> list[str]:
+    master = next((node.name for node in view.nodes(groups.Role.FE) if node.member is doris.master), None)
+    return [
+        witness.pod
+        for witness in doris.witnesses
+        if witness.cluster_id != view.memory.cluster_id or (witness.is_master and master not in (None, witness.pod))
+    ]
