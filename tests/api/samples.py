@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from doris_admin_operator.api import kinds, validation
-from doris_admin_operator.cli.plugin import manifests
+from doris_admin_operator.cli.plugin.inputs import manifests
 from tests import merge_patch
 
 ROOT = Path(__file__).parents[2]

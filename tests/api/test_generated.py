@@ -6,7 +6,7 @@ import pytest
 
 from doris_admin_operator.api import crds, reading, reference, validation
 from doris_admin_operator.api.cluster import conf
-from doris_admin_operator.cli.plugin import manifests
+from doris_admin_operator.cli.plugin.inputs import manifests
 from tests.api import samples
 
 CRDS = {crd["spec"]["names"]["kind"]: crd for crd in crds.all_crds()}

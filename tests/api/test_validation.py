@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doris_admin_operator.api import names, reading, validation
-from doris_admin_operator.cli.plugin import manifests
+from doris_admin_operator.cli.plugin.inputs import manifests
 from tests.api import refusals, samples
 from tests.api.samples import claim, dcr, ddc, group, volume
 

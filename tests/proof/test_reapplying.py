@@ -7,10 +7,10 @@ import json
 import pytest
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.cli.plugin import plan_text, planning
+from doris_admin_operator.cli.plugin.verbs.plan import planning, printing
 from doris_admin_operator.forecast.findings import Verdict
+from tests.cli.plugin import rigs
 from tests.e2e import harness_manifests as manifests
-from tests.plugin import rigs
 from tests.proof import clusters, crashes, rig
 from tests.proof.kubernetes import NAMESPACE
 
@@ -469,7 +469,7 @@ def test_the_plan_shows_the_drain_and_no_figure_that_it_cannot_know():
     assert found.verdict == Verdict.COMPLETES and found.has_run_before and not found.restarts
     assert [(move.pod, move.data_bytes) for move in found.moves] == [("doris-be-3", None), ("doris-be-4", None)]
     plan = planning.ClusterPlan("DorisCluster", NAMESPACE, "doris", False, (), found)
-    text = "\n".join(plan_text.lines(planning.Result(True, (), [plan])))
+    text = "\n".join(printing.lines(planning.Result(True, (), [plan])))
     assert "an unknown amount of data to move" in text and "0.0 B" not in text
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from doris_admin_operator.cli.plugin import redaction
+from doris_admin_operator.cli.plugin.verbs.report import redaction
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig
 

@@ -15,7 +15,9 @@ import doris_admin_operator
 from doris_admin_operator.cli.plugin import completion, options, output
 
 if TYPE_CHECKING:
-    from doris_admin_operator.cli.plugin import connection, edits, planning
+    from doris_admin_operator.cli.plugin.access import connection
+    from doris_admin_operator.cli.plugin.verbs import edits
+    from doris_admin_operator.cli.plugin.verbs.plan import planning
 
 _CANNOT_TELL = 2
 _OUTCOMES = ("ok", "failed", "not-sent", "unknown")
@@ -44,16 +46,16 @@ def plan(paths: tuple[str, ...], recursive: bool, manager: str | None, form: str
 
     The exit code is 0 if it would complete, 1 if it would be refused or held, and 2 if no plan can be made.
     """
-    from doris_admin_operator.cli.plugin import planning
+    from doris_admin_operator.cli.plugin.verbs.plan import planning
 
     with options.connected(_CANNOT_TELL) as connected:
         _show_plan(planning.of_files(connected, list(paths), recursive, manager), form)
 
 
 def _show_plan(result: "planning.Result", form: str | None) -> None:
-    from doris_admin_operator.cli.plugin import plan_text
+    from doris_admin_operator.cli.plugin.verbs.plan import printing
 
-    output.emit(result, form, plan_text.lines(result))
+    output.emit(result, form, printing.lines(result))
     sys.exit(0 if result.passes else 1)
 
 
@@ -65,7 +67,7 @@ def _show_plan(result: "planning.Result", form: str | None) -> None:
 @options.kubernetes
 def status(cluster: str | None, watch: bool, interval: int, form: str | None) -> None:
     """Show pods beside Doris's members, with disks and drains."""
-    from doris_admin_operator.cli.plugin import status
+    from doris_admin_operator.cli.plugin.verbs.status import summary as status
 
     ends_a_watch = contextlib.suppress(KeyboardInterrupt) if watch else contextlib.nullcontext()
     with options.connected() as connected, ends_a_watch:
@@ -89,7 +91,7 @@ def audit(
     form: str | None,
 ) -> None:
     """List the statements that the operator has sent."""
-    from doris_admin_operator.cli.plugin import history
+    from doris_admin_operator.cli.plugin.verbs import history
 
     start = None if since is None else history.moment(since, time.time(), "--since")
     end = None if until is None else history.moment(until, time.time(), "--until")
@@ -106,7 +108,7 @@ def audit(
 @options.kubernetes
 def validate(paths: tuple[str, ...], recursive: bool, strict: bool, form: str | None) -> None:
     """Check manifests, with no cluster."""
-    from doris_admin_operator.cli.plugin import validate
+    from doris_admin_operator.cli.plugin.verbs import validate
 
     sys.exit(0 if validate.run(list(paths), recursive, strict, form) else 1)
 
@@ -118,7 +120,7 @@ def _edit(
     form: str | None,
     confirmed: bool = False,
 ) -> None:
-    from doris_admin_operator.cli.plugin import edits
+    from doris_admin_operator.cli.plugin.verbs import edits
 
     with options.connected(_CANNOT_TELL if dry_run else 1) as connected:
         resource = connected.find(cluster)
@@ -127,7 +129,7 @@ def _edit(
             edits.confirm(edit)
         edited = edits.send(connected.kube, resource, edit, rehearse=dry_run)
         if dry_run:
-            from doris_admin_operator.cli.plugin import planning
+            from doris_admin_operator.cli.plugin.verbs.plan import planning
 
             _show_plan(planning.of_objects(connected, [edited or resource]), form)
         edits.report(resource, edited, edit, form)
@@ -213,7 +215,8 @@ def wake(**common: Any) -> None:
 @options.kubernetes
 def backup(cluster: str, wait: bool, dry_run: bool, form: str | None, **request: Any) -> None:
     """Back up now. With no option, as the cluster's only schedule does."""
-    from doris_admin_operator.cli.plugin import backup, connection
+    from doris_admin_operator.cli.plugin.access import connection
+    from doris_admin_operator.cli.plugin.verbs import backup
 
     with options.connected() as connected:
         body = backup.manifest(connected.kube, connected.find(cluster), backup.Request(**request), time.time())
@@ -233,7 +236,8 @@ def backup(cluster: str, wait: bool, dry_run: bool, form: str | None, **request:
 @options.kubernetes
 def report(cluster: str | None, file: Path | None, pod_logs: bool) -> None:
     """Write an archive for a bug report, with no secret in it."""
-    from doris_admin_operator.cli.plugin import connection, observation, report
+    from doris_admin_operator.cli.plugin.access import connection, observation
+    from doris_admin_operator.cli.plugin.verbs.report import bundling as report
 
     with options.connected() as connected:
         resource, now = connected.find(cluster), time.time()

@@ -11,7 +11,7 @@ from click import shell_completion
 from doris_admin_operator.cli import full_disk
 
 if TYPE_CHECKING:
-    from doris_admin_operator.cli.plugin.connection import Connection
+    from doris_admin_operator.cli.plugin.access.connection import Connection
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
@@ -33,7 +33,7 @@ def main() -> None:
 
 def _from_kubernetes(find: Callable[["Connection", click.Context], Iterable[str]]) -> Completer:
     def complete(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-        from doris_admin_operator.cli.plugin import connection
+        from doris_admin_operator.cli.plugin.access import connection
 
         with contextlib.suppress(click.ClickException), connection.explained():
             found = find(connection.Connection.chosen_by(context.meta, _PATIENCE_SECONDS), context)
@@ -44,7 +44,7 @@ def _from_kubernetes(find: Callable[["Connection", click.Context], Iterable[str]
 
 
 def contexts(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-    from doris_admin_operator.cli.plugin import kubeconfig
+    from doris_admin_operator.cli.plugin.access import kubeconfig
 
     return [name for name in kubeconfig.contexts(context.meta.get("kubeconfig")) if name.startswith(incomplete)]
 
@@ -69,7 +69,7 @@ def groups(connection: "Connection", context: click.Context) -> Iterable[str]:
 
 @_from_kubernetes
 def pods(connection: "Connection", context: click.Context) -> Iterable[str]:
-    from doris_admin_operator.cli.plugin import edits
+    from doris_admin_operator.cli.plugin.verbs import edits
 
     return edits.pod_names(connection.kube, connection.find(context.params.get("cluster")))
 

@@ -11,7 +11,7 @@ from doris_admin_operator.cli.plugin import completion
 from doris_admin_operator.cli.plugin.failure import Failure
 
 if TYPE_CHECKING:
-    from doris_admin_operator.cli.plugin.connection import Connection
+    from doris_admin_operator.cli.plugin.access.connection import Connection
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,7 +73,7 @@ def edit(command: F) -> F:
 @contextlib.contextmanager
 def connected(failure_code: int = 1) -> Iterator["Connection"]:
     """Whatever goes wrong in the block ends the command with one line and that exit code."""
-    from doris_admin_operator.cli.plugin import connection
+    from doris_admin_operator.cli.plugin.access import connection
 
     try:
         with connection.explained():

@@ -1,0 +1,1 @@
+"""Reaching a Kubernetes cluster, and the Doris in it."""

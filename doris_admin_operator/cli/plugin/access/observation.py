@@ -1,0 +1,83 @@
+"""A snapshot of a live cluster, taken as the operator takes it."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from doris_admin_operator.api import kinds, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.cli.plugin.access import connection, forwarding, tunnel
+from doris_admin_operator.doris.transport import Transport
+from doris_admin_operator.plan.model import memory, snapshot, timings
+from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
+from doris_admin_operator.runtime.reconcile.observe import visits
+
+
+@dataclass(frozen=True)
+class Vantage:
+    """What a cluster is looked at through."""
+
+    reader: Reader
+    transport: Transport
+    domain: str = "cluster.local"
+
+    @contextlib.contextmanager
+    def visit(
+        self,
+        resource: kinds.Object,
+        cluster: groups.Cluster,
+        objects: snapshot.Objects,
+        now: float,
+        polled: visits.Polled,
+    ) -> Iterator[tuple[snapshot.Snapshot, visits.Visit]]:
+        """Raises UnreadableMemory."""
+        remembered = memory.load(objects.memory)
+        with visits.Visit(self.transport, polled) as visit:
+            doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, timings.Timings())
+            yield (
+                snapshot.Snapshot(now, resource, cluster, objects, remembered, doris, cluster_domain=self.domain),
+                visit,
+            )
+
+
+def vantage(connected: connection.Connection, key: kinds.ClusterKey) -> Vantage:
+    trusted: tuple[str, ...] = ()
+    if stored := connected.kube.get(key.kind, key.namespace, key.name):
+        with contextlib.suppress(problems.Invalid):
+            external = reading.read_cluster(stored).external_fe
+            trusted = external.hosts if external else ()
+
+    def open_tunnel(namespace: str, pod: str, port: int) -> tunnel.Tunnel:
+        return tunnel.Tunnel(connected.login.current(), namespace, pod, port)
+
+    transport = forwarding.ForwardingTransport(connected.kube, key, open_tunnel, trusted)
+    return Vantage(connected.kube, transport, connected.domain)
+
+
+class Tolerant:
+    """A reader for showing what can be shown: what it is refused reads as absent, and is noted."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.failures: dict[tuple[kinds.Kind, str], str] = {}
+        """By kind and name, which is empty for a list."""
+
+    def get(self, kind: kinds.Kind, namespace: str, name: str) -> kinds.Object | None:
+        with self._noting(kind, name):
+            return self._reader.get(kind, namespace, name)
+        return None
+
+    def select(self, kind: kinds.Kind, namespace: str, selector: Selector) -> list[kinds.Object]:
+        with self._noting(kind, ""):
+            return self._reader.select(kind, namespace, selector)
+        return []
+
+    @contextlib.contextmanager
+    def _noting(self, kind: kinds.Kind, name: str) -> Iterator[None]:
+        try:
+            yield
+        except KubeError as error:
+            if error.status not in (403, 404):
+                raise
+            self.failures[kind, name] = connection.reason(error)

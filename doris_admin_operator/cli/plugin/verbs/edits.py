@@ -1,0 +1,142 @@
+"""The commands that edit a cluster resource. Each makes one merge patch, and the operator does the rest."""
+
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import click
+
+from doris_admin_operator.api import kinds, names, reading
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.cli.plugin import output
+from doris_admin_operator.cli.plugin.access import connection, dry_run
+from doris_admin_operator.cli.plugin.failure import Failure
+from doris_admin_operator.plan.model import clock, holds
+from doris_admin_operator.runtime.kube import client
+from doris_admin_operator.runtime.ports import KubeError, Reader
+
+_ATTEMPTS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    patch: Callable[[Object], Object]
+    """From the resource as it is. Empty when there is nothing to change."""
+    done: str
+    question: str | None = None
+    """For an edit that can destroy data."""
+
+
+def _annotating(annotations: dict[str, str | None]) -> Object:
+    return {"metadata": {"annotations": annotations}}
+
+
+def _annotations(resource: Object) -> dict[str, str]:
+    return resource["metadata"].get("annotations") or {}
+
+
+def _now() -> str:
+    return clock.stamp(time.time(), "milliseconds")
+
+
+def pause(paused: bool) -> Edit:
+    def patch(resource: Object) -> Object:
+        is_paused = groups.is_paused(_annotations(resource))
+        return {} if is_paused == paused else _annotating({names.PAUSED: "true" if paused else None})
+
+    return Edit(patch, "paused" if paused else "resumed")
+
+
+def hibernate(asleep: bool) -> Edit:
+    def patch(resource: Object) -> Object:
+        is_asleep = bool((resource.get("spec") or {}).get("hibernate"))
+        return {} if is_asleep == asleep else {"spec": {"hibernate": asleep}}
+
+    return Edit(patch, "hibernating" if asleep else "waking")
+
+
+def restart(resource: Object, wanted: Sequence[str]) -> Edit:
+    everything = reading.read_cluster(resource).groups
+    by_name = {name: group for group in reversed(everything) for name in (group.unique_id, group.key) if name}
+    if unknown := [name for name in wanted if name not in by_name]:
+        known = ", ".join(group.unique_id or group.key for group in everything)
+        raise Failure(f"the cluster has no group {unknown[0]!r}: it has {known}")
+    chosen = [by_name[name] for name in dict.fromkeys(wanted)] or everything
+    patch = _annotating({names.RESTART_PREFIX + group.key: _now() for group in chosen})
+    return Edit(lambda _: patch, f"restarting {', '.join(group.unique_id or group.key for group in chosen)}")
+
+
+def pod_names(reader: Reader, resource: Object) -> list[str]:
+    """Those that the StatefulSets ask for, since a pod that needs replacing may not exist."""
+    key = connection.key_of(resource)
+    found = reader.select(kinds.STATEFUL_SET, key.namespace, groups.member_selector(key, kinds.STATEFUL_SET))
+    return [f"{each['metadata']['name']}-{n}" for each in found for n in range(each["spec"].get("replicas", 1))]
+
+
+def replace(reader: Reader, resource: Object, pod: str) -> Edit:
+    known, name = pod_names(reader, resource), pod.removeprefix("pod/").removeprefix("pods/")
+    found = next((each for each in (name, f"{resource['metadata']['name']}-{name}") if each in known), None)
+    if found is None:
+        close = problems.suggestion(name, known)
+        raise Failure(f"the cluster has no pod {name!r}" + (f": did you mean {close}?" if close else ""))
+    question = f"This deletes the volumes of {found}, and starts it empty."
+    return Edit(_adding(names.REPLACE, found), f"replacing {found}", question)
+
+
+def override(resource: Object, entry: str) -> Edit:
+    held = {hold["override"]: hold["message"] for hold in (resource.get("status") or {}).get("holds") or ()}
+    guard, _, member = entry.partition("=")
+    if guard not in list(holds.Guard) or not member or set(member) & set(",@= "):
+        fix = f"it is held by {', '.join(held)}" if held else "nothing is held now"
+        raise Failure(f"{entry!r} is not GUARD=MEMBER, as `kubectl doris status` shows it in brackets: {fix}")
+    cause = held.get(entry, f"Nothing is held by {entry} now, so it will apply when something is.")
+    question = f"{cause}\nThis lets the step go ahead once, at the risk of data or service."
+    return Edit(_adding(names.OVERRIDE, entry), f"overriding {entry}", question)
+
+
+def _adding(annotation: str, subject: str) -> Callable[[Object], Object]:
+    """The time makes the entry a new one, and other people's entries stay."""
+
+    def patch(resource: Object) -> Object:
+        entries = (entry.strip() for entry in _annotations(resource).get(annotation, "").split(","))
+        others = [entry for entry in entries if entry and entry.partition("@")[0] != subject]
+        changes = _annotating({annotation: ",".join([*others, f"{subject}@{_now()}"])})
+        changes["metadata"]["resourceVersion"] = resource["metadata"]["resourceVersion"]
+        return changes
+
+    return patch
+
+
+def confirm(edit: Edit) -> None:
+    if edit.question is None:
+        return
+    if not sys.stdin.isatty():
+        raise Failure(f"{edit.question} Add --yes to go on, or --dry-run to see the plan.")
+    click.confirm(f"{output.plain(edit.question)} Go on?", abort=True, err=True)
+
+
+def send(kube: client.Client, resource: Object, edit: Edit, *, rehearse: bool = False) -> Object | None:
+    """The resource as the edit leaves it, or None if it is like that already."""
+    key = connection.key_of(resource)
+    target = client.path(key.kind, key.namespace, key.name)
+    query = {"fieldManager": connection.FIELD_MANAGER} | ({"dryRun": "All"} if rehearse else {})
+    for _ in range(_ATTEMPTS):
+        if not (patch := edit.patch(resource)):
+            return None
+        try:
+            return kube.session.call("PATCH", target, query, patch, dry_run.MERGE_PATCH)
+        except KubeError as error:
+            if error.status != 409:
+                raise
+        resource = kube.session.call("GET", target)
+    raise Failure(f"{key} keeps changing, and was not edited: try again")
+
+
+def report(resource: Object, edited: Object | None, edit: Edit, form: str | None) -> None:
+    result = edited or resource
+    output.emit(result, form, [f"{connection.qualified(result)} {edit.done if edited else 'unchanged'}"])
+    if edited and edit.done != "paused" and groups.is_paused(_annotations(result)):
+        click.echo("Warning: the cluster is paused, so nothing happens until `kubectl doris resume`.", err=True)

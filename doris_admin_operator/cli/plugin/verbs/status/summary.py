@@ -1,0 +1,142 @@
+"""`kubectl doris status`: a summary, a table for each group, and last what could not be read."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import click
+
+from doris_admin_operator.api.cluster import status
+from doris_admin_operator.cli.plugin import output
+from doris_admin_operator.cli.plugin.access import connection, observation
+from doris_admin_operator.cli.plugin.failure import Failure
+from doris_admin_operator.cli.plugin.verbs.status import overview
+from doris_admin_operator.plan.model import wording
+from doris_admin_operator.runtime.ports import KubeError
+from doris_admin_operator.runtime.reconcile.observe import visits
+
+_HEADING = ("NAME", "POD", "MEMBER", "ROLE", "VERSION", "TABLETS", "DATA", "DISK", "RESTARTS", "AGE", "NODE", "NOTE")
+_COLOURS = {"Ready": "green", "Alive": "green"} | dict.fromkeys(
+    ("Starting", "Terminating", "Draining", "Stopping", "NotReady", "NotListed", "Absent"), "yellow"
+)
+
+
+def run(connected: connection.Connection, name: str | None, form: str | None, interval: float | None) -> None:
+    """With an `interval`, until interrupted. A terminal is redrawn, and a pipe gets each state that is new."""
+    resource = connected.find(name)
+    key, polled, last = connection.key_of(resource), visits.Polled(), None
+    vantage = observation.vantage(connected, key)
+    found = overview.collect(vantage, resource, time.time(), polled)
+    if interval is None:
+        output.emit(found, form, lines(found))
+        return
+    while True:
+        if sys.stdout.isatty() and not form:
+            click.clear()
+            output.show(lines(found))
+        elif (essence := _without_clocks(output.as_data(found))) != last:
+            if last is not None and form != "json":
+                click.echo("---")
+            output.emit(found, form, lines(found))
+            last = essence
+        time.sleep(interval)
+        try:
+            if (again := connected.kube.get(key.kind, key.namespace, key.name)) is None:
+                raise Failure(f"{key.kind.name} {key} was deleted")
+            found = overview.collect(vantage, again, time.time(), polled)
+        except KubeError as error:
+            failure = f"Kubernetes: {connection.reason(error)}"
+            found = overview.Overview(found.kind, found.namespace, found.name, True, found.reported, failures=[failure])
+
+
+def _without_clocks(data: object) -> object:
+    if isinstance(data, dict):
+        return {key: _without_clocks(value) for key, value in data.items() if "seconds" not in key.lower()}
+    return [_without_clocks(each) for each in data] if isinstance(data, list) else data
+
+
+def lines(found: overview.Overview) -> Iterator[str]:
+    said = found.reported
+    yield from _summary(found)
+    for group in found.groups:
+        yield ""
+        yield f"{output.styled(group.name, bold=True)}: {group.ready} ready, {group.desired} wanted"
+        yield from _drain(group.drain) if group.drain else ()
+        yield from _table(group.rows)
+    if found.foreign_members:
+        yield from ("", output.styled("Members that are not this cluster's pods", bold=True))
+        yield from _table(found.foreign_members)
+    holds = said.holds or ()
+    yield from output.section(
+        "Held", (f"{each.message} [{each.override}]" for each in holds if not each.waiting), "red"
+    )
+    yield from output.section("Waiting", (each.message for each in holds if each.waiting))
+    yield from output.section("Warnings", (each.message for each in said.warnings or ()), "yellow")
+    yield from output.section("Could not be read", found.failures, "red")
+
+
+def _summary(found: overview.Overview) -> Iterator[str]:
+    said = found.reported
+    conditions = {each.type: each for each in said.conditions or ()}
+    true = [aspect for aspect, each in conditions.items() if each.status == "True"]
+    states = {"Paused": "yellow", "Stalled": "red", "Hibernated": None, "Progressing": "yellow", "Ready": "green"}
+    state = next((each for each in states if each in true), "Not Ready" if "Ready" in conditions else "Unknown")
+    title = output.styled(f"{found.kind} {found.namespace}/{found.name}", bold=True)
+    yield f"{title}: {output.styled(state, states.get(state, 'red'))}"
+    explained = conditions.get(state) or conditions.get("Ready")
+    if explained and explained.message not in [each.message for each in said.holds or ()]:
+        yield from output.paragraph(explained.message)
+    if not found.is_current:
+        yield from output.paragraph("The operator has not reported on the latest edit. Is it running?")
+    facts = [*(_facts(said.doris) if said.doris else ())]
+    facts += [f"last backup {said.last_successful_backup}"] if said.last_successful_backup else []
+    yield from output.paragraph(", ".join(facts) + ".") if facts else ()
+
+
+def _facts(doris: status.DorisStatus) -> Iterator[str]:
+    yield f"Doris {doris.version or 'of an unknown version'}"
+    yield f"master {doris.master}"
+    if doris.quorum:
+        yield f"{doris.quorum.alive} of {wording.count(doris.quorum.followers, 'follower')} alive"
+    if doris.tablets:
+        yield f"{doris.tablets.unhealthy} of {wording.count(doris.tablets.total, 'tablet')} unhealthy"
+    if doris.disk:
+        yield f"disks {doris.disk.used_percent}% of {wording.size(doris.disk.total_bytes)}"
+
+
+def _drain(drain: overview.Drain) -> Iterator[str]:
+    if drain.stalled:
+        outlook = output.styled(f"no progress for {output.duration(drain.idle_seconds)}", "red")
+    elif not drain.tablets_left:
+        outlook = "waiting for its last loads"
+    else:
+        outlook = (
+            "no estimate yet" if drain.seconds_left is None else f"about {output.duration(drain.seconds_left)} to go"
+        )
+    left = f"{drain.tablets_left} of {wording.count(drain.tablets_at_start, 'tablet')} left"
+    yield f"  drain {output.bar(drain.percent, 'cyan')}, {left}, {outlook}"
+
+
+def _table(rows: Sequence[overview.Row]) -> list[str]:
+    return output.table([_HEADING, *map(_cells, rows)], "  ")
+
+
+def _cells(row: overview.Row) -> Sequence[str]:
+    def state(word: str | None) -> str:
+        return output.styled(word, _COLOURS.get(word, "red")) if word and word != "none" else ""
+
+    notes = ["out of date"] * row.out_of_date + [" ".join((row.error or "").split())[:80]]
+    return (
+        output.plain(row.name),
+        state(row.pod),
+        state(row.member),
+        row.role or "",
+        output.plain(row.version or ""),
+        "" if row.tablets is None else str(row.tablets),
+        "" if row.data_bytes is None else wording.size(row.data_bytes),
+        "" if row.disk_used_percent is None else output.disk_bar(row.disk_used_percent),
+        str(row.restarts or ""),
+        "" if row.age_seconds is None else output.duration(row.age_seconds),
+        row.node or "",
+        output.plain("; ".join(filter(None, notes))),
+    )
