@@ -1,4 +1,8 @@
-"""Every kind of resource that the operator serves."""
+"""Every kind of resource that the operator serves.
+
+The CRDs, validation, admission, the caches and the plugin take their lists of kinds from here. The chart is written by
+hand, and a test holds its rules to these entries.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,7 +10,7 @@ from typing import Any
 from doris_admin_operator.api import kinds, scaler
 from doris_admin_operator.api.backup import rules
 from doris_admin_operator.api.checks.problems import Problem
-from doris_admin_operator.api.checks.resource import Column, Resource
+from doris_admin_operator.api.checks.resource import MAKING_VERBS, Column, Relation, Resource, Verbs
 from doris_admin_operator.api.cluster import conversion, disaggregated, groups, integrated, status, volumes
 from doris_admin_operator.api.cluster import rules as cluster_rules
 
@@ -23,6 +27,7 @@ def _check_cluster_change(
     yield from volumes.check_change(cluster, before)
 
 
+_CLUSTER_VERBS = Verbs(resource=("get", "list", "watch"), status=("patch", "update"))
 # After the Apache operator's columns, so that scripts which count columns keep working.
 _CLUSTER_COLUMNS = (
     Column("Ready", '.status.conditions[?(@.type=="Ready")].status'),
@@ -38,6 +43,8 @@ RESOURCES: tuple[Resource[Any], ...] = (
         "An Apache Doris cluster whose backends store the data on their own volumes.",
         integrated.DorisClusterSpec,
         status.DorisClusterStatus,
+        Relation.IS_CLUSTER,
+        verbs=_CLUSTER_VERBS,
         short_names=("dcr",),
         columns=(
             *(
@@ -55,6 +62,8 @@ RESOURCES: tuple[Resource[Any], ...] = (
         "An Apache Doris cluster in decoupled mode: a MetaService, FEs and compute groups over object storage.",
         disaggregated.DisaggregatedClusterSpec,
         status.DisaggregatedClusterStatus,
+        Relation.IS_CLUSTER,
+        verbs=_CLUSTER_VERBS,
         short_names=("ddc",),
         columns=(
             Column("ClusterHealth", ".status.clusterHealth.health"),
@@ -75,8 +84,39 @@ RESOURCES: tuple[Resource[Any], ...] = (
         "StatefulSet; an autoscaler or `kubectl scale` changes it.",
         scaler.ScalerSpec,
         scaler.ScalerStatus,
+        Relation.MADE_FOR_CLUSTER,
+        verbs=Verbs(resource=MAKING_VERBS, finalizers=()),
+        validated_on_admission=False,
         columns=(Column("Desired", ".spec.replicas", "integer"), Column("Current", ".status.replicas", "integer")),
         scalable=True,
     ),
     *rules.RESOURCES,
 )
+
+
+def find(kind: kinds.Kind) -> Resource[Any] | None:
+    """The entry for a kind, or None for one of Kubernetes's own."""
+    return next((resource for resource in RESOURCES if resource.kind == kind), None)
+
+
+def our_kinds(*relations: Relation) -> tuple[kinds.Kind, ...]:
+    """The kinds that belong to a cluster in one of these ways. With no argument, all of ours."""
+    return tuple(resource.kind for resource in RESOURCES if not relations or resource.relation in relations)
+
+
+def owners(kind: kinds.Kind, body: kinds.Object) -> list[kinds.ClusterKey]:
+    """The clusters that an object of any kind belongs to, whether or not they exist."""
+    namespace, resource = body["metadata"]["namespace"], find(kind)
+    if resource is None or resource.relation is Relation.MADE_FOR_CLUSTER:
+        return list(groups.cluster_keys(body))
+    if resource.relation is Relation.IS_CLUSTER:
+        return [kinds.ClusterKey(kind, namespace, body["metadata"]["name"])]
+    named = (body.get("spec") or {}).get("cluster") or {}
+    wanted = named.get("kind") or kinds.DORIS_CLUSTER.name
+    return [kinds.ClusterKey(each, namespace, named.get("name", "")) for each in kinds.CLUSTERS if each.name == wanted]
+
+
+def references(kind: kinds.Kind, body: kinds.Object) -> list[tuple[kinds.Kind, str]]:
+    """The kind and name of each object that a resource names in its namespace, as its entry lists them."""
+    resource = find(kind)
+    return list(resource.references(body)) if resource and resource.references else []

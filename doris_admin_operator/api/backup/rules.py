@@ -8,7 +8,7 @@ from doris_admin_operator.api.backup import repository, specs, status
 from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.checks.base import CelRule
 from doris_admin_operator.api.checks.problems import Path, Problem
-from doris_admin_operator.api.checks.resource import Column, Resource
+from doris_admin_operator.api.checks.resource import MAKING_VERBS, Column, Relation, Resource, Verbs
 
 DECOUPLED = "Doris has no BACKUP or RESTORE in decoupled mode: protect its bucket and FoundationDB instead"
 
@@ -104,6 +104,11 @@ def _check_unchanged(body: kinds.Object, _: object, old: kinds.Object, __: objec
         yield problems.error(("spec",), specs.FIXED)
 
 
+def _credentials(body: kinds.Object) -> Iterator[tuple[kinds.Kind, str]]:
+    if secret := (body["spec"].get("repository") or {}).get("credentialsSecret"):
+        yield kinds.SECRET, secret
+
+
 _CLUSTER = Column("Cluster", ".spec.cluster.name")
 _REASON = Column("Reason", '.status.conditions[?(@.type=="Ready")].reason')
 _MESSAGE = Column("Message", '.status.conditions[?(@.type=="Ready")].message', wide=True)
@@ -122,6 +127,9 @@ BACKUP = Resource(
     "One backup of a cluster's databases to S3-compatible storage or HDFS.",
     specs.BackupSpec,
     status.RunStatus,
+    Relation.NAMES_CLUSTER,
+    verbs=Verbs(resource=MAKING_VERBS),
+    references=_credentials,
     columns=_RUN_COLUMNS,
     check=_check_backup,
     check_change=_check_unchanged,
@@ -131,6 +139,8 @@ SCHEDULE = Resource(
     "Creates a DorisBackup at the times of a cron line, one at a time.",
     specs.ScheduleSpec,
     status.ScheduleStatus,
+    Relation.NAMES_CLUSTER,
+    references=_credentials,
     columns=(
         _CLUSTER,
         Column("Schedule", ".spec.schedule"),
@@ -148,6 +158,8 @@ RESTORE = Resource(
     "One restore of a backup, into the cluster that it came from or another.",
     specs.RestoreSpec,
     status.RunStatus,
+    Relation.NAMES_CLUSTER,
+    references=_credentials,
     columns=_RUN_COLUMNS,
     check=_check_restore,
     check_change=_check_unchanged,
