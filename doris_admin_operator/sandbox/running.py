@@ -15,10 +15,11 @@ from typing import Self, TypeVar
 
 from doris_admin_operator.sandbox import client, control_plane
 from doris_admin_operator.sandbox.client import Object
-from doris_admin_operator.sandbox.doris import server
+from doris_admin_operator.sandbox.doris.servers import server
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.errors import SandboxError
-from doris_admin_operator.sandbox.nodes import core, fleet, live, port_forward
+from doris_admin_operator.sandbox.nodes import core, fleet, live
+from doris_admin_operator.sandbox.nodes.kubelet import port_forward
 
 T = TypeVar("T")
 _POD_RANGES = range(100, 250)

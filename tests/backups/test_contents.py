@@ -7,7 +7,7 @@ import pytest
 from doris_admin_operator.api.backup import specs as backup_api
 from doris_admin_operator.api.backup.status import JobStatus
 from doris_admin_operator.plan.backups import contents
-from doris_admin_operator.sandbox.doris import catalog, settings
+from doris_admin_operator.sandbox.doris.state import catalog, settings
 from tests.backups import samples
 from tests.backups.samples import REPOSITORY, backup, finish, jobs, restore, sent, status, tables
 

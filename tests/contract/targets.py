@@ -12,7 +12,9 @@ from collections.abc import Callable
 from doris_admin_operator.doris import metadata
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Endpoint, NetworkTransport, Transport
-from doris_admin_operator.sandbox.doris import processes, server, world
+from doris_admin_operator.sandbox.doris import world
+from doris_admin_operator.sandbox.doris.servers import server
+from doris_admin_operator.sandbox.doris.state import processes
 from tests.simulated_transport import SimulatedTransport
 
 ADDRESS = os.environ.get("DORIS_CONTRACT_ADDRESS")

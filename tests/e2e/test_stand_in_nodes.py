@@ -6,7 +6,7 @@ import pytest
 from doris_admin_operator.sandbox import certificates
 from tests import apache_objects
 from tests.e2e import harness_manifests as manifests
-from tests.sandbox import bench
+from tests.sandbox.nodes import bench
 
 
 def start(env, cluster):

@@ -7,8 +7,9 @@ import dataclasses
 import math
 
 from doris_admin_operator.api import names
-from doris_admin_operator.sandbox.doris import cloud, releases
-from doris_admin_operator.sandbox.doris.processes import Kind
+from doris_admin_operator.sandbox.doris.behaviour.members import cloud
+from doris_admin_operator.sandbox.doris.state import releases
+from doris_admin_operator.sandbox.doris.state.processes import Kind
 from tests.proof import history_losses
 from tests.proof.histories import UNSEEN_SECONDS
 

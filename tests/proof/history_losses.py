@@ -1,6 +1,6 @@
 """Judges each loss in a history: it is excused only on a volume that a fault destroyed or that a person gave up."""
 
-from doris_admin_operator.sandbox.doris import catalog
+from doris_admin_operator.sandbox.doris.state import catalog
 
 
 def is_on_a_claim(cluster, volume):

@@ -3,7 +3,7 @@
 import functools
 import pickle
 
-from doris_admin_operator.sandbox.doris import users
+from doris_admin_operator.sandbox.doris.state import users
 from tests.backups import samples
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, histories

@@ -7,7 +7,7 @@ import pytest
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.runtime.telemetry import status_gauges
-from doris_admin_operator.sandbox.doris import users
+from doris_admin_operator.sandbox.doris.state import users
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, rig, wiring
 from tests.proof.kubernetes import NAMESPACE

@@ -8,10 +8,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from doris_admin_operator.sandbox.doris import catalog, harm, members, processes, tables, users, volumes
+from doris_admin_operator.sandbox.doris import harm
+from doris_admin_operator.sandbox.doris.behaviour.data import tables
+from doris_admin_operator.sandbox.doris.state import catalog, members, processes, users, volumes
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import backups, cloud, faults, membership, scheduler, storage, world
+    from doris_admin_operator.sandbox.doris import faults, world
+    from doris_admin_operator.sandbox.doris.behaviour.data import backups, scheduler
+    from doris_admin_operator.sandbox.doris.behaviour.members import cloud, membership
+    from doris_admin_operator.sandbox.doris.state import storage
 
 HEARTBEAT_SECONDS = 10
 # Long enough for each of the master's daemons to run once more.

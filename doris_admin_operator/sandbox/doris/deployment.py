@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from doris_admin_operator.sandbox.doris import errors, members, volumes
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.behaviour.daemons import TICK_SECONDS
 from doris_admin_operator.sandbox.doris.cluster import Cluster
-from doris_admin_operator.sandbox.doris.daemons import TICK_SECONDS
-from doris_admin_operator.sandbox.doris.processes import DEFAULT_PORTS, Kind, Launch, Process
+from doris_admin_operator.sandbox.doris.state import members, volumes
+from doris_admin_operator.sandbox.doris.state.processes import DEFAULT_PORTS, Kind, Launch, Process
 from doris_admin_operator.sandbox.doris.world import World
 
 _MEMBER_PORTS = {

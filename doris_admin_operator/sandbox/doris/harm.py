@@ -6,8 +6,8 @@ import dataclasses
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import catalog, processes, volumes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
+    from doris_admin_operator.sandbox.doris.state import catalog, processes, volumes
 
 
 @dataclasses.dataclass(slots=True)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris import users
+from doris_admin_operator.sandbox.doris.state import users
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
+    from doris_admin_operator.sandbox.doris.state import processes
 
 PORTS = ("http_port", "https_port", "webserver_port", "brpc_port", "brpc_listen_port")
 REDIRECT = 302

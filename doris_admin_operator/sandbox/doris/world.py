@@ -11,26 +11,16 @@ import math
 import random
 from collections.abc import Sequence
 
-from doris_admin_operator.sandbox.doris import (
-    cloud,
-    daemons,
-    elections,
-    errors,
-    harm,
-    logins,
-    members,
-    releases,
-    startup,
-    storage,
-    users,
-    volumes,
-    web,
-)
+from doris_admin_operator.sandbox.doris import errors, harm, web
+from doris_admin_operator.sandbox.doris.behaviour import daemons, logins
+from doris_admin_operator.sandbox.doris.behaviour.daemons import TICK_SECONDS
+from doris_admin_operator.sandbox.doris.behaviour.members import cloud, elections, startup
 from doris_admin_operator.sandbox.doris.cluster import Cluster
-from doris_admin_operator.sandbox.doris.daemons import TICK_SECONDS
 from doris_admin_operator.sandbox.doris.faults import Faults
-from doris_admin_operator.sandbox.doris.processes import Kind, Launch, Process
-from doris_admin_operator.sandbox.doris.sql import listings, session
+from doris_admin_operator.sandbox.doris.sql import session
+from doris_admin_operator.sandbox.doris.sql.statements import listings
+from doris_admin_operator.sandbox.doris.state import members, releases, storage, users, volumes
+from doris_admin_operator.sandbox.doris.state.processes import Kind, Launch, Process
 
 _BOOT_SECONDS = {Kind.FRONTEND: 10, Kind.BACKEND: 5, Kind.BROKER: 5, Kind.META_SERVICE: 5}
 

@@ -3,10 +3,11 @@
 import time
 from pathlib import Path
 
-from doris_admin_operator.sandbox.doris.processes import Process
+from doris_admin_operator.sandbox.doris.state.processes import Process
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.errors import SandboxError
-from doris_admin_operator.sandbox.nodes import container, images, inventory, machine, network, pod, scheduler, storage
+from doris_admin_operator.sandbox.nodes import images, inventory, machine, network, scheduler, storage
+from doris_admin_operator.sandbox.nodes.kubelet import container, pod
 from doris_admin_operator.sandbox.nodes.ports import Change, Kubernetes
 
 

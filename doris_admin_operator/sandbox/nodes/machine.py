@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from doris_admin_operator.sandbox.doris.processes import Process
+from doris_admin_operator.sandbox.doris.state.processes import Process
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.nodes import inventory, network, scheduler, storage
 

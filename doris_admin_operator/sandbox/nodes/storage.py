@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from doris_admin_operator.sandbox.doris.volumes import Volume
+from doris_admin_operator.sandbox.doris.state.volumes import Volume
 from doris_admin_operator.sandbox.doris.world import World
 from doris_admin_operator.sandbox.nodes import fleet, inventory
 from doris_admin_operator.sandbox.nodes.ports import Kubernetes, Object

@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 
-from doris_admin_operator.sandbox.doris.volumes import Volume
+from doris_admin_operator.sandbox.doris.state.volumes import Volume
 from doris_admin_operator.sandbox.nodes import images, inventory, machine, network, storage
 from doris_admin_operator.sandbox.nodes.ports import Object
 

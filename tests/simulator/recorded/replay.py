@@ -3,7 +3,7 @@
 import re
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.daemons import TICK_SECONDS
+from doris_admin_operator.sandbox.doris.behaviour.daemons import TICK_SECONDS
 from doris_admin_operator.sandbox.doris.deployment import Deployment
 from doris_admin_operator.sandbox.doris.world import World
 from tests.simulator.recorded import cells, corpus, not_modelled

@@ -1,6 +1,7 @@
 """States that several recordings start from."""
 
-from doris_admin_operator.sandbox.doris import catalog, health
+from doris_admin_operator.sandbox.doris.behaviour.data import health
+from doris_admin_operator.sandbox.doris.state import catalog
 
 SOLE_REPLICAS = {("__internal_schema", "audit_log"): 3, ("shop", "single"): 1}
 ZONES = "tag.location.zone_a: 1, tag.location.zone_b: 1, tag.location.zone_c: 1"

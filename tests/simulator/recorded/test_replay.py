@@ -2,28 +2,13 @@
 
 import pytest
 
-from tests.simulator.recorded import (
-    corpus,
-    not_modelled,
-    scenarios_access,
-    scenarios_backends,
-    scenarios_backups,
-    scenarios_catalog,
-    scenarios_contract,
-    scenarios_frontends,
-)
+from tests.simulator.recorded import corpus, not_modelled
 from tests.simulator.recorded.replay import Mismatch, Replay
+from tests.simulator.recorded.scenarios import access, backends, backups, catalog, contract, frontends
 
 pytestmark = corpus.needs_corpus
 
-SUBJECTS = (
-    scenarios_access,
-    scenarios_backends,
-    scenarios_backups,
-    scenarios_catalog,
-    scenarios_contract,
-    scenarios_frontends,
-)
+SUBJECTS = (access, backends, backups, catalog, contract, frontends)
 SCENARIOS = {scenario.__name__.replace("_", "-"): scenario for subject in SUBJECTS for scenario in subject.SCENARIOS}
 
 

@@ -7,12 +7,13 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from doris_admin_operator.sandbox.doris import errors, users
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.state import users
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import processes
     from doris_admin_operator.sandbox.doris.cluster import Cluster
     from doris_admin_operator.sandbox.doris.sql import session, tokens
+    from doris_admin_operator.sandbox.doris.state import processes
 
 Row = tuple[str | None, ...]
 _SPELLED_AS_GRANTED = ("SHOW REPOSITORIES", "SHOW SNAPSHOT ON", "SHOW CATALOG RECYCLE BIN")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.cluster import AuditEntry
-from doris_admin_operator.sandbox.doris.sql import (
+from doris_admin_operator.sandbox.doris.sql import calls, tokens
+from doris_admin_operator.sandbox.doris.sql.statements import (
     accounts,
     alteration,
-    calls,
     config,
     grants,
     listings,
@@ -22,12 +22,12 @@ from doris_admin_operator.sandbox.doris.sql import (
     select,
     snapshots,
     system,
-    tokens,
 )
 
 if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import faults, processes
+    from doris_admin_operator.sandbox.doris import faults
     from doris_admin_operator.sandbox.doris.cluster import Cluster
+    from doris_admin_operator.sandbox.doris.state import processes
 
 _SUBJECTS = (
     *(accounts, alteration, config, grants, listings, partitions, proc, recycle_bin, repositories, schema, select),

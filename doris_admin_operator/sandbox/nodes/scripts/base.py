@@ -4,8 +4,9 @@ import posixpath
 import re
 from typing import ClassVar
 
-from doris_admin_operator.sandbox.doris import errors, processes
-from doris_admin_operator.sandbox.doris.volumes import Volume
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state.volumes import Volume
 from doris_admin_operator.sandbox.nodes import images, view
 from doris_admin_operator.sandbox.nodes.scripts import conf_files, launcher
 

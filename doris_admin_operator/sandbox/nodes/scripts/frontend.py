@@ -7,7 +7,8 @@ import posixpath
 from pathlib import Path
 from typing import ClassVar
 
-from doris_admin_operator.sandbox.doris import errors, processes
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.state import processes
 from doris_admin_operator.sandbox.nodes import view
 from doris_admin_operator.sandbox.nodes.scripts import base
 

@@ -1,0 +1,1 @@
+"""How tables are made, placed, loaded, repaired, recycled and backed up."""

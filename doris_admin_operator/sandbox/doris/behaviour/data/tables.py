@@ -1,0 +1,236 @@
+"""Creating and dropping databases, tables and partitions."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING, NamedTuple
+
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.behaviour.data import placement, recycling
+from doris_admin_operator.sandbox.doris.state import catalog, members
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris.cluster import Cluster
+
+EMPTY_TABLET_BYTES = 2**20
+
+
+class PartitionShape(NamedTuple):
+    name: str
+    allocation: catalog.Allocation
+    buckets: int
+    tablet_bytes: int = EMPTY_TABLET_BYTES
+
+
+class Shape(NamedTuple):
+    """All that it takes to make a table again."""
+
+    name: str
+    schema: str
+    partitions: tuple[PartitionShape, ...]
+    colocate_group: str | None = None
+    kind: catalog.TableKind = catalog.TableKind.OLAP
+    partitioned: bool = False
+    # Unless they are given, the first partition's.
+    defaults: catalog.Defaults | None = None
+
+    def with_allocation(self, allocation: catalog.Allocation) -> Shape:
+        return self._replace(
+            partitions=tuple(part._replace(allocation=allocation) for part in self.partitions),
+            defaults=self.defaults and dataclasses.replace(self.defaults, allocation=allocation),
+        )
+
+
+def shape_of(table: catalog.Table) -> Shape:
+    partitions = tuple(
+        PartitionShape(part.name, part.allocation, table.buckets_of(part), part.tablets[0].size)
+        for part in table.partitions
+    )
+    return Shape(
+        table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, table.defaults
+    )
+
+
+def find_database(cluster: Cluster, name: str) -> catalog.Database:
+    if name not in cluster.catalog.databases:
+        raise errors.refusal(f"Unknown database '{name}'")
+    return cluster.catalog.databases[name]
+
+
+def find_table(database: catalog.Database, name: str) -> catalog.Table:
+    if name not in database.tables:
+        raise errors.refusal(f"Unknown table '{name}'")
+    return database.tables[name]
+
+
+def create_database(cluster: Cluster, name: str) -> catalog.Database:
+    database = cluster.catalog.databases[name] = catalog.Database(cluster.next_id(), name)
+    cluster.journal()
+    return database
+
+
+def drop_database(cluster: Cluster, database: catalog.Database, *, force: bool) -> None:
+    for table in list(database.tables.values()):
+        drop_table(cluster, database, table, force=force)
+    del cluster.catalog.databases[database.name]
+    recycling.discard(cluster, catalog.Recycled(cluster.world.now, database), force=force)
+
+
+def create_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
+    if shape.name in database.tables:
+        raise errors.refusal(f"Table '{shape.name}' already exists")
+    table = build_table(cluster, database, shape)
+    publish_table(cluster, database, table)
+    return table
+
+
+def build_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
+    """Place a table's replicas, or none of them if one does not fit."""
+    first = next(iter(shape.partitions), PartitionShape("", {members.DEFAULT_LOCATION: 3}, 1))
+    table = catalog.Table(
+        cluster.next_id(),
+        shape.name,
+        shape.defaults or catalog.Defaults(first.allocation, first.buckets),
+        shape.schema,
+        colocate_group=shape.colocate_group,
+        kind=shape.kind,
+        partitioned=shape.partitioned,
+        created_at=cluster.world.now,
+    )
+    cluster.next_id()  # The base index's.
+    table.partitions = _build_partitions(cluster, database, table, shape.partitions)
+    return table
+
+
+def publish_table(cluster: Cluster, database: catalog.Database, table: catalog.Table) -> None:
+    database.tables[table.name] = table
+    cluster.catalog.tablets.update((tablet.id, tablet) for tablet in table.tablets)
+    cluster.journal()
+
+
+def drop_table(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
+    del database.tables[table.name]
+    recycling.discard(cluster, catalog.Recycled(cluster.world.now, database, table), force=force)
+    group = table.colocate_group
+    if group and all(other.colocate_group != group for other in database.tables.values()):
+        cluster.catalog.colocate_buckets.pop((database.name, group), None)
+
+
+def add_partition(
+    cluster: Cluster,
+    database: catalog.Database,
+    table: catalog.Table,
+    shape: PartitionShape,
+    *,
+    temporary: bool = False,
+) -> None:
+    if any(partition.name == shape.name for partition in table.all_partitions):
+        raise errors.refusal(f"Duplicate partition name {shape.name}")
+    added = _build_partitions(cluster, database, table, (shape,))
+    (table.temporary_partitions if temporary else table.partitions).extend(added)
+    publish_table(cluster, database, table)
+
+
+def drop_partition(
+    cluster: Cluster, database: catalog.Database, table: catalog.Table, partition: catalog.Partition, *, force: bool
+) -> None:
+    """A temporary partition never goes to the recycle bin."""
+    is_temporary = partition in table.temporary_partitions
+    (table.temporary_partitions if is_temporary else table.partitions).remove(partition)
+    dropped = catalog.Recycled(cluster.world.now, database, table, partition)
+    recycling.discard(cluster, dropped, force=force or is_temporary)
+
+
+def truncate(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
+    """Put empty partitions in the place of the table's."""
+    shapes = tuple(PartitionShape(part.name, part.allocation, table.buckets_of(part)) for part in table.partitions)
+    empty = _build_partitions(cluster, database, table, shapes)
+    for partition in list(table.partitions):
+        drop_partition(cluster, database, table, partition, force=force)
+    table.partitions = empty
+    publish_table(cluster, database, table)
+
+
+def add_rollup(cluster: Cluster, database: catalog.Database, table: catalog.Table, name: str) -> None:
+    """Build it at once, with each replica beside that of the base index."""
+    for partition in table.all_partitions:
+        for base in partition.tablets[: table.buckets_of(partition)]:
+            tablet = dataclasses.replace(base, id=cluster.next_id(), replicas={}, abandoned=())
+            for replica in base.replicas.values():
+                tablet.add_replica(cluster.backends[replica.backend_id], replica.volume)
+            partition.tablets.append(tablet)
+    table.rollups[cluster.next_id()] = name
+    publish_table(cluster, database, table)
+
+
+def check_allocation(cluster: Cluster, allocation: catalog.Allocation) -> None:
+    """Refuse more replicas on a location than it has backends to take them."""
+    if cluster.cloud:
+        return
+    wanted, alive = sum(allocation.values()), sum(backend.alive for backend in cluster.backends.values())
+    if wanted > alive:
+        raise errors.refusal(
+            "replication num should be less than the number of available backends. "
+            f"replication num is {wanted}, available backend num is {alive}"
+        )
+    locations = [backend.location for backend in cluster.backends.values() if backend.takes_replicas]
+    if any(count > locations.count(location) for location, count in allocation.items()):
+        raise _too_few_backends(allocation)
+
+
+def _build_partitions(
+    cluster: Cluster, database: catalog.Database, table: catalog.Table, shapes: tuple[PartitionShape, ...]
+) -> list[catalog.Partition]:
+    if cluster.master is None:
+        raise errors.refusal("The cluster has no master")
+    group = (database.name, table.colocate_group) if table.colocate_group and not cluster.cloud else None
+    buckets = cluster.catalog.colocate_buckets.get(group, []) if group else []
+    if buckets and any(part.buckets != len(buckets) for part in shapes):
+        raise errors.refusal(f"Colocate tables must have same bucket num: {len(buckets)}")
+    watermark = placement.flood_stage(cluster.master)
+    built: list[catalog.Partition] = []
+    try:
+        for part in shapes:
+            partition = catalog.Partition(cluster.next_id(), part.name, part.allocation)
+            built.append(partition)
+            for index in [*range(part.buckets)] * (1 + len(table.rollups)):
+                tablet = catalog.Tablet(cluster.next_id(), part.tablet_bytes, part.allocation)
+                tablet.min_load_replicas = table.defaults.min_load_replicas
+                partition.tablets.append(tablet)
+                if index < len(buckets):
+                    tablet.bucket = buckets[index]
+                if not cluster.cloud:
+                    _place(cluster, tablet, watermark)
+                if group and tablet.bucket is None:
+                    tablet.bucket = list(tablet.replicas)
+                    buckets.append(tablet.bucket)
+    except errors.SqlError:
+        recycling.erase(cluster, [tablet for partition in built for tablet in partition.tablets])
+        raise
+    if group:
+        cluster.catalog.colocate_buckets[group] = buckets
+    return built
+
+
+def _place(cluster: Cluster, tablet: catalog.Tablet, watermark: placement.Watermark) -> None:
+    if tablet.bucket is not None:
+        for backend_id in tablet.bucket:
+            backend = cluster.backends.get(backend_id)
+            _add(tablet, placement.on_backend(backend, tablet.size, watermark) if backend else None)
+        return
+    for location, count in tablet.allocation.items():
+        for _ in range(count):
+            _add(tablet, placement.on_location(cluster, location, tablet.size, watermark, tablet.replicas))
+
+
+def _add(tablet: catalog.Tablet, spot: placement.Spot | None) -> None:
+    if spot is None:
+        raise _too_few_backends(tablet.allocation)
+    tablet.add_replica(*spot)
+
+
+def _too_few_backends(allocation: catalog.Allocation) -> errors.SqlError:
+    return errors.refusal(
+        "Failed to find enough backend, please check the replication num,replication tag and storage medium "
+        f"and avail capacity of backends. Wanted: {catalog.describe(allocation)}"
+    )

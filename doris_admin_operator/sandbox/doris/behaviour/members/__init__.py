@@ -1,0 +1,1 @@
+"""How members start, join, vote, answer heartbeats and leave."""

@@ -1,0 +1,1 @@
+"""A world on loopback sockets, for real MySQL, HTTP and journal clients."""

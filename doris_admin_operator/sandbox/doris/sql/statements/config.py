@@ -1,0 +1,93 @@
+"""Session variables, and the FE's settings. A setting made by statement lasts as long as the process."""
+
+import zoneinfo
+
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.sql import tokens
+from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
+from doris_admin_operator.sandbox.doris.state import settings, users
+
+_SWITCH = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
+
+
+def _set_variable(call: Call) -> None:
+    """Only `forward_to_master` matters here. Drivers set others as they connect."""
+    words = call.words
+    if words.accept("NAMES"):
+        return
+    for prefix in ("SESSION", "@ @ SESSION .", "@ @"):
+        words.accept(prefix)
+    name, value = words.pair()
+    words.end()
+    if name.lower() == "forward_to_master":
+        if value.lower() not in _SWITCH:
+            raise errors.refusal(f"Variable 'forward_to_master' can't be set to the value of '{value}'")
+        call.session.forward_to_master = _SWITCH[value.lower()]
+
+
+def _set_global(call: Call) -> None:
+    name, value = call.words.pair()
+    call.words.end()
+    if name.lower() != "time_zone":
+        raise errors.refusal("The simulator has no global variable but time_zone")
+    try:
+        zone = zoneinfo.ZoneInfo(value)
+    except (KeyError, ValueError, OSError):
+        raise errors.refusal(f"Unknown or incorrect time zone: '{value}'") from None
+    call.cluster.time_zones.append((call.cluster.world.now, zone))
+    call.cluster.journal()
+
+
+def _set_config(call: Call) -> None:
+    pairs = call.words.bracketed(call.words.pair)
+    everywhere = call.words.accept("ALL") or "ALL" in call.opening
+    call.words.end()
+    if len(pairs) != 1:
+        raise errors.refusal("config parameter size is not equal to 1")
+    key, value = pairs[0][0].removeprefix("experimental_"), pairs[0][1]
+    setting = settings.FRONTEND.get(key)
+    if setting is None:
+        raise errors.refusal(f"Config '{key}' does not exist")
+    if not setting.mutable:
+        raise errors.refusal(f"Config '{key}' is not mutable")
+    if not settings.accepts(key, value):
+        raise errors.refusal(f"Failed to set config '{key}'. err: For input string: \"{value}\"")
+    targets = [call.session.master() if setting.master_only else call.frontend]
+    if everywhere:
+        targets += [process for process in call.cluster.frontend_processes if process.ready]
+    for process in targets:
+        process.overrides[key] = value
+    call.cluster.touch()
+
+
+def _show_config(call: Call) -> Result:
+    pattern = tokens.like(call.words.string() if call.words.accept("LIKE") else "%")
+    call.words.end()
+    rows: list[Row] = [
+        (
+            name,
+            call.frontend.setting(key).lower() if setting.type == "boolean" else call.frontend.setting(key),
+            setting.type,
+            *(formats.flag(setting.mutable), formats.flag(setting.master_only), ""),
+        )
+        for key, setting in settings.FRONTEND.items()
+        if pattern.fullmatch(name := f"experimental_{key}" if setting.experimental else key)
+    ]
+    return Result(("Key", "Value", "Type", "IsMutable", "MasterOnly", "Comment"), rows)
+
+
+def _end_transaction(call: Call) -> None:
+    call.words.end()
+
+
+STATEMENTS = {
+    "SET": Statement(_set_variable, Runs.LOCALLY),
+    "SET GLOBAL": Statement(_set_global, privileges=(users.ADMIN,)),
+    "COMMIT": Statement(_end_transaction, Runs.LOCALLY),
+    "ROLLBACK": Statement(_end_transaction, Runs.LOCALLY),
+    "ADMIN SET FRONTEND CONFIG": Statement(_set_config, Runs.LOCALLY, (users.ADMIN,)),
+    "ADMIN SET ALL FRONTENDS CONFIG": Statement(_set_config, Runs.LOCALLY, (users.ADMIN,)),
+    "SHOW FRONTEND CONFIG": Statement(_show_config, Runs.WHERE_ASKED, (users.ADMIN,)),
+    "ADMIN SHOW FRONTEND CONFIG": Statement(_show_config, Runs.WHERE_ASKED, (users.ADMIN,)),
+}

@@ -1,0 +1,207 @@
+"""Databases and tables. Columns are kept only as text, to tell whether two tables have the same schema."""
+
+import dataclasses
+import re
+
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations, tables
+from doris_admin_operator.sandbox.doris.sql import tokens
+from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
+from doris_admin_operator.sandbox.doris.sql.statements import proc
+from doris_admin_operator.sandbox.doris.state import catalog, members, users
+
+_DATABASE_NAME = re.compile(r"[^\W\d_][\w-]{0,255}")
+_DEFAULT_BUCKETS = 10
+_DEFAULT_REPLICAS = 3
+_DAY = 86400
+
+
+def read_min_load_replicas(properties: dict[str, str], allocation: catalog.Allocation) -> int | None:
+    least, replicas = int(properties.get("min_load_replica_num", -1)), sum(allocation.values())
+    if least > replicas:
+        raise errors.refusal(f"Failed to check min load replica num [{least}]  <= default replica num [{replicas}]")
+    return least if least > 0 else None
+
+
+def default_allocation() -> catalog.Allocation:
+    return {members.DEFAULT_LOCATION: _DEFAULT_REPLICAS}
+
+
+def _create_database(call: Call) -> None:
+    optional = call.words.accept("IF NOT EXISTS")
+    name = call.words.dotted_name()[-1]
+    allocation = allocations.read(call.words.properties())
+    call.words.end()
+    if not _DATABASE_NAME.fullmatch(name):
+        raise errors.refusal(f"Incorrect database name '{name}'")
+    if not call.user.may(users.CREATE, name):
+        raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
+    if all(database.name != name for database in proc.all_databases(call.cluster)):
+        tables.create_database(call.cluster, name).allocation = allocation
+    elif not optional:
+        raise errors.refusal(f"Can't create database '{name}'; database exists")
+
+
+def _drop_database(call: Call) -> None:
+    optional = call.words.accept("IF EXISTS")
+    name, force = call.words.dotted_name()[-1], call.words.accept("FORCE")
+    call.words.end()
+    call.require(users.DROP, database=name)
+    if name == catalog.INTERNAL_SCHEMA:
+        raise errors.refusal(f"Not allowed to operate database: {name}")
+    if name in call.cluster.catalog.databases or not optional:
+        tables.drop_database(call.cluster, tables.find_database(call.cluster, name), force=force)
+
+
+def _create_table(call: Call) -> None:
+    """Also an asynchronous materialized view, whose query is not read."""
+    words = call.words
+    kind = catalog.TableKind.OLAP if call.opening == "CREATE TABLE" else catalog.TableKind.MATERIALIZED_VIEW
+    optional = words.accept("IF NOT EXISTS")
+    database_name, name = call.read_qualified_name()
+    columns = words.skip_brackets() if words.accept("(") else ""
+    clauses = _read_table_clauses(words)
+    database = database_to_change(call, database_name, name, users.CREATE)
+    if not (optional and name in database.tables):
+        tables.create_table(call.cluster, database, _shape(call, database, name, columns, kind, clauses))
+
+
+@dataclasses.dataclass(slots=True)
+class _Clauses:
+    partitioned: bool = False
+    partitions: list[str] = dataclasses.field(default_factory=list)
+    buckets: int = _DEFAULT_BUCKETS
+    external: bool = False
+    properties: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+def _read_table_clauses(words: tokens.Words) -> _Clauses:
+    clauses = _Clauses()
+    while not words.done:
+        if words.accept("BUCKETS"):
+            clauses.buckets = _DEFAULT_BUCKETS if words.accept("AUTO") else words.number()
+        elif words.accept("PARTITION BY"):
+            clauses.partitioned = True
+        elif words.accept("PARTITION"):
+            clauses.partitions.append(words.name())
+        elif words.accept("ENGINE ="):
+            clauses.external = words.name().upper() != "OLAP"
+        elif found := words.properties():
+            clauses.properties = found
+        else:
+            words.take()
+    if clauses.buckets < 1:
+        raise errors.refusal("Number of hash distribution should be greater than zero.")
+    return clauses
+
+
+def _shape(
+    call: Call, database: catalog.Database, name: str, columns: str, kind: catalog.TableKind, clauses: _Clauses
+) -> tables.Shape:
+    if clauses.external:
+        return tables.Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
+    properties, forced = clauses.properties, allocations.forced(call.frontend)
+    allocation = forced or allocations.read(properties) or database.allocation or default_allocation()
+    tables.check_allocation(call.cluster, allocation)
+    named = clauses.partitions if clauses.partitioned else [name]
+    shapes = [tables.PartitionShape(partition, allocation, clauses.buckets) for partition in named]
+    dynamic = None
+    if properties.get("dynamic_partition.enable") == "true":
+        dynamic = forced or allocations.read(properties, "dynamic_partition.") or allocation
+        shapes += _first_dynamic_partitions(call, properties, dynamic, clauses.buckets)
+    defaults = catalog.Defaults(allocation, clauses.buckets, dynamic, read_min_load_replicas(properties, allocation))
+    colocate_group = properties.get("colocate_with")
+    return tables.Shape(name, columns, tuple(shapes), colocate_group, kind, clauses.partitioned, defaults)
+
+
+def _first_dynamic_partitions(
+    call: Call, properties: dict[str, str], allocation: catalog.Allocation, buckets: int
+) -> list[tables.PartitionShape]:
+    """From today to `dynamic_partition.end`. The simulator adds and drops none later."""
+    prefix, now = properties.get("dynamic_partition.prefix", "p"), call.cluster.world.now
+    buckets = int(properties.get("dynamic_partition.buckets", buckets))
+    return [
+        tables.PartitionShape(f"{prefix}{formats.time(now + day * _DAY, '%Y%m%d')}", allocation, buckets)
+        for day in range(int(properties.get("dynamic_partition.end", 0)) + 1)
+    ]
+
+
+def _create_view(call: Call) -> None:
+    optional = call.words.accept("IF NOT EXISTS")
+    database_name, name = call.read_qualified_name()
+    database = database_to_change(call, database_name, name, users.CREATE)
+    if not (optional and name in database.tables):
+        tables.create_table(call.cluster, database, tables.Shape(name, "", (), kind=catalog.TableKind.VIEW))
+
+
+def _drop_table(call: Call) -> None:
+    """A materialized view never goes to the recycle bin."""
+    optional = call.words.accept("IF EXISTS")
+    (database_name, name), force = call.read_qualified_name(), call.words.accept("FORCE")
+    call.words.end()
+    database = database_to_change(call, database_name, name, users.DROP)
+    if name in database.tables or not optional:
+        table = tables.find_table(database, name)
+        tables.drop_table(call.cluster, database, table, force=force or "MATERIALIZED" in call.opening)
+
+
+def _truncate_table(call: Call) -> None:
+    (database_name, name), force = call.read_qualified_name(), call.words.accept("FORCE")
+    call.words.end()
+    database = database_to_change(call, database_name, name, users.LOAD)
+    tables.truncate(call.cluster, database, tables.find_table(database, name), force=force)
+
+
+def database_to_change(call: Call, database: str, table: str, privilege: str) -> catalog.Database:
+    """Doris's own database is for `root` and `admin` alone, whatever another user was granted."""
+    if database == catalog.INTERNAL_SCHEMA and call.user.name not in ("root", "admin"):
+        raise errors.refusal(f"Not allowed to operate database: {database}")
+    call.require(privilege, database=database, table=table)
+    return tables.find_database(call.cluster, database)
+
+
+def _visible_database(call: Call, name: str) -> catalog.Database:
+    if not call.user.sees_database(name):
+        raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
+    return tables.find_database(call.cluster, name)
+
+
+def _use(call: Call) -> None:
+    name = call.words.dotted_name()[-1]
+    call.words.end()
+    call.session.database = name if name == "information_schema" else _visible_database(call, name).name
+
+
+def _show_databases(call: Call) -> Result:
+    call.words.end()
+    names = [
+        database.name
+        for database in proc.all_databases(call.cluster)
+        if database.name not in call.cluster.catalog.databases or call.user.sees_database(database.name)
+    ]
+    return Result(("Database",), [(name,) for name in sorted(names)])
+
+
+def _show_tables(call: Call) -> Result:
+    name = call.read_from_clause()
+    call.words.end()
+    listed = sorted(tables.find_database(call.cluster, name).tables)
+    rows: list[Row] = [(table,) for table in listed if call.user.sees_table(name, table)]
+    return Result((f"Tables_in_{name}",), rows)
+
+
+STATEMENTS = {
+    "CREATE DATABASE": Statement(_create_database),
+    "DROP DATABASE": Statement(_drop_database),
+    "CREATE TABLE": Statement(_create_table),
+    "CREATE MATERIALIZED VIEW": Statement(_create_table),
+    "CREATE VIEW": Statement(_create_view),
+    "DROP TABLE": Statement(_drop_table),
+    "DROP MATERIALIZED VIEW": Statement(_drop_table),
+    "DROP VIEW": Statement(_drop_table),
+    "TRUNCATE TABLE": Statement(_truncate_table),
+    "USE": Statement(_use, Runs.LOCALLY),
+    "SHOW DATABASES": Statement(_show_databases, Runs.LOCALLY),
+    "SHOW TABLES": Statement(_show_tables, Runs.LOCALLY),
+}

@@ -1,0 +1,96 @@
+"""SELECT, from `information_schema.partitions` and Doris's own audit log, or of a constant."""
+
+from doris_admin_operator.sandbox.doris import errors
+from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.sql import tokens
+from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
+from doris_admin_operator.sandbox.doris.state import catalog, releases, users
+
+_PARTITIONS_SINCE = releases.Release(3, 0, 3)
+_PARTITION_COLUMNS = ("TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "PARTITION_NAME", "REPLICA_ALLOCATION")
+
+
+def filtered(words: tokens.Words, result: Result) -> Result:
+    """Apply a WHERE clause, if one follows: `=` and LIKE, joined by AND."""
+    if not words.accept("WHERE"):
+        return result
+    rows = result.rows
+    while True:
+        position = result.columns.index(_column(result, words.name()))
+        if words.one_of("=", "LIKE") == "=":
+            value = words.text()
+            rows = [row for row in rows if row[position] == value]
+        else:
+            pattern = tokens.like(words.string())
+            rows = [row for row in rows if pattern.fullmatch(row[position] or "")]
+        if not words.accept("AND"):
+            return Result(result.columns, rows)
+
+
+def _column(result: Result, name: str) -> str:
+    for column in result.columns:
+        if column.lower() == name.lower():
+            return column
+    raise errors.refusal(f"Unknown column '{name}' in 'table list'")
+
+
+def _select(call: Call) -> Result:
+    words = call.words
+    if constant := _constant(call):
+        return constant
+    distinct = words.accept("DISTINCT")
+    wanted = [] if words.accept("*") else words.several(words.name)
+    words.expect("FROM")
+    result = filtered(words, _source(call, *call.read_qualified_name()))
+    limit = words.number() if words.accept("LIMIT") else None
+    words.end()
+    if wanted:
+        result = Result(wanted, result.keeping([_column(result, name) for name in wanted]).rows)
+    return Result(result.columns, list(dict.fromkeys(result.rows) if distinct else result.rows)[:limit])
+
+
+def _constant(call: Call) -> Result | None:
+    """What drivers and the mysql client ask as they connect."""
+    answers = {
+        "1": "1",
+        "@ @ VERSION_COMMENT": f"Simulated Doris version {call.frontend.release.text}",
+        "DATABASE ( )": call.session.database,
+        "CURRENT_USER ( )": f"'{call.user.name}'@'%'",
+    }
+    for phrase, answer in answers.items():
+        if call.words.accept(phrase):
+            call.words.accept("LIMIT 1")
+            call.words.end()
+            return Result((phrase.replace(" ", "").lower(),), [(answer,)])
+    return None
+
+
+def _source(call: Call, database: str, table: str) -> Result:
+    if (database.lower(), table.lower()) == ("information_schema", "partitions"):
+        return _partitions(call)
+    if (database, table) == (catalog.INTERNAL_SCHEMA, "audit_log"):
+        call.require(users.SELECT, database=database, table=table)
+        rows: list[Row] = [
+            (formats.time(entry.time), entry.frontend, entry.user, "ERR" if entry.error else "OK", entry.sql)
+            for entry in call.cluster.audit_log
+        ]
+        return Result(("time", "frontend_ip", "user", "state", "stmt"), rows)
+    raise errors.refusal(f"The simulator holds no rows of {database}.{table}")
+
+
+def _partitions(call: Call) -> Result:
+    release = call.frontend.release
+    if release < _PARTITIONS_SINCE:
+        return Result(_PARTITION_COLUMNS[:-1] if release.is_second_generation else _PARTITION_COLUMNS)
+    # A backend scans this table, as it does any other.
+    if not any(backend.alive for backend in call.cluster.backends.values()):
+        raise errors.refusal("No backend available as scan node, please check the status of your backends.")
+    rows: list[Row] = [
+        ("internal", database.name, table.name, partition.name, catalog.describe(partition.allocation))
+        for database, table, partition in call.cluster.catalog.partitions()
+        if call.user.sees_table(database.name, table.name)
+    ]
+    return Result(_PARTITION_COLUMNS, rows)
+
+
+STATEMENTS = {"SELECT": Statement(_select, Runs.LOCALLY)}

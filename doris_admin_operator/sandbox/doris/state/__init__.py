@@ -1,0 +1,1 @@
+"""What the simulator remembers: volumes, processes, members, the catalog and the cluster that holds them."""

@@ -1,0 +1,113 @@
+"""Members as the master remembers them. What it remembers can be a heartbeat behind the truth."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from doris_admin_operator.sandbox.doris.state import catalog, processes, users, volumes
+
+FOLLOWER = "FOLLOWER"
+DEFAULT_LOCATION = "default"
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def parse_address(text: str) -> Address | None:
+    host, _, port = text.strip().rpartition(":")
+    if not host or not port.isdecimal() or not 0 < int(port) < 65536:
+        return None
+    return Address(host.strip("[]"), int(port))
+
+
+@dataclasses.dataclass(eq=False, slots=True, kw_only=True)
+class Member:
+    address: Address
+    alive: bool = False
+    error: str = ""
+    # The process that answered the last good heartbeat.
+    process: processes.Process | None = dataclasses.field(default=None, repr=False)
+    live_since: float | None = None
+    dead_since: float | None = None
+
+    @property
+    def host(self) -> str:
+        return self.address.host
+
+
+@dataclasses.dataclass(eq=False, slots=True, kw_only=True)
+class Frontend(Member):
+    name: str
+    role: str
+    # The volume that holds its journal. A follower has no vote until it has one.
+    volume: volumes.Volume | None = None
+    joined: bool = False
+    # Its version and start time are not in the journal, so a new master knows them only once it has answered.
+    heard_by_master: bool = False
+    # While it follows, its journal id is `edits_seen` plus the master's timestamps so far.
+    following: bool = False
+    edits_seen: int = 0
+    journal_id: int = 0
+
+
+@dataclasses.dataclass(eq=False, slots=True, kw_only=True)
+class Backend(Member):
+    id: int
+    location: str = DEFAULT_LOCATION
+    compute_only: bool = False
+    decommissioned: bool = False
+    shutting_down: bool = False
+    query_disabled: bool = False
+    load_disabled: bool = False
+    replicas: dict[int, catalog.Replica] = dataclasses.field(default_factory=dict, repr=False)
+    # While it reports, it has done so each minute since `reported_at`.
+    reporting: bool = False
+    reported_at: float | None = None
+    report_due: float | None = None
+    # A new backend is alive for a moment before it has reported its disks.
+    disks_shown_from: float = math.inf
+    wal_empty_at: float | None = None
+    wal_unknown_since: float | None = None
+    # In decoupled mode.
+    group_id: str | None = None
+    draining_since: float | None = None
+    cached_tablets: int = 0
+
+    @property
+    def schedulable(self) -> bool:
+        return self.alive and not self.decommissioned and not self.shutting_down
+
+    @property
+    def takes_replicas(self) -> bool:
+        return self.schedulable and not self.compute_only
+
+    @property
+    def disks(self) -> tuple[volumes.Volume, ...]:
+        return self.process.volumes if self.process else ()
+
+    @property
+    def tablet_count(self) -> int:
+        return len(self.replicas) + self.cached_tablets
+
+
+@dataclasses.dataclass(eq=False, slots=True, kw_only=True)
+class Broker(Member):
+    name: str
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class View:
+    """What an FE knew when it stopped replaying the journal."""
+
+    journal_id: int
+    accounts: dict[str, users.User]
+    frontends: list[tuple[str | None, ...]]
+    backends: list[tuple[str | None, ...]]

@@ -1,0 +1,1 @@
+"""The stand-in kubelet: pods, their containers and probes, and port-forwards."""
