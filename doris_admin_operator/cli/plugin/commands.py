@@ -12,7 +12,7 @@ import click
 from click import shell_completion
 
 import doris_admin_operator
-from doris_admin_operator.cli.plugin import completion, options, output
+from doris_admin_operator.cli.plugin import completers, options, output
 
 if TYPE_CHECKING:
     from doris_admin_operator.cli.plugin.access import connection
@@ -137,7 +137,7 @@ def _edit(
 
 @doris.command()
 @options.cluster(required=True)
-@click.argument("groups", metavar="[GROUP]...", nargs=-1, shell_complete=completion.groups)
+@click.argument("groups", metavar="[GROUP]...", nargs=-1, shell_complete=completers.groups)
 @options.edit
 def restart(groups: tuple[str, ...], **common: Any) -> None:
     """Restart pods one at a time, in a safe order.
@@ -149,7 +149,7 @@ def restart(groups: tuple[str, ...], **common: Any) -> None:
 
 @doris.command()
 @options.cluster(required=True)
-@click.argument("pod", shell_complete=completion.pods)
+@click.argument("pod", shell_complete=completers.pods)
 @options.confirmed
 @options.edit
 def replace(pod: str, **common: Any) -> None:
@@ -159,7 +159,7 @@ def replace(pod: str, **common: Any) -> None:
 
 @doris.command()
 @options.cluster(required=True)
-@click.argument("entry", metavar="GUARD=MEMBER", shell_complete=completion.holds)
+@click.argument("entry", metavar="GUARD=MEMBER", shell_complete=completers.holds)
 @options.confirmed
 @options.edit
 def override(entry: str, **common: Any) -> None:

@@ -1,80 +1,22 @@
-"""Shell completion. kubectl runs `kubectl_complete-doris`, which is `main`, with the words typed so far."""
+"""`kubectl_complete-doris`, which kubectl runs with the words typed so far."""
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import click
 from click import shell_completion
 
 from doris_admin_operator.cli import full_disk
-
-if TYPE_CHECKING:
-    from doris_admin_operator.cli.plugin.access.connection import Connection
-
-Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+from doris_admin_operator.cli.plugin import commands, options, output
 
 _FILES, _NO_FILES = ":0", ":4"
-_PATIENCE_SECONDS = 3.0
 
 
 @full_disk.reported()
 def main() -> None:
-    from doris_admin_operator.cli.plugin import commands, options, output
-
+    """Prints the words that may come next, and last whether the shell should offer file names too."""
     *typed, incomplete = sys.argv[1:] or [""]
     completer = shell_completion.ShellComplete(commands.doris, {}, "kubectl-doris", "")
     items = completer.get_completions(options.for_click(typed), incomplete)
     for item in (item for item in items if item.type == "plain"):
         click.echo(output.plain(f"{item.value}\t{item.help}" if item.help else item.value))
     click.echo(_NO_FILES if all(item.type == "plain" for item in items) else _FILES)
-
-
-def _from_kubernetes(find: Callable[["Connection", click.Context], Iterable[str]]) -> Completer:
-    def complete(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-        from doris_admin_operator.cli.plugin.access import connection
-
-        with contextlib.suppress(click.ClickException), connection.explained():
-            found = find(connection.Connection.chosen_by(context.meta, _PATIENCE_SECONDS), context)
-            return sorted({word for word in found if word.startswith(incomplete)})
-        return []
-
-    return complete
-
-
-def contexts(context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[str]:
-    from doris_admin_operator.cli.plugin.access import kubeconfig
-
-    return [name for name in kubeconfig.contexts(context.meta.get("kubeconfig")) if name.startswith(incomplete)]
-
-
-@_from_kubernetes
-def namespaces(connection: "Connection", _context: click.Context) -> Iterable[str]:
-    return (each["metadata"]["name"] for each in connection.kube.session.call("GET", "/api/v1/namespaces")["items"])
-
-
-@_from_kubernetes
-def clusters(connection: "Connection", _context: click.Context) -> Iterable[str]:
-    return (each["metadata"]["name"] for each in connection.clusters())
-
-
-@_from_kubernetes
-def groups(connection: "Connection", context: click.Context) -> Iterable[str]:
-    from doris_admin_operator.api import reading
-
-    cluster = reading.read_cluster(connection.find(context.params.get("cluster")))
-    return (group.unique_id or group.key for group in cluster.groups)
-
-
-@_from_kubernetes
-def pods(connection: "Connection", context: click.Context) -> Iterable[str]:
-    from doris_admin_operator.cli.plugin.verbs import edits
-
-    return edits.pod_names(connection.kube, connection.find(context.params.get("cluster")))
-
-
-@_from_kubernetes
-def holds(connection: "Connection", context: click.Context) -> Iterable[str]:
-    status = connection.find(context.params.get("cluster")).get("status") or {}
-    return (hold["override"] for hold in status.get("holds") or ())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from doris_admin_operator.cli.plugin import completion
+from doris_admin_operator.cli.plugin import completers
 from doris_admin_operator.cli.plugin.failure import Failure
 
 if TYPE_CHECKING:
@@ -39,15 +39,15 @@ def kubernetes(command: F) -> F:
     for add in (
         option("--cluster-domain", metavar="NAME", help="The DNS domain of pods, if it is not cluster.local."),
         option("--kubeconfig", type=click.Path(dir_okay=False), help="In place of KUBECONFIG or ~/.kube/config."),
-        option("--context", metavar="NAME", shell_complete=completion.contexts, help="A context of the kubeconfig."),
-        option("-n", "--namespace", metavar="NAME", shell_complete=completion.namespaces, help="The namespace."),
+        option("--context", metavar="NAME", shell_complete=completers.contexts, help="A context of the kubeconfig."),
+        option("-n", "--namespace", metavar="NAME", shell_complete=completers.namespaces, help="The namespace."),
     ):
         command = add(command)
     return command
 
 
 def cluster(*, required: bool) -> Callable[[F], F]:
-    return click.argument("cluster", required=required, shell_complete=completion.clusters)
+    return click.argument("cluster", required=required, shell_complete=completers.clusters)
 
 
 output_form = click.option("-o", "--output", "form", type=click.Choice(["json", "yaml"]), help="Print as data.")
