@@ -8,10 +8,22 @@ from doris_admin_operator.cli.plugin.inputs import manifests
 TEXT = "# 集群\n---\nkind: A\n---\n---\nkind: B\nspec:\n  groups:\n    - id: x\n    - id: z\n      replicas: 2\n"
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(encoding, newline):
-    first, second = manifests.load(TEXT.replace("\n", newline).encode(encoding))
+SAVED_AS = {
+    "UTF-8": lambda text: text.encode(),
+    "UTF-8 with a mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16, little-endian": lambda text: f"\ufeff{text}".encode("utf-16-le"),
+    "UTF-16, big-endian": lambda text: f"\ufeff{text}".encode("utf-16-be"),
+}
+
+
+@pytest.fixture(params=SAVED_AS)
+def saved(request):
+    return SAVED_AS[request.param]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(saved, newline):
+    first, second = manifests.load(saved(TEXT.replace("\n", newline)))
     assert first.body == {"kind": "A"}
     assert second.body["spec"]["groups"][1] == {"id": "z", "replicas": 2}
     assert second.line_of(("spec", "groups", 1, "replicas")) == 11
@@ -26,11 +38,12 @@ def test_a_file_as_people_save_it_gives_the_same_documents_and_lines(encoding, n
         pytest.param('{"kind": "A"}\n{\n\t"kind": "B"\n}\n', id="objects in a row, indented with tabs"),
         pytest.param('{"kind": "A"}\n---\n{"kind": "B"}', id="JSON between dashes"),
         pytest.param("kind:\tA\t\n---\nkind: B\t# b\n", id="tabs that do not indent"),
-        pytest.param("\ufeffkind: A\n---\n\ufeffkind: B\n", id="joined files with byte-order marks"),
+        pytest.param("kind: A\n---\n\ufeffkind: B\n", id="a joined file with its byte-order mark"),
+        pytest.param('{"kind": "A"}\r\n{\r\n\t"kind": "B"\r\n}', id="objects in a row, from Windows"),
     ],
 )
-def test_the_forms_that_kubectl_takes_give_their_manifests(text):
-    first, second = manifests.load(text.encode())
+def test_the_forms_that_kubectl_takes_give_their_manifests(saved, text):
+    first, second = manifests.load(saved(text))
     assert (first.body, second.body, second.line_of(("kind",))) == ({"kind": "A"}, {"kind": "B"}, 3)
 
 
@@ -80,3 +93,28 @@ def test_an_unreadable_file_gives_its_line_and_none_of_its_text(content, line):
         manifests.load(content)
     assert raised.value.line == line
     assert "s3cret" not in str(raised.value)
+
+
+def test_an_empty_file_has_no_manifest(saved):
+    assert manifests.load(saved("")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        pytest.param("a: 集群\nb: \x1b[0m\n", "U+001B: remove it", id="a colour code"),
+        pytest.param("a: 集群\n\tb: 1\n", "Indent with spaces", id="a tab"),
+        pytest.param("a:\N{NO-BREAK SPACE}1\nb: 1\n", "Line 1 has a no-break space", id="a no-break space"),
+    ],
+)
+def test_a_fault_gets_the_same_line_and_fix_however_the_file_was_saved(saved, text, said):
+    with pytest.raises(manifests.Unreadable) as raised:
+        manifests.load(saved(text))
+    assert raised.value.line == 2
+    assert said in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gbk", "utf-16-le", "utf-16-be", "utf-32"])
+def test_another_encoding_is_refused_and_never_guessed(encoding):
+    with pytest.raises(manifests.Unreadable, match=r"save .* UTF-8|not UTF-8: save it"):
+        manifests.load("a: 1\nb: 5° x\n".encode(encoding))

@@ -16,12 +16,6 @@ from doris_admin_operator.cli.plugin.inputs import manifests
 from doris_admin_operator.render import default_volumes
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_SLIPS = {
-    b"```": "Remove the Markdown fence.",
-    "\N{NO-BREAK SPACE}".encode(): "Line {line} has a no-break space: type a plain one.",
-    rb"^ *\t": "Indent with spaces, not tabs.",
-    rb"\{\{": "If this is a template, render it first.",
-}
 _CLUSTERS = [kind.name for kind in kinds.CLUSTERS]
 
 
@@ -84,20 +78,8 @@ def read(paths: Iterable[str], recursive: bool) -> tuple[list[Document], list[Fi
             cause = "download it, and pipe it to -f -" if re.match("https?://", name) else error.strerror
             findings.append(Finding(file, None, "error", f"the file cannot be read: {cause}"))
         except manifests.Unreadable as error:
-            findings.append(Finding(file, error.line, "error", str(error) + _likely_slip(content, error.line)))
+            findings.append(Finding(file, error.line, "error", str(error)))
     return documents, findings
-
-
-def _likely_slip(content: bytes, line: int) -> str:
-    """What pasting leaves behind cannot be seen, and YAML may notice it only on the next line."""
-    nearby = list(enumerate(content.splitlines(), 1))[max(line - 2, 0) : line]
-    hints = (
-        hint.format(line=number)
-        for number, text in reversed(nearby)
-        for slip, hint in _SLIPS.items()
-        if re.search(slip, text)
-    )
-    return next((f". {hint}" for hint in hints), "")
 
 
 def _expanded(path: str, recursive: bool) -> list[str]:

@@ -1,6 +1,5 @@
 """Reads a file of manifests as people save it, and finds the line of a field."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -22,9 +21,15 @@ _NULL = "tag:yaml.org,2002:null"
 _QUOTED_WORD = re.compile(r"(?:(?<=alias)|(?<=handle)) '.*'")
 _TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?$")
-_JOINED_BOM = re.compile("^(---.*\n)\ufeff", re.MULTILINE)
+_JOINED_FILE = re.compile("^(---.*\n)\ufeff", re.MULTILINE)
 _JSON_BLANKS = re.compile(r"[ \t\r\n]*")
 _JSON_ESCAPE = re.compile(r"(\\ud[89ab]..\\ud[c-f]..)|\\.", re.IGNORECASE)
+_SLIPS = {
+    "```": "Remove the Markdown fence.",
+    "\N{NO-BREAK SPACE}": "Line {line} has a no-break space: type a plain one.",
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"\{\{": "If this is a template, render it first.",
+}
 
 
 class Unreadable(Exception):
@@ -47,12 +52,20 @@ class Manifest:
 
 
 def load(content: bytes) -> list[Manifest]:
-    """Every document, and every item of a List. An unquoted `{placeholder}` is read as text."""
+    """Reads every document, and every item of a List. An unquoted `{placeholder}` is read as text."""
     if len(content) > limits.MANIFEST_BYTES:
         raise Unreadable(f"the file is larger than the limit of {limits.MANIFEST_BYTES // 2**20} MiB")
+    text = _text(content)
+    try:
+        return _parse(text)
+    except Unreadable as error:
+        raise Unreadable(f"{error}{_likely_slip(text, error.line)}", error.line) from None
+
+
+def _parse(text: str) -> list[Manifest]:
     builder = _Builder()
     try:
-        documents = _Composer(_json_as_yaml(_text(content))).documents()
+        documents = _Composer(_json_as_yaml(text)).documents()
         return [builder.manifest(item) for document in documents for item in _items(document)]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -67,21 +80,39 @@ def load(content: bytes) -> list[Manifest]:
 
 
 def _text(content: bytes) -> str:
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    """The text as PyYAML decodes it, without the byte-order marks of the file and of those that were joined to it."""
     try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise Unreadable("the file is not UTF-8: save it as that", content[: error.start].count(b"\n") + 1) from None
-    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
-        fix = "save the file as UTF-8" if control[0] == "\0" else "remove it"
-        line = text.count("\n", 0, control.start()) + 1
-        raise Unreadable(f"the line has the control character U+{ord(control[0]):04X}: {fix}", line)
-    # Files that were joined keep their byte-order marks.
-    return _JOINED_BOM.sub(r"\1", text)
+        text = _Reader(content).prefix(len(content))
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise Unreadable("the file is not UTF-8: save it as that", line) from None
+    # PyYAML ends its text with a NUL.
+    return _JOINED_FILE.sub(r"\1", text.removeprefix("\ufeff").removesuffix("\0"))
+
+
+class _Reader(yaml.reader.Reader):
+    def check_printable(self, data: str) -> None:
+        """Refuses a control character by its line, where PyYAML would give an offset."""
+        if control := self.NON_PRINTABLE.search(data):
+            fix = "save the file as UTF-8" if control[0] == "\0" else "remove it"
+            line = data.count("\n", 0, control.start()) + 1
+            raise Unreadable(f"the line has the control character U+{ord(control[0]):04X}: {fix}", line)
+
+
+def _likely_slip(text: str, line: int) -> str:
+    """A hint at what pasting has left on that line or the one before, since YAML may notice it a line late."""
+    nearby = list(enumerate(text.splitlines(), 1))[max(line - 2, 0) : line]
+    hints = (
+        hint.format(line=number)
+        for number, written in reversed(nearby)
+        for slip, hint in _SLIPS.items()
+        if re.search(slip, written)
+    )
+    return next((f". {hint}" for hint in hints), "")
 
 
 def _json_as_yaml(text: str) -> str:
-    """JSON is YAML but for objects in a row, as jq prints them, and for characters that are escaped as a pair."""
+    """Rewrites the JSON that is not YAML: objects in a row, as jq prints them, and characters escaped as a pair."""
     documents: list[str] = []
     decoder, end = json.JSONDecoder(), 0
     while (gap := _JSON_BLANKS.match(text, end)) and text.startswith("{", gap.end()):
@@ -97,12 +128,15 @@ def _json_as_yaml(text: str) -> str:
 
 
 class _Composer(yaml.composer.Composer, yaml.resolver.Resolver):
-    """libyaml's parser takes tabs where kubectl's does. Its composer would overflow the stack on deep nesting."""
+    """PyYAML's composer on libyaml's parser.
+
+    That parser takes tabs where kubectl's does. libyaml's own composer would overflow the stack on deep nesting.
+    """
 
     def __init__(self, text: str) -> None:
         yaml.composer.Composer.__init__(self)
         yaml.resolver.Resolver.__init__(self)
-        parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        parser = yaml.CSafeLoader(text)
         self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
 
     def documents(self) -> Iterator[yaml.Node]:
