@@ -5,7 +5,7 @@ import dataclasses
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, statements
-from doris_admin_operator.forecast import doris, findings, kubernetes
+from doris_admin_operator.forecast import coverage, doris, findings, kubernetes
 from doris_admin_operator.plan import planner
 from doris_admin_operator.plan.facts import hosts
 from doris_admin_operator.plan.model import memory, pods, snapshot, steps
@@ -13,8 +13,6 @@ from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node
 from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.render import volumes as mounts
-
-_ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS, statements.Name.ADD_BROKERS)
 
 
 class Cluster:
@@ -47,6 +45,8 @@ class Cluster:
                 self.doris.hand_over(step)
             elif isinstance(step, steps.Write):
                 self._write(step)
+            else:
+                raise coverage.NotModelled(f"the step {type(step).__name__}")
             self._outcomes.update(dict.fromkeys(step.keys, snapshot.Outcome(self.now)))
         self._advance(self._seen.timings.first_retry)
 
@@ -76,7 +76,7 @@ class Cluster:
     def _execute(self, step: steps.RunSql) -> None:
         self.doris.execute(step)
         for name in (name for name in step.members if name in self.kubernetes.pods):
-            if step.statement.name in _ADDITIONS:
+            if step.statement.name in doris.ADDITIONS:
                 self._start(name)
             elif step.statement.name == statements.Name.DROP_FRONTEND:
                 # A dropped FE exits.

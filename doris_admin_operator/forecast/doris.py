@@ -13,7 +13,7 @@ from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.recycle_bin import RecycleBin
 from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.doris.view_health import ViewHealth
-from doris_admin_operator.forecast import findings, tablets
+from doris_admin_operator.forecast import coverage, findings, tablets
 from doris_admin_operator.forecast.membership import Membership
 from doris_admin_operator.plan.facts import founding, logins, password_secrets, secret_values
 from doris_admin_operator.plan.model import memory, snapshot, steps
@@ -21,7 +21,9 @@ from doris_admin_operator.plan.model.memory_view import MemoryView
 from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Node
 from doris_admin_operator.plan.model.view import View
 
-_DROPS = (statements.Name.DROP_BACKENDS, statements.Name.DROP_FRONTEND, statements.Name.DROP_BROKERS)
+ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS, statements.Name.ADD_BROKERS)
+"""A member is imagined from its pod, so the imagined cluster carries these out."""
+
 _PASSING_OUTAGES = (
     snapshot.Cause.NO_FRONTEND,
     snapshot.Cause.UNREACHABLE,
@@ -151,25 +153,29 @@ class Doris:
         return 0 if is_wal else _OF_AN_EMPTY_CLUSTER[reading] if passes else live
 
     def execute(self, step: steps.RunSql) -> None:
-        """All but the statements that add a member, which need its pod."""
-        name = step.statement.name
-        if name in (statements.Name.SET_OWN_PASSWORD, statements.Name.CREATE_USER):
-            self._learn_password(step)
-        if name == statements.Name.RAISE_INTERNAL_REPLICAS:
-            self._raised_tables.update(step.members)
-        for key, value in itertools.product(memory.BALANCER_SETTINGS, (True, False)):
-            if step.statement == statements.set_frontend_config(key, value):
-                self._set[key] = value
-        for pod in (pod for pod in step.members if pod in self.members.by_name):
-            if name in _DROPS:
-                self._drop(pod)
-            elif name == statements.Name.DECOMMISSION_BACKENDS:
-                self._draining.add(pod)
-                # In decoupled mode the flag shows only once the tablets have moved.
-                self.members.update(pod, decommissioned=not self._view.cluster.decoupled)
-            elif name == statements.Name.CANCEL_DECOMMISSION:
-                self._draining.discard(pod)
-                self.members.update(pod, decommissioned=False)
+        """Imagines a statement's effect. Raises NotModelled for one that is neither here nor known to have none."""
+        listed = [pod for pod in dict.fromkeys(step.members) if pod in self.members.by_name]
+        match step.statement.name:
+            case statements.Name.SET_OWN_PASSWORD | statements.Name.CREATE_USER:
+                self._learn_password(step)
+            case statements.Name.RAISE_INTERNAL_REPLICAS:
+                self._raised_tables.update(step.members)
+            case statements.Name.SET_FRONTEND_CONFIG:
+                self._set_config(step.statement)
+            case statements.Name.DROP_BACKENDS | statements.Name.DROP_FRONTEND | statements.Name.DROP_BROKERS:
+                for pod in listed:
+                    self._drop(pod)
+            case statements.Name.DECOMMISSION_BACKENDS:
+                for pod in listed:
+                    self._draining.add(pod)
+                    # In decoupled mode the flag shows only once the tablets have moved.
+                    self.members.update(pod, decommissioned=not self._view.cluster.decoupled)
+            case statements.Name.CANCEL_DECOMMISSION:
+                for pod in listed:
+                    self._draining.discard(pod)
+                    self.members.update(pod, decommissioned=False)
+            case name if name not in ADDITIONS and name not in coverage.WITHOUT_EFFECT:
+                raise coverage.NotModelled(f"the statement {name}")
 
     def note_move(self, pod: str, fate: findings.Fate) -> None:
         backend = self.members.by_name.get(pod)
@@ -222,6 +228,12 @@ class Doris:
 
     def _backends(self) -> dict[str, members.Backend]:
         return self.members.of_type(members.Backend)
+
+    def _set_config(self, statement: statements.Statement) -> None:
+        """Imagines the balancer's settings. The planner sets others only for backups and restores."""
+        for key, value in itertools.product(memory.BALANCER_SETTINGS, (True, False)):
+            if statement == statements.set_frontend_config(key, value):
+                self._set[key] = value
 
     def _learn_password(self, step: steps.RunSql) -> None:
         """Only its hash is in the statement, so it is taken from the login that the step is for."""

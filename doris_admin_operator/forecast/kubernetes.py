@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.forecast import coverage
 from doris_admin_operator.plan.facts import hosts, logins, ownership
 from doris_admin_operator.plan.model import clock, memory, snapshot, steps
 from doris_admin_operator.plan.objects import blueprints
@@ -82,6 +83,11 @@ class Kubernetes:
                 bodies[step.name] = before | {"status": step.status}
             case steps.Delete() if before:
                 bodies[step.name] = merged(before, {"metadata": {"deletionTimestamp": clock.stamp(now)}})
+            case steps.Patch() | steps.SetStatus() | steps.Delete():
+                # The object is gone, or is none of those that are imagined.
+                pass
+            case _:
+                raise coverage.NotModelled(f"the step {type(step).__name__}")
 
     def remove_pods(self) -> list[str]:
         """Finish what is being deleted, and stop the pods above each StatefulSet's size. Returns their names."""

@@ -15,8 +15,8 @@ from doris_admin_operator.cli.plugin.access import connection, dry_run, observat
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.cli.plugin.inputs import files
 from doris_admin_operator.cli.plugin.verbs.plan import backup_kinds
+from doris_admin_operator.forecast import coverage, projector
 from doris_admin_operator.forecast import findings as forecast
-from doris_admin_operator.forecast import projector
 from doris_admin_operator.plan.model import last_status, memory, snapshot
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
 from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
@@ -108,6 +108,8 @@ def project(vantage: observation.Vantage, resource: Object, others: Sequence[Obj
                     seen = dataclasses.replace(seen, readings={**seen.readings, **read})
     except (problems.Invalid, memory.UnreadableMemory) as error:
         return forecast.Forecast(forecast.Verdict.HELD, str(error))
+    except coverage.NotModelled as error:
+        raise Failure(f"cannot plan {connection.key_of(resource)}: {error}. This is a bug: please report it") from None
 
 
 def _insist_on_doris(seen: snapshot.Snapshot) -> None:
