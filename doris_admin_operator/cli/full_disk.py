@@ -28,7 +28,7 @@ def reported() -> Iterator[None]:
 
 
 def _drop_unwritten() -> None:
-    """Python would try it again as it exits, and complain."""
+    """Drops output that could not be written. Python would try it again as it exits, and complain."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

@@ -38,7 +38,7 @@ class Playground:
         return api.get(api.path(kind.api_version, kind.name, "default", name))
 
     def status(self, key: ClusterKey) -> Object:
-        """Empty until it describes the latest edit."""
+        """Returns a resource's status, which is empty until it describes the latest edit."""
         body = self.read(key.kind, key.name) or {}
         status: Object = body.get("status", {})
         return status if status and status.get("observedGeneration") == body["metadata"]["generation"] else {}

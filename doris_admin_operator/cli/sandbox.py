@@ -81,7 +81,7 @@ def _find_example(name: str) -> Path:
 
 @contextlib.contextmanager
 def _interruptible() -> Iterator[None]:
-    """Each signal that asks for a stop acts as Ctrl-C, and a second one does not cut the clean-up short."""
+    """Makes each signal that asks for a stop act as Ctrl-C. A second one does not cut the clean-up short."""
 
     def interrupt(*_: object) -> None:
         for each in previous:

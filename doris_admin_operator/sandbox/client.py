@@ -115,12 +115,12 @@ class Client:
         return f"{root}{scope}/{resource['name']}/{name}".rstrip("/")
 
     def create_namespace(self, name: str) -> None:
-        """Returns once the namespace can take pods."""
+        """Creates a namespace that can take pods at once."""
         self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
         self.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}, name)
 
     def install_crds(self, crds: Iterable[Object]) -> None:
-        """Returns once the new kinds are served."""
+        """Applies the CRDs, and waits until their kinds are served."""
         deadline = time.monotonic() + 60
         for crd in [self.apply(crd) for crd in crds]:
             spec = crd["spec"]

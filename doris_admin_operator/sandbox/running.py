@@ -103,7 +103,10 @@ class Sandbox:
 
 
 def _claim_pod_range() -> socket.socket:
-    """A range of loopback addresses belongs to the sandbox that holds one port on its first."""
+    """Claims a range of loopback addresses for pods.
+
+    A range of loopback addresses belongs to the sandbox that holds one port on its first.
+    """
     for octet in _POD_RANGES:
         try:
             return socket.create_server((f"127.{octet}.0.1", _CLAIM_PORT))

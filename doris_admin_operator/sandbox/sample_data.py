@@ -27,7 +27,7 @@ def has_room(world: World, namespace: str, name: str) -> bool:
 
 
 def fill(world: World, namespace: str, name: str) -> str:
-    """Returns a description of what it made."""
+    """Creates the tables and starts the write load. Returns a description of them."""
     cluster = find(world, namespace, name)
     replicas = 1 if cluster.cloud else min(_REPLICAS, len(cluster.backends))
     for table, buckets in _BUCKETS.items():

@@ -1,22 +1,16 @@
 """What the processes answer over HTTP."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris.state import users
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import processes, users
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 PORTS = ("http_port", "https_port", "webserver_port", "brpc_port", "brpc_listen_port")
 REDIRECT = 302
 
 
 def get(
-    cluster: Cluster | None, process: processes.Process, port_key: str, path: str, auth: tuple[str, str] | None
+    cluster: ClusterState | None, process: processes.Process, port_key: str, path: str, auth: tuple[str, str] | None
 ) -> tuple[int, str]:
     """Return the status and the body, which for a redirect is its target."""
     route = path.partition("?")[0]
@@ -36,7 +30,9 @@ def get(
     return 404, "Not Found"
 
 
-def _frontend_health(cluster: Cluster, process: processes.Process, auth: tuple[str, str] | None) -> tuple[int, str]:
+def _frontend_health(
+    cluster: ClusterState, process: processes.Process, auth: tuple[str, str] | None
+) -> tuple[int, str]:
     if process.flag("enable_all_http_auth"):
         user = cluster.accounts_on(process).get(auth[0]) if auth else None
         if auth is None or user is None or user.password_hash != users.hash_password(auth[1]):

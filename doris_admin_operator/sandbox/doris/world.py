@@ -12,15 +12,15 @@ import random
 from collections.abc import Sequence
 
 from doris_admin_operator.sandbox.doris import errors, harm, web
-from doris_admin_operator.sandbox.doris.behaviour import daemons, logins
+from doris_admin_operator.sandbox.doris.behaviour import assessment, daemons, logins
 from doris_admin_operator.sandbox.doris.behaviour.daemons import TICK_SECONDS
-from doris_admin_operator.sandbox.doris.behaviour.members import cloud, elections, startup
+from doris_admin_operator.sandbox.doris.behaviour.members import elections, startup
 from doris_admin_operator.sandbox.doris.cluster import Cluster
 from doris_admin_operator.sandbox.doris.faults import Faults
 from doris_admin_operator.sandbox.doris.sql import session
 from doris_admin_operator.sandbox.doris.sql.statements import listings
-from doris_admin_operator.sandbox.doris.state import members, releases, storage, users, volumes
-from doris_admin_operator.sandbox.doris.state.processes import Kind, Launch, Process
+from doris_admin_operator.sandbox.doris.state import members, meta_service, releases, storage, users, volumes
+from doris_admin_operator.sandbox.doris.state.processes import Kind, Launch, Process, StaleView
 
 _BOOT_SECONDS = {Kind.FRONTEND: 10, Kind.BACKEND: 5, Kind.BROKER: 5, Kind.META_SERVICE: 5}
 
@@ -32,7 +32,7 @@ class World:
         self.random = random.Random(seed)
         self.faults = Faults()
         self.storage = storage.Storage()
-        self.instances: dict[tuple[str, str], cloud.Instance] = {}
+        self.instances: dict[tuple[str, str], meta_service.Instance] = {}
         self.processes: dict[int, Process] = {}
         # Grows whenever a port may have opened or closed.
         self.revision = 0
@@ -81,8 +81,8 @@ class World:
     def _pass_time_until(self, elapsed: float) -> None:
         for cluster in self._clusters.values():
             if cluster.ledger.outdated or cluster.ledger.unavailable or not cluster.has_quorum:
-                harm.assess(cluster)
-                harm.accrue(cluster, elapsed - self._elapsed)
+                assessment.assess(cluster)
+                assessment.accrue(cluster, elapsed - self._elapsed)
         self._elapsed = elapsed
         self.now = self.epoch + elapsed
 
@@ -135,7 +135,7 @@ class World:
         if not volume.destroyed:
             volume.destroyed = True
             if owner := self.owner_of(volume):
-                harm.count_destroyed(owner, volume)
+                assessment.count_destroyed(owner, volume)
             self._notice(volume)
 
     def _notice(self, volume: volumes.Volume) -> None:
@@ -148,7 +148,7 @@ class World:
     # Processes
 
     def start_frontend(self, launch: Launch, helper: str | None = None, recovery: bool = False) -> Process:
-        """With an empty volume and no helper, the FE founds a new cluster. It never registers itself."""
+        """Start an FE. With an empty volume and no helper, the FE founds a new cluster. It never registers itself."""
         process = self._start(Kind.FRONTEND, launch)
         process.helper, process.recovery = helper, recovery
         return process
@@ -163,7 +163,7 @@ class World:
         return self._start(Kind.META_SERVICE, launch)
 
     def stop(self, process: Process, graceful: bool = True) -> None:
-        """Only a BE takes its time. A hung process ignores all but a kill."""
+        """Stop a process. Only a BE takes its time, and a hung process ignores all but a kill."""
         if not graceful:
             self.exit(process, 137, "killed")
         elif process.kind is not Kind.BACKEND or not process.booted:
@@ -178,13 +178,16 @@ class World:
             self._announce(process)
 
     def hang(self, process: Process, hung: bool = True) -> None:
-        """A hung process keeps its sockets open and answers nobody."""
+        """Hang a process, or let it go on. A hung one keeps its sockets open and answers nobody."""
         if process.running:
             process.hung, process.silent_since = hung, self.now if hung else math.inf
             self._announce(process)
 
     def lag(self, process: Process, lagging: bool = True) -> None:
-        """A lagging FE replays no journal. A lagging master stops copying from the MetaService."""
+        """Make an FE lag, or let it catch up.
+
+        A lagging FE replays no journal. A lagging master stops copying from the MetaService.
+        """
         cluster = self.cluster_of(process)
         if cluster is None or process.kind is not Kind.FRONTEND:
             return
@@ -192,7 +195,7 @@ class World:
             process.stale_view = None
         elif process.stale_view is None:
             frontends, backends = listings.frontends(cluster, process), listings.backends(cluster, process)
-            process.stale_view = members.View(cluster.journal_id, copy.deepcopy(cluster.users), frontends, backends)
+            process.stale_view = StaleView(cluster.journal_id, copy.deepcopy(cluster.users), frontends, backends)
         cluster.touch()
 
     def exit(self, process: Process, code: int, reason: str) -> None:
@@ -262,7 +265,7 @@ class World:
         return web.get(self.cluster_of(process), process, port_key, path, auth)
 
     def transfer_master(self, ip: str, port: int, names: Sequence[str]) -> str:
-        """Ask the journal's group service, which takes no login."""
+        """Ask the journal's group service for another master, and return its name. This takes no login."""
         process, _ = self._connect(ip, port, ("edit_log_port",))
         cluster = self.cluster_of(process)
         if cluster is None or cluster.faults.journal_port_blocked:

@@ -57,7 +57,7 @@ class Nodes:
         found.due = 0.0
 
     def hang(self, namespace: str, name: str, hung: bool = True) -> None:
-        """The process keeps its ports open and answers nothing, until it is restarted."""
+        """Hangs a pod's Doris process. It keeps its ports open and answers nothing, until it is restarted."""
         process = self._pod(namespace, name).doris.process
         if process is None:
             raise SandboxError(f"Doris does not run in pod {namespace}/{name}")

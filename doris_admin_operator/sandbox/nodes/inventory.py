@@ -20,7 +20,7 @@ class Inventory:
         self._objects: dict[str, dict[str, dict[str, Object]]] = {kind: {} for kind in WATCHED}
 
     def record(self, change: Change) -> Object | None:
-        """Returns the version that this one replaces."""
+        """Stores a change, and returns the version that it replaces."""
         namespace, name = key_of(change.body)
         objects = self._objects[change.kind].setdefault(namespace, {})
         previous = objects.get(name)

@@ -88,7 +88,7 @@ class LiveKubernetes:
         self._enqueue(name, _Write("DELETE", f"/api/v1/persistentvolumes/{name}"))
 
     def _enqueue(self, subject: str, write: _Write) -> None:
-        """Writes about one subject go in order, and a patch replaces an unsent one to the same path."""
+        """Queues a write. Writes about one subject go in order, and a patch replaces an unsent one to the same path."""
         if subject not in self._writes:
             self._writes[subject] = collections.deque()
             self._waiting.put_nowait(subject)
@@ -107,7 +107,7 @@ class LiveKubernetes:
             del self._writes[subject]
 
     async def _send(self, session: aiohttp.ClientSession, write: _Write) -> bool:
-        """False means that it is worth another try."""
+        """Sends a write. Returns False if it is worth another try."""
         headers = {"Content-Type": "application/merge-patch+json"} if write.method == "PATCH" else {}
         try:
             async with session.request(write.method, write.path, json=write.body, headers=headers) as response:

@@ -34,7 +34,7 @@ class Network:
         self._turn = 0
 
     def attach(self, pod: Object) -> Endpoint:
-        """Every new pod gets a new address, as on a real cluster."""
+        """Gives a pod an address. Every new pod gets a new one, as on a real cluster."""
         namespace, name = inventory.key_of(pod)
         host = pod["spec"].get("hostname") or name
         if subdomain := pod["spec"].get("subdomain"):

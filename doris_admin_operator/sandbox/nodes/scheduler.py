@@ -21,7 +21,10 @@ class Scheduler:
         """Nodes that are lost, each with the namespace that feels it."""
 
     def place(self, pod: Object) -> str:
-        """A StatefulSet's pods go to the nodes in turn, by ordinal, so that they spread."""
+        """Returns the pod's node, or raises `Unschedulable`.
+
+        A StatefulSet's pods go to the nodes in turn, by ordinal, so that they spread.
+        """
         if pod["spec"].get("schedulingGates"):
             raise Unschedulable("Scheduling is blocked due to non-empty scheduling gates")
         nodes = self._objects.all("Node")

@@ -255,7 +255,7 @@ def test_a_drain_catches_up_a_stale_replica_before_it_looks_for_a_new_place(dori
     tablet = doris.cluster.catalog.databases["sales"].tablets[0]
     spare = next(backend for backend in doris.cluster.backends.values() if backend.id not in tablet.replicas)
     leaving = next(iter(tablet.replicas))
-    tablet.add_replica(spare, spare.disks[0])
+    spare.add_replica(tablet, spare.disks[0])
     tablet.replicas[spare.id].missed_writes = True
     doris.sql(f'ALTER SYSTEM DECOMMISSION BACKEND "{leaving}"')
     doris.wait(lambda: leaving not in doris.cluster.backends, 300)

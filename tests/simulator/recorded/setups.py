@@ -101,6 +101,6 @@ def pin_sole_replicas(doris, node, counts):
     for (database, table), count in counts.items():
         for index, tablet in enumerate(doris.cluster.catalog.databases[database].tables[table].tablets):
             for backend_id in list(tablet.replicas):
-                tablet.remove_replica(doris.cluster.backends[backend_id])
+                doris.cluster.backends[backend_id].remove_replica(tablet)
             holder = chosen if index < count else other
-            tablet.add_replica(holder, holder.disks[0])
+            holder.add_replica(tablet, holder.disks[0])

@@ -2,12 +2,12 @@
 
 from doris_admin_operator.sandbox.doris.behaviour.data import backups, internal_schema, loads, recycling, scheduler
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud, elections, heartbeats, membership
-from doris_admin_operator.sandbox.doris.cluster import HEARTBEAT_SECONDS, Cluster
+from doris_admin_operator.sandbox.doris.state.cluster import HEARTBEAT_SECONDS, ClusterState
 
 TICK_SECONDS = 5
 
 
-def run(cluster: Cluster, elapsed: float) -> None:
+def run(cluster: ClusterState, elapsed: float) -> None:
     elections.step(cluster)
     master = cluster.master
     loads.step(cluster, can_commit=cloud.is_reachable(cluster) if cluster.cloud else master is not None)

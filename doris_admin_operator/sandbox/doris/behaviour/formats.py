@@ -15,7 +15,7 @@ def time(
 
 @functools.lru_cache(maxsize=4096)
 def size(count: int) -> str:
-    """Zero has no unit."""
+    """Return a number of bytes as Doris prints it. Zero has no unit."""
     for unit, factor in _UNITS:
         if count > factor:
             return f"{count / factor:.3f} {unit}"

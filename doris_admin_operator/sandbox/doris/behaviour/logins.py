@@ -1,21 +1,15 @@
 """Who may log in, and what an account's password policy forbids."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from doris_admin_operator.sandbox.doris import errors
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes, users
+from doris_admin_operator.sandbox.doris.state import processes, users
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _TOO_MANY_CONNECTIONS = 1203
 _PASSWORD_EXPIRED = 1862
 _ACCOUNT_LOCKED = 3955
 
 
-def check(cluster: Cluster, frontend: processes.Process, name: str, password_hash: str) -> None:
+def check(cluster: ClusterState, frontend: processes.Process, name: str, password_hash: str) -> None:
     """Raise the FE's refusal of this login, if it has one.
 
     Each FE counts an account's failures for itself, until it restarts. A good login does not clear the count.

@@ -39,7 +39,10 @@ class _Listener:
 
 class Server:
     def __init__(self, world: World, lock: mysql.Lock | None = None) -> None:
-        """`lock` is for a caller that changes the world from another thread, and holds it meanwhile."""
+        """Prepare to serve a world.
+
+        `lock` is for a caller that changes the world from another thread, and holds it meanwhile.
+        """
         self._world = world
         self._lock = lock or contextlib.nullcontext()
         self._revision = -1

@@ -5,15 +5,12 @@ from __future__ import annotations
 import dataclasses
 import enum
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.state import users
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.sql import session, tokens
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.sql import tokens
+from doris_admin_operator.sandbox.doris.state import processes, users
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 Row = tuple[str | None, ...]
 _SPELLED_AS_GRANTED = ("SHOW REPOSITORIES", "SHOW SNAPSHOT ON", "SHOW CATALOG RECYCLE BIN")
@@ -43,10 +40,20 @@ class Runs(enum.Enum):
     ON_MASTER = enum.auto()
 
 
+class Connection(Protocol):
+    """What a handler may read and set of the client's session."""
+
+    process: processes.Process
+    database: str | None
+    forward_to_master: bool
+
+    def master(self) -> processes.Process: ...
+
+
 @dataclasses.dataclass(frozen=True, slots=True)
 class Call:
-    session: session.Session
-    cluster: Cluster
+    session: Connection
+    cluster: ClusterState
     # The FE that runs the statement, which is the master if it was forwarded.
     frontend: processes.Process
     user: users.User

@@ -1,12 +1,9 @@
 """A client's connection to one FE: forwarding, privileges and Doris's own audit log."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
-from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.cluster import AuditEntry
+from doris_admin_operator.sandbox.doris import errors, faults
 from doris_admin_operator.sandbox.doris.sql import calls, tokens
 from doris_admin_operator.sandbox.doris.sql.statements import (
     accounts,
@@ -23,11 +20,8 @@ from doris_admin_operator.sandbox.doris.sql.statements import (
     snapshots,
     system,
 )
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import faults
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state.cluster import AuditEntry, ClusterState
 
 _SUBJECTS = (
     *(accounts, alteration, config, grants, listings, partitions, proc, recycle_bin, repositories, schema, select),
@@ -39,7 +33,7 @@ _PASSWORD = re.compile(r"""(IDENTIFIED\s+BY|SET\s+PASSWORD[^=]*=).*""", re.IGNOR
 
 
 class Session:
-    def __init__(self, cluster: Cluster, process: processes.Process, user: str) -> None:
+    def __init__(self, cluster: ClusterState, process: processes.Process, user: str) -> None:
         self.cluster = cluster
         self.process = process
         self.user = user
@@ -121,7 +115,10 @@ class Session:
         return handler(call) or calls.Result()
 
     def _audit(self, sql: str, error: str | None, *, changing: bool) -> None:
-        """Doris masks passwords here, and leaves the keys of repositories as they are."""
+        """Add a statement to the audit log.
+
+        Doris masks passwords here, and leaves the keys of repositories as they are.
+        """
         logged = _PASSWORD.sub(r"\1 '*XXX'", sql) if changing else sql
         entry = AuditEntry(self.cluster.world.now, self.process.launch.host, self.user, logged, error)
         self.cluster.audit_log.append(entry)

@@ -118,7 +118,7 @@ class Words:
         return int(self.take().text)
 
     def raw_string(self) -> str:
-        """Doris only strips the quotes from passwords, addresses and locations."""
+        """Read a string with only its quotes stripped, as Doris reads passwords, addresses and locations."""
         return self.take(Kind.STRING).text[1:-1]
 
     def string(self) -> str:

@@ -5,10 +5,8 @@ from __future__ import annotations
 import dataclasses
 import enum
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.state import members, volumes
+from doris_admin_operator.sandbox.doris.state import volumes
 
 INTERNAL_SCHEMA = "__internal_schema"
 
@@ -52,16 +50,6 @@ class Tablet:
     @property
     def wanted(self) -> int:
         return sum(self.allocation.values())
-
-    def add_replica(self, backend: members.Backend, volume: volumes.Volume) -> None:
-        self.replicas[backend.id] = backend.replicas[self.id] = Replica(backend.id, volume)
-        self.most_replicas = max(self.most_replicas, len(self.replicas))
-        volume.data_bytes += self.size
-
-    def remove_replica(self, backend: members.Backend) -> None:
-        del backend.replicas[self.id]
-        volume = self.replicas.pop(backend.id).volume
-        volume.data_bytes = max(0, volume.data_bytes - self.size)
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -128,7 +116,7 @@ class Table:
 
     @property
     def indexes(self) -> dict[int, str]:
-        """Names by id. The base index takes the id after the table's."""
+        """The names of the indexes, by id. The base index takes the id after the table's."""
         return {self.id + 1: self.name, **self.rollups}
 
     def buckets_of(self, partition: Partition) -> int:

@@ -1,13 +1,10 @@
 """Members as the master remembers them. What it remembers can be a heartbeat behind the truth."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.state import catalog, processes, users, volumes
+from doris_admin_operator.sandbox.doris.state import catalog, processes, volumes
 
 FOLLOWER = "FOLLOWER"
 DEFAULT_LOCATION = "default"
@@ -97,17 +94,17 @@ class Backend(Member):
     def tablet_count(self) -> int:
         return len(self.replicas) + self.cached_tablets
 
+    def add_replica(self, tablet: catalog.Tablet, volume: volumes.Volume) -> None:
+        tablet.replicas[self.id] = self.replicas[tablet.id] = catalog.Replica(self.id, volume)
+        tablet.most_replicas = max(tablet.most_replicas, len(tablet.replicas))
+        volume.data_bytes += tablet.size
+
+    def remove_replica(self, tablet: catalog.Tablet) -> None:
+        del self.replicas[tablet.id]
+        volume = tablet.replicas.pop(self.id).volume
+        volume.data_bytes = max(0, volume.data_bytes - tablet.size)
+
 
 @dataclasses.dataclass(eq=False, slots=True, kw_only=True)
 class Broker(Member):
     name: str
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class View:
-    """What an FE knew when it stopped replaying the journal."""
-
-    journal_id: int
-    accounts: dict[str, users.User]
-    frontends: list[tuple[str | None, ...]]
-    backends: list[tuple[str | None, ...]]

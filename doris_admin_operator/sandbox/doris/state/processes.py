@@ -7,12 +7,8 @@ import dataclasses
 import enum
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris.state import releases, settings, volumes
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.state import members
+from doris_admin_operator.sandbox.doris.state import releases, settings, users, volumes
 
 
 class Kind(enum.StrEnum):
@@ -53,6 +49,16 @@ class Launch:
     tls: TlsFiles | None = None
 
 
+@dataclasses.dataclass(frozen=True, slots=True)
+class StaleView:
+    """What an FE knew when it stopped replaying the journal."""
+
+    journal_id: int
+    accounts: dict[str, users.User]
+    frontends: list[tuple[str | None, ...]]
+    backends: list[tuple[str | None, ...]]
+
+
 @dataclasses.dataclass(eq=False, slots=True)
 class Process:
     id: int
@@ -81,7 +87,7 @@ class Process:
     recovery: bool = False
     deposed: bool = False
     caught_up_at: float = math.inf
-    stale_view: members.View | None = dataclasses.field(default=None, repr=False)
+    stale_view: StaleView | None = dataclasses.field(default=None, repr=False)
     # Of a BE.
     wal_metric: int = 0
 

@@ -21,7 +21,10 @@ class Release(NamedTuple):
 
     @property
     def is_second_generation(self) -> bool:
-        """2.x drops followers unchecked, hides a graceful stop and has its own code for a missing privilege."""
+        """Whether this is a 2.x release.
+
+        2.x drops followers unchecked, hides a graceful stop and has its own code for a missing privilege.
+        """
         return self.major < 3
 
     @property
@@ -30,7 +33,7 @@ class Release(NamedTuple):
 
     @property
     def protects_admin(self) -> bool:
-        """Earlier lines let the built-in admin be dropped."""
+        """Whether it refuses to drop the built-in admin."""
         return self.major >= 4
 
     @property

@@ -1,13 +1,9 @@
 """The object store or HDFS that repositories point at. It belongs to the world, so it outlives clusters."""
 
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris import faults
-    from doris_admin_operator.sandbox.doris.behaviour.data import tables
+from doris_admin_operator.sandbox.doris import faults
+from doris_admin_operator.sandbox.doris.state.shapes import Shape
 
 S3 = "S3"
 HDFS = "HDFS"
@@ -16,7 +12,7 @@ HDFS = "HDFS"
 @dataclasses.dataclass(slots=True)
 class Snapshot:
     database: str
-    tables: tuple[tables.Shape, ...]
+    tables: tuple[Shape, ...]
     created_at: float
     # Written last. A cancelled backup leaves a snapshot without it, and the label stays taken.
     timestamp: str | None = None
@@ -34,7 +30,10 @@ class Repository:
 
     @property
     def folder(self) -> str:
-        """It is named after the repository, so another cluster finds it only under the same name."""
+        """The folder that holds the snapshots.
+
+        It is named after the repository, so another cluster finds it only under the same name.
+        """
         return f"{self.location.rstrip('/')}/__palo_repository_{self.name}"
 
     def lacks_info(self, label: str, timestamp: str) -> str:

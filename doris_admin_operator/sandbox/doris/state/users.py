@@ -57,7 +57,7 @@ class User:
         self.grants.update((privilege, ANY, ANY) for privilege in ROLES[role])
 
     def may(self, privilege: str, database: str = ANY, table: str = ANY) -> bool:
-        """ADMIN_PRIV implies every privilege but NODE_PRIV."""
+        """Return whether the user has the privilege. ADMIN_PRIV implies every one but NODE_PRIV."""
         if privilege != NODE and (ADMIN, ANY, ANY) in self.grants:
             return True
         scopes = ((ANY, ANY), (database, ANY), (database, table))
@@ -71,7 +71,7 @@ class User:
 
 
 def built_in(initial_root_password: str) -> dict[str, User]:
-    """Doris ignores an `initial_root_password` that is not a hash."""
+    """Return `root` and `admin`. Doris ignores an `initial_root_password` that is not a hash."""
     root = User("root", initial_root_password.upper() if is_hash(initial_root_password) else "")
     root.take_role("operator")
     admin = User("admin")

@@ -101,7 +101,7 @@ class Container:
         self._delay()
 
     def change(self, spec: Object, grace: float) -> None:
-        """Of a live pod's containers, only the image can change."""
+        """Restarts the container if its image has changed. Nothing else of a live pod's containers can."""
         if spec["image"] != self.spec["image"]:
             self.spec, self._back_off, self._due = spec, 0, 0.0
             self.stop(grace, for_good=False)
@@ -175,6 +175,6 @@ class Container:
         self._state = {"waiting": {"reason": reason, "message": message}}
 
     def _delay(self) -> None:
-        """The first retry is at once, as with a real kubelet."""
+        """Puts off the next start. The first retry is at once, as with a real kubelet."""
         self._due = self._machine.world.now + self._back_off
         self._back_off = min(max(2 * self._back_off, _FIRST_BACK_OFF), _LONGEST_BACK_OFF)

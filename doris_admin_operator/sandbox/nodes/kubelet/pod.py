@@ -74,7 +74,10 @@ class Pod:
             kube.bind_pod(self.body, node)
 
     def _be_lost(self, kube: Kubernetes) -> None:
-        """No kubelet reports, so the containers' statuses stay as they were, and a deletion never ends."""
+        """Steps a pod whose node is lost.
+
+        No kubelet reports, so the containers' statuses stay as they were, and a deletion never ends.
+        """
         now = self._machine.world.now
         if self._lost_at is None:
             self._lost_at = now

@@ -19,7 +19,7 @@ _DATA, _ERRORS = b"\0", b"\1"
 async def serving(
     listener: socket.socket, tls: ssl.SSLContext, address_of: Callable[[str, str], str | None]
 ) -> AsyncIterator[None]:
-    """`address_of` takes a namespace and a pod's name."""
+    """Serves port-forwards on the listener. `address_of` takes a namespace and a pod's name."""
 
     async def forward(request: web.Request) -> web.StreamResponse:
         channels = web.WebSocketResponse(protocols=[_PROTOCOL])

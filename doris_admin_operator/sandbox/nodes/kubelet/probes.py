@@ -37,7 +37,7 @@ class Probe:
 
 
 def of(container: Object, name: str, now: float) -> Probe:
-    """A probe that the container does not have always passes."""
+    """Returns the container's probe of that name. One that it does not have always passes."""
     spec = container.get(name)
     if not spec:
         return Probe({}, now, passing=True, confirmed=True)

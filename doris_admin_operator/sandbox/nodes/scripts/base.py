@@ -91,7 +91,7 @@ class Script(Program):
         return self.process is not None and self.process.listens(port)
 
     def port(self, key: str) -> int:
-        """A malformed port gives 0, on which nothing answers."""
+        """Returns a port from the conf. A malformed one gives 0, on which nothing answers."""
         value = self.conf.get(key) or str(self.default_ports[key])
         return int(value) if value.isdecimal() else 0
 
@@ -175,7 +175,10 @@ class Script(Program):
         return rows
 
     def create_account(self, master: str) -> None:
-        """Works only while root has no password. The scripts quote nothing, so neither does this."""
+        """Creates the configured user.
+
+        Works only while root has no password. The scripts quote nothing, so neither does this.
+        """
         try:
             grants = self.sql_as("root", "", master, "SHOW ALL GRANTS")
             if not any(f"'{self.user}'@" in (row.get("UserIdentity") or "") for row in grants):
@@ -185,7 +188,10 @@ class Script(Program):
             self.last_error = str(error)
 
     def _is_refused_by_tls(self, ip: str) -> bool:
-        """`mysql` takes up TLS where it is offered, and has a certificate only if its option file names one."""
+        """Whether the FE demands a client certificate that the script lacks.
+
+        `mysql` takes up TLS where it is offered, and has a certificate only if its option file names one.
+        """
         server = self.view.machine.frontends.get(ip)
         if server is None or not server.flag("enable_ssl"):
             return False

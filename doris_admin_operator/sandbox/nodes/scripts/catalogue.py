@@ -19,7 +19,7 @@ _STOP_SCRIPT = re.compile(r"(fe|be|broker|(fe|be|ms)_disaggregated)_prestop\.sh"
 
 
 def start(seen: view.View, *, is_init: bool) -> base.Program:
-    """Raises `Exit` for a command that ends at once."""
+    """Returns the program that a container runs. Raises `Exit` for a command that ends at once."""
     if is_init:
         if seen.container["name"] == "wait-for-master":
             return frontend.WaitForMaster(seen)
@@ -41,7 +41,10 @@ def start(seen: view.View, *, is_init: bool) -> base.Program:
 
 
 def has_stop_hook(seen: view.View) -> bool:
-    """Without one Doris never hears of a stop: SIGTERM goes to the entry script, which ignores it."""
+    """Whether the container's preStop hook runs one of Doris's stop scripts.
+
+    Without one Doris never hears of a stop: SIGTERM goes to the entry script, which ignores it.
+    """
     hook = (seen.container.get("lifecycle") or {}).get("preStop") or {}
     words = " ".join(hook.get("exec", {}).get("command", ())).split()
     return any(_STOP_SCRIPT.fullmatch(posixpath.basename(word)) and seen.image.holds(word) for word in words)

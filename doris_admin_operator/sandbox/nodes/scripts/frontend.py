@@ -88,7 +88,10 @@ class Frontend(FrontendScript):
             raise base.Exit(1, f"Could not register with {self._master}: {self.last_error}")
 
     def _finds_role(self) -> bool:
-        """The older scripts look in the default directory, whatever the conf says."""
+        """Whether the script finds a ROLE file.
+
+        The older scripts look in the default directory, whatever the conf says.
+        """
         written = self.launcher.meta_dir if self.view.image.has_older_scripts else self.conf.get("meta_dir")
         return self.data_directory(written or _META_DIR).has_role
 
@@ -104,7 +107,10 @@ class Frontend(FrontendScript):
         return self.view.endpoint.host if written.lower() == "true" else self.view.endpoint.ip
 
     def _tls_files(self) -> processes.TlsFiles | None:
-        """Doris reads Java key stores. PEM files beside them, where cert-manager puts them, stand in for those."""
+        """Returns the FE's TLS files, if it has any.
+
+        Doris reads Java key stores. PEM files beside them, where cert-manager puts them, stand in for those.
+        """
         directory = self.view.machine.key_directory
         store = self.doris_conf.get("mysql_ssl_default_server_certificate") or self.doris_conf.get("key_store_path")
         if directory is None or not store:

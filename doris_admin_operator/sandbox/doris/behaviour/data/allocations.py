@@ -1,15 +1,9 @@
 """Reading a replica allocation from properties, and the setting that overrides them all."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.state import catalog, members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import catalog, members, processes
 
 _DEMAND = re.compile(r"\s*tag\.location\.(\w+)\s*:\s*(\d+)\s*")
 

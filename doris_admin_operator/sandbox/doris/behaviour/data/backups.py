@@ -1,23 +1,13 @@
 """Backup and restore jobs. They are in the journal, so they pause without a master and go on under the next."""
 
-from __future__ import annotations
-
-import dataclasses
-from typing import TYPE_CHECKING
-
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import scheduler, tables
-from doris_admin_operator.sandbox.doris.state import catalog, storage
+from doris_admin_operator.sandbox.doris.state import catalog, processes, storage
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
+from doris_admin_operator.sandbox.doris.state.jobs import BACKUP, CANCELLED, FINISHED, NO_ID, RESTORE, Job
+from doris_admin_operator.sandbox.doris.state.shapes import Shape
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
-
-BACKUP = "backup"
-RESTORE = "restore"
-FINISHED = "FINISHED"
-CANCELLED = "CANCELLED"
 _STATES = {
     BACKUP: ("PENDING", "SNAPSHOTING", "UPLOAD_SNAPSHOT", "UPLOADING", "SAVE_META", "UPLOAD_INFO", FINISHED),
     RESTORE: ("PENDING", "CREATING", "SNAPSHOTING", "DOWNLOAD", "DOWNLOADING", "COMMIT", "COMMITTING", FINISHED),
@@ -25,39 +15,6 @@ _STATES = {
 TRANSFERS = ("UPLOADING", "DOWNLOADING")
 # Nothing is journaled between a job's submission and the end of these.
 _NOT_JOURNALED = ("CREATING", "SNAPSHOTING")
-NO_ID = -1
-
-
-@dataclasses.dataclass(eq=False, slots=True)
-class Job:
-    kind: str
-    label: str
-    database: catalog.Database
-    repository: storage.Repository
-    # For a restore: the tables as they will be made, under their aliases.
-    tables: tuple[tables.Shape, ...]
-    timeout: int
-    created_at: float
-    # The names in the snapshot. A backup also lists the materialized views that it does not save.
-    objects: tuple[str, ...] = ()
-    # For a restore.
-    timestamp: str = ""
-    allocation: catalog.Allocation = dataclasses.field(default_factory=dict)
-    options: frozenset[str] = frozenset()
-
-    # It gets one as it leaves PENDING, from the master that prepares it.
-    id: int = NO_ID
-    prepared_by: processes.Process | None = None
-    submitted_to: processes.Process | None = None
-    state: str = "PENDING"
-    status: str = "[OK]"
-    task_error: str = ""
-    entered_at: dict[str, float] = dataclasses.field(default_factory=dict)
-    backend_ids: list[int] = dataclasses.field(default_factory=list)
-
-    @property
-    def running(self) -> bool:
-        return self.state not in (FINISHED, CANCELLED)
 
 
 class _Failure(Exception):
@@ -66,15 +23,15 @@ class _Failure(Exception):
         self.code = code
 
 
-def latest_job(cluster: Cluster, database: catalog.Database) -> Job | None:
+def latest_job(cluster: ClusterState, database: catalog.Database) -> Job | None:
     return next((job for job in reversed(cluster.jobs) if job.database is database), None)
 
 
-def running_job(cluster: Cluster, database: catalog.Database) -> Job | None:
+def running_job(cluster: ClusterState, database: catalog.Database) -> Job | None:
     return next((job for job in cluster.jobs if job.database is database and job.running), None)
 
 
-def submit(cluster: Cluster, master: processes.Process, job: Job) -> None:
+def submit(cluster: ClusterState, master: processes.Process, job: Job) -> None:
     history = [other for other in cluster.jobs if other.database is job.database]
     room = max(1, master.number("max_backup_restore_job_num_per_db")) - 1
     for place, other in enumerate(reversed(history)):
@@ -86,12 +43,12 @@ def submit(cluster: Cluster, master: processes.Process, job: Job) -> None:
     cluster.journal()
 
 
-def cancel(cluster: Cluster, job: Job, message: str, code: str = "COMMON_ERROR") -> None:
+def cancel(cluster: ClusterState, job: Job, message: str, code: str = "COMMON_ERROR") -> None:
     job.status = f"[{code}, msg: {message}]"
     _enter(cluster, job, CANCELLED)
 
 
-def step(cluster: Cluster) -> None:
+def step(cluster: ClusterState) -> None:
     for job in cluster.jobs:
         if not job.running:
             continue
@@ -118,13 +75,13 @@ def step(cluster: Cluster) -> None:
             cancel(cluster, job, error.message)
 
 
-def _enter(cluster: Cluster, job: Job, state: str) -> None:
+def _enter(cluster: ClusterState, job: Job, state: str) -> None:
     job.state = state
     job.entered_at[state] = cluster.world.now
     cluster.journal()
 
 
-def _finish_state(cluster: Cluster, job: Job) -> bool:
+def _finish_state(cluster: ClusterState, job: Job) -> bool:
     if cluster.catalog.databases.get(job.database.name) is not job.database:
         raise _Failure(f"database {job.database.id} does not exist", "NOT_FOUND")
     if job.state == "PENDING":
@@ -146,19 +103,22 @@ def _finish_state(cluster: Cluster, job: Job) -> bool:
     return True
 
 
-def _has_lost_its_table_names(cluster: Cluster, job: Job) -> bool:
-    """4.0 does not journal them, so another master gives the backup an id and fails to prepare it, over and over."""
+def _has_lost_its_table_names(cluster: ClusterState, job: Job) -> bool:
+    """Return whether a backup came to a 4.0 master other than the one that took it.
+
+    4.0 does not journal them, so another master gives the backup an id and fails to prepare it, over and over.
+    """
     master = cluster.master
     return job.kind == BACKUP and master is not None and master is not job.submitted_to and master.release.major >= 4
 
 
-def _stay_awake(cluster: Cluster) -> None:
-    """So that a change of a fault switch takes effect."""
+def _stay_awake(cluster: ClusterState) -> None:
+    """Keep the cluster awake, so that a change of a fault switch takes effect."""
     cluster.awake_until = max(cluster.awake_until, cluster.world.now + scheduler.CHECK_SECONDS)
 
 
-def _upload_info(cluster: Cluster, job: Job) -> bool:
-    """The last step is tried until the job's timeout."""
+def _upload_info(cluster: ClusterState, job: Job) -> bool:
+    """Try a backup's last step, and return whether it worked. It is tried until the job's timeout."""
     if objection := job.repository.objection(cluster.faults):
         job.status = f"[COMMON_ERROR, msg: {objection}]"
         _stay_awake(cluster)
@@ -169,8 +129,11 @@ def _upload_info(cluster: Cluster, job: Job) -> bool:
     return True
 
 
-def _choose_replicas(cluster: Cluster, job: Job) -> None:
-    """Since 4.0 a table that was dropped after the statement is passed over, and a job needs one that was not."""
+def _choose_replicas(cluster: ClusterState, job: Job) -> None:
+    """Choose the backends that a backup reads from.
+
+    Since 4.0 a table that was dropped after the statement is passed over, and a job needs one that was not.
+    """
     dropped = [name for name in job.objects if name not in job.database.tables]
     is_line_four = job.prepared_by is not None and job.prepared_by.release.major >= 4
     if dropped and not is_line_four:
@@ -187,8 +150,11 @@ def _choose_replicas(cluster: Cluster, job: Job) -> None:
                 job.backend_ids.append(source_id)
 
 
-def _transfer(cluster: Cluster, job: Job) -> bool:
-    """A task waits for its backend or the storage to come back, and fails if the backend is dropped."""
+def _transfer(cluster: ClusterState, job: Job) -> bool:
+    """Return whether the job's upload or download has ended.
+
+    A task waits for its backend or the storage to come back, and fails if the backend is dropped.
+    """
     for backend_id in job.backend_ids:
         if backend_id not in cluster.backends:
             raise _Failure(f"backend {backend_id} does not exist")
@@ -207,8 +173,11 @@ def _transfer(cluster: Cluster, job: Job) -> bool:
     return True
 
 
-def _check_targets(cluster: Cluster, job: Job) -> None:
-    """A table of the same name and schema is no obstacle: it is overwritten without a word."""
+def _check_targets(cluster: ClusterState, job: Job) -> None:
+    """Fail a restore that cannot make or overwrite its tables.
+
+    A table of the same name and schema is no obstacle: it is overwritten without a word.
+    """
     replaces = {"atomic_restore", "force_replace"} <= job.options
     storing = [backend for backend in cluster.backends.values() if backend.takes_replicas]
     locations = [backend.location for backend in storing]
@@ -238,7 +207,7 @@ def _check_targets(cluster: Cluster, job: Job) -> None:
     job.backend_ids = [backend.id for backend in storing]
 
 
-def _check_replica_counts(existing: catalog.Table, shape: tables.Shape) -> None:
+def _check_replica_counts(existing: catalog.Table, shape: Shape) -> None:
     restored = {part.name: sum(part.allocation.values()) for part in shape.partitions}
     for partition in existing.partitions:
         count = sum(partition.allocation.values())
@@ -249,7 +218,7 @@ def _check_replica_counts(existing: catalog.Table, shape: tables.Shape) -> None:
             )
 
 
-def _commit(cluster: Cluster, job: Job) -> None:
+def _commit(cluster: ClusterState, job: Job) -> None:
     database = job.database
     for shape in job.tables:
         existing = database.tables.get(shape.name)

@@ -1,13 +1,9 @@
 """A tablet's status as the master judges it: from its last heartbeats and reports, not from the truth."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.state import catalog, members
+from doris_admin_operator.sandbox.doris.state import catalog, members
 
 
 class Status(enum.StrEnum):
@@ -75,7 +71,7 @@ class Judge:
 
 
 def _colocate_status(tablet: catalog.Tablet, bucket: list[int]) -> Status:
-    """Only the bucket's backends matter, dead or alive."""
+    """Return a colocated tablet's status. Only the bucket's backends matter, dead or alive."""
     if any(backend_id not in tablet.replicas for backend_id in bucket):
         return Status.COLOCATE_MISMATCH
     if any(tablet.replicas[backend_id].missed_writes for backend_id in bucket):

@@ -4,26 +4,22 @@ It makes them with one replica, and raises them to three once three backends liv
 default, so the partitions that exist by then keep their one replica.
 """
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import allocations, tables
 from doris_admin_operator.sandbox.doris.state import catalog, members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
+from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
 _AT_FIRST = {members.DEFAULT_LOCATION: 1}
 _REPLICAS = 3
 _DAY = 86400
 
 
-def keep(cluster: Cluster) -> None:
+def keep(cluster: ClusterState) -> None:
     name = catalog.INTERNAL_SCHEMA
     database = cluster.catalog.databases.get(name) or tables.create_database(cluster, name)
     if cluster.backends and len(database.tables) < 3:
@@ -35,26 +31,26 @@ def keep(cluster: Cluster) -> None:
         _raise(cluster, database)
 
 
-def _shapes(cluster: Cluster) -> list[tables.Shape]:
+def _shapes(cluster: ClusterState) -> list[Shape]:
     at_first = allocations.forced(cluster.master) or _AT_FIRST
     days = [formats.time(cluster.world.now + day * _DAY, "p%Y%m%d") or "" for day in range(4)]
     return [
         *(
-            tables.Shape(name, "", (tables.PartitionShape(name, at_first, 7),))
+            Shape(name, "", (PartitionShape(name, at_first, 7),))
             for name in ("column_statistics", "partition_statistics")
         ),
-        tables.Shape(
+        Shape(
             "audit_log",
             "",
-            tuple(tables.PartitionShape(day, at_first, 2) for day in days),
+            tuple(PartitionShape(day, at_first, 2) for day in days),
             partitioned=True,
             defaults=catalog.Defaults(at_first, 2, dynamic_allocation=at_first),
         ),
     ]
 
 
-def _raise(cluster: Cluster, database: catalog.Database) -> None:
-    """Each master does this once."""
+def _raise(cluster: ClusterState, database: catalog.Database) -> None:
+    """Raise the tables to three replicas. Each master does this once."""
     locations = [backend.location for backend in cluster.backends.values() if backend.takes_replicas]
     if locations.count(members.DEFAULT_LOCATION) < _REPLICAS:
         return

@@ -4,30 +4,25 @@ A graceful stop does not flush them. The FE goes on sending them to a backend th
 exits without committing; they are replayed when the same volume serves again. Only a drain stops the flow.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import members
+from doris_admin_operator.sandbox.doris.state import members
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _LOADS_IN_FLIGHT = 3
 WAL_CHECK_SECONDS = 180
 
 
-def step(cluster: Cluster, *, can_commit: bool) -> None:
+def step(cluster: ClusterState, *, can_commit: bool) -> None:
     for backend in cluster.backends.values():
         process = backend.process
         if process is None:
             continue
         volume = process.volumes[0]
-        if not (cluster.writing or volume.unflushed_loads or process.wal_metric):
+        if not (cluster.has_write_load or volume.unflushed_loads or process.wal_metric):
             continue
         listed = cluster.cloud is None or backend.address in cluster.cloud.instance.compute_nodes
         if cluster.backend_process(backend) is not process or not can_commit or not listed:
             backend.wal_empty_at = None
-        elif cluster.writing and backend.alive and not backend.decommissioned and backend.draining_since is None:
+        elif cluster.has_write_load and backend.alive and not backend.decommissioned and backend.draining_since is None:
             volume.unflushed_loads, backend.wal_empty_at = _LOADS_IN_FLIGHT, None
         elif volume.unflushed_loads:
             if backend.wal_empty_at is None:
@@ -38,8 +33,8 @@ def step(cluster: Cluster, *, can_commit: bool) -> None:
         process.wal_metric = volume.unflushed_loads
 
 
-def seems_flushed(cluster: Cluster, backend: members.Backend) -> bool:
-    """The master's own check. It gives up on a backend that does not answer, and takes that for empty."""
+def seems_flushed(cluster: ClusterState, backend: members.Backend) -> bool:
+    """Return whether the master takes the backend's WAL for empty, as it does if the backend stays silent."""
     process = cluster.backend_process(backend)
     if process:
         backend.wal_unknown_since = None
@@ -49,8 +44,11 @@ def seems_flushed(cluster: Cluster, backend: members.Backend) -> bool:
     return cluster.reached(backend.wal_unknown_since + WAL_CHECK_SECONDS)
 
 
-def abandon(cluster: Cluster, backend: members.Backend) -> None:
-    """A running backend that is dropped can commit no more. A dead one's loads stay on its volume."""
+def abandon(cluster: ClusterState, backend: members.Backend) -> None:
+    """Count the unflushed loads of a backend that is dropped.
+
+    A running backend that is dropped can commit no more. A dead one's loads stay on its volume.
+    """
     process = cluster.backend_process(backend)
     if process:
         cluster.ledger.totals.loads_lost += process.volumes[0].unflushed_loads

@@ -1,13 +1,10 @@
 """Where a new replica may go."""
 
-from __future__ import annotations
-
 from collections.abc import Container
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import members, processes, volumes
+from doris_admin_operator.sandbox.doris.state import members, processes, volumes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 
 class Watermark(NamedTuple):
@@ -21,14 +18,14 @@ class Spot(NamedTuple):
 
 
 def high_watermark(master: processes.Process) -> Watermark:
-    """Where balancing and colocate moves stop."""
+    """Return the disk usage at which balancing and colocate moves stop."""
     return Watermark(
         master.number("storage_high_watermark_usage_percent"), master.number("storage_min_left_capacity_bytes")
     )
 
 
 def flood_stage(master: processes.Process) -> Watermark:
-    """Where drains, repairs and new tables stop."""
+    """Return the disk usage at which drains, repairs and new tables stop."""
     return Watermark(
         master.number("storage_flood_stage_usage_percent"), master.number("storage_flood_stage_left_capacity_bytes")
     )
@@ -42,7 +39,7 @@ def on_backend(backend: members.Backend, size: int, watermark: Watermark) -> Spo
 
 
 def on_location(
-    cluster: Cluster, location: str, size: int, watermark: Watermark, excluded: Container[int]
+    cluster: ClusterState, location: str, size: int, watermark: Watermark, excluded: Container[int]
 ) -> Spot | None:
     """Choose the backend with the fewest replicas that has room. The seed breaks ties."""
     candidates = [

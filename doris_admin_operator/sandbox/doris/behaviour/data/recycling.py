@@ -1,20 +1,14 @@
 """The recycle bin. Its replicas stay where they are: no drain moves them, and nothing repairs them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from doris_admin_operator.sandbox.doris.state import catalog
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import catalog, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _LEAST_SECONDS = 600
 
 
-def discard(cluster: Cluster, dropped: catalog.Recycled, *, force: bool) -> None:
+def discard(cluster: ClusterState, dropped: catalog.Recycled, *, force: bool) -> None:
     """Take what was dropped out of the live tablets: into the bin, or with `force` off the disks."""
     for tablet in dropped.tablets:
         del cluster.catalog.tablets[tablet.id]
@@ -26,7 +20,7 @@ def discard(cluster: Cluster, dropped: catalog.Recycled, *, force: bool) -> None
     cluster.journal()
 
 
-def recover(cluster: Cluster, dropped: catalog.Recycled) -> None:
+def recover(cluster: ClusterState, dropped: catalog.Recycled) -> None:
     """Put it back with the replicas that it still has, however few."""
     _take_out(cluster, dropped)
     if dropped.table is None:
@@ -43,7 +37,7 @@ def recover(cluster: Cluster, dropped: catalog.Recycled) -> None:
     cluster.journal()
 
 
-def expire(cluster: Cluster, master: processes.Process) -> None:
+def expire(cluster: ClusterState, master: processes.Process) -> None:
     for dropped in list(cluster.catalog.recycle_bin):
         if cluster.reached(dropped.dropped_at + max(master.number("catalog_trash_expire_second"), _LEAST_SECONDS)):
             _take_out(cluster, dropped)
@@ -51,13 +45,13 @@ def expire(cluster: Cluster, master: processes.Process) -> None:
             cluster.journal()
 
 
-def erase(cluster: Cluster, tablets: Iterable[catalog.Tablet]) -> None:
+def erase(cluster: ClusterState, tablets: Iterable[catalog.Tablet]) -> None:
     for tablet in tablets:
         for backend_id in list(tablet.replicas):
-            tablet.remove_replica(cluster.backends[backend_id])
+            cluster.backends[backend_id].remove_replica(tablet)
 
 
-def _take_out(cluster: Cluster, dropped: catalog.Recycled) -> None:
+def _take_out(cluster: ClusterState, dropped: catalog.Recycled) -> None:
     cluster.catalog.recycle_bin.remove(dropped)
     for tablet in dropped.tablets:
         del cluster.catalog.recycled_tablets[tablet.id]

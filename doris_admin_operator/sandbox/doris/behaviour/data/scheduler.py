@@ -1,39 +1,23 @@
 """The tablet scheduler: repairs, drains and balancing, all by cloning a replica and then deleting one."""
 
-from __future__ import annotations
-
 import collections
-import dataclasses
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris.behaviour.data import health, placement
 from doris_admin_operator.sandbox.doris.behaviour.data.health import Status
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import catalog, members, processes, volumes
+from doris_admin_operator.sandbox.doris.state import catalog, members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import Clone, ClusterState
 
 CHECK_SECONDS = 20
 _CLONES_PER_BACKEND = 4
 _SURPLUS = (Status.REDUNDANT, Status.FORCE_REDUNDANT, Status.COLOCATE_REDUNDANT)
 
 
-@dataclasses.dataclass(slots=True)
-class Clone:
-    source_id: int
-    target_id: int
-    volume: volumes.Volume
-    # Space held on the volume. A replica that only catches up needs none.
-    reserved: int
-    remaining: float
-
-
-def abandon_clones(cluster: Cluster) -> None:
+def abandon_clones(cluster: ClusterState) -> None:
     for tablet_id in list(cluster.clones):
         _end_clone(cluster, tablet_id)
 
 
-def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> None:
+def copy_data(cluster: ClusterState, master: processes.Process, seconds: float) -> None:
     """Move the running clones on. The place of one that ends is taken at once."""
     copied = False
     for tablet_id, clone in list(cluster.clones.items()):
@@ -47,8 +31,8 @@ def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> No
             _end_clone(cluster, tablet_id)
             target = cluster.backends[clone.target_id]
             if target.id in tablet.replicas:
-                tablet.remove_replica(target)
-            tablet.add_replica(target, clone.volume)
+                target.remove_replica(tablet)
+            target.add_replica(tablet, clone.volume)
             copied = True
     if copied and not master.flag("disable_tablet_scheduler"):
         round_ = _Round(cluster, master)
@@ -56,7 +40,7 @@ def copy_data(cluster: Cluster, master: processes.Process, seconds: float) -> No
             round_.tend(tablet)
 
 
-def check_tablets(cluster: Cluster, master: processes.Process) -> None:
+def check_tablets(cluster: ClusterState, master: processes.Process) -> None:
     if not master.flag("disable_colocate_balance"):
         _relocate_buckets(cluster, master)
     if master.flag("disable_tablet_scheduler"):
@@ -68,13 +52,13 @@ def check_tablets(cluster: Cluster, master: processes.Process) -> None:
         round_.balance()
 
 
-def live_source(cluster: Cluster, tablet: catalog.Tablet) -> int | None:
+def live_source(cluster: ClusterState, tablet: catalog.Tablet) -> int | None:
     """A backend that really can hand out the tablet's data."""
     return next((replica.backend_id for replica in tablet.replicas.values() if _readable(cluster, replica)), None)
 
 
 class _Round:
-    def __init__(self, cluster: Cluster, master: processes.Process) -> None:
+    def __init__(self, cluster: ClusterState, master: processes.Process) -> None:
         self._cluster = cluster
         self._master = master
         self._judge = health.Judge(cluster.backends)
@@ -85,7 +69,7 @@ class _Round:
             return
         status = self._judge.status(tablet)
         if status in _SURPLUS:
-            tablet.remove_replica(self._surplus_holder(tablet))
+            self._surplus_holder(tablet).remove_replica(tablet)
             tablet.balance_source = None
             self._cluster.touch()
             status = self._judge.status(tablet)
@@ -152,7 +136,10 @@ class _Round:
             self._start_clone(tablet, spot, tablet.size)
 
     def _repair_is_due(self, tablet: catalog.Tablet) -> bool:
-        """While a majority lives, Doris gives a dead backend two minutes to come back."""
+        """Return whether to replace the tablet's missing replica now.
+
+        While a majority lives, Doris gives a dead backend two minutes to come back.
+        """
         holders = [self._cluster.backends[backend_id] for backend_id in tablet.replicas]
         if all(holder.alive or holder.decommissioned for holder in holders):
             return True
@@ -193,12 +180,12 @@ class _Round:
         self._cluster.touch()
 
 
-def _readable(cluster: Cluster, replica: catalog.Replica) -> bool:
+def _readable(cluster: ClusterState, replica: catalog.Replica) -> bool:
     process = cluster.backend_process(cluster.backends[replica.backend_id])
     return process is not None and not replica.missed_writes and replica.volume in process.volumes
 
 
-def _can_go_on(cluster: Cluster, tablet: catalog.Tablet, clone: Clone) -> bool:
+def _can_go_on(cluster: ClusterState, tablet: catalog.Tablet, clone: Clone) -> bool:
     source = tablet.replicas.get(clone.source_id)
     target = cluster.backends.get(clone.target_id)
     if source is None or target is None or not _readable(cluster, source):
@@ -207,12 +194,12 @@ def _can_go_on(cluster: Cluster, tablet: catalog.Tablet, clone: Clone) -> bool:
     return process is not None and clone.volume in process.volumes
 
 
-def _end_clone(cluster: Cluster, tablet_id: int) -> None:
+def _end_clone(cluster: ClusterState, tablet_id: int) -> None:
     clone = cluster.clones.pop(tablet_id)
     clone.volume.data_bytes = max(0, clone.volume.data_bytes - clone.reserved)
 
 
-def _relocate_buckets(cluster: Cluster, master: processes.Process) -> None:
+def _relocate_buckets(cluster: ClusterState, master: processes.Process) -> None:
     """Give a colocate bucket another backend in place of one that is leaving, gone or long dead."""
     if not cluster.catalog.colocate_buckets:
         return
@@ -234,7 +221,7 @@ def _relocate_buckets(cluster: Cluster, master: processes.Process) -> None:
             cluster.journal()
 
 
-def _keeps_bucket(cluster: Cluster, master: processes.Process, backend_id: int) -> bool:
+def _keeps_bucket(cluster: ClusterState, master: processes.Process, backend_id: int) -> bool:
     backend = cluster.backends.get(backend_id)
     if backend is None or backend.decommissioned:
         return False

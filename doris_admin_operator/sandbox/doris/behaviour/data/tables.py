@@ -1,57 +1,15 @@
 """Creating and dropping databases, tables and partitions."""
 
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING, NamedTuple
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour.data import placement, recycling
 from doris_admin_operator.sandbox.doris.state import catalog, members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-
-EMPTY_TABLET_BYTES = 2**20
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
+from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
 
-class PartitionShape(NamedTuple):
-    name: str
-    allocation: catalog.Allocation
-    buckets: int
-    tablet_bytes: int = EMPTY_TABLET_BYTES
-
-
-class Shape(NamedTuple):
-    """All that it takes to make a table again."""
-
-    name: str
-    schema: str
-    partitions: tuple[PartitionShape, ...]
-    colocate_group: str | None = None
-    kind: catalog.TableKind = catalog.TableKind.OLAP
-    partitioned: bool = False
-    # Unless they are given, the first partition's.
-    defaults: catalog.Defaults | None = None
-
-    def with_allocation(self, allocation: catalog.Allocation) -> Shape:
-        return self._replace(
-            partitions=tuple(part._replace(allocation=allocation) for part in self.partitions),
-            defaults=self.defaults and dataclasses.replace(self.defaults, allocation=allocation),
-        )
-
-
-def shape_of(table: catalog.Table) -> Shape:
-    partitions = tuple(
-        PartitionShape(part.name, part.allocation, table.buckets_of(part), part.tablets[0].size)
-        for part in table.partitions
-    )
-    return Shape(
-        table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, table.defaults
-    )
-
-
-def find_database(cluster: Cluster, name: str) -> catalog.Database:
+def find_database(cluster: ClusterState, name: str) -> catalog.Database:
     if name not in cluster.catalog.databases:
         raise errors.refusal(f"Unknown database '{name}'")
     return cluster.catalog.databases[name]
@@ -63,20 +21,20 @@ def find_table(database: catalog.Database, name: str) -> catalog.Table:
     return database.tables[name]
 
 
-def create_database(cluster: Cluster, name: str) -> catalog.Database:
+def create_database(cluster: ClusterState, name: str) -> catalog.Database:
     database = cluster.catalog.databases[name] = catalog.Database(cluster.next_id(), name)
     cluster.journal()
     return database
 
 
-def drop_database(cluster: Cluster, database: catalog.Database, *, force: bool) -> None:
+def drop_database(cluster: ClusterState, database: catalog.Database, *, force: bool) -> None:
     for table in list(database.tables.values()):
         drop_table(cluster, database, table, force=force)
     del cluster.catalog.databases[database.name]
     recycling.discard(cluster, catalog.Recycled(cluster.world.now, database), force=force)
 
 
-def create_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
+def create_table(cluster: ClusterState, database: catalog.Database, shape: Shape) -> catalog.Table:
     if shape.name in database.tables:
         raise errors.refusal(f"Table '{shape.name}' already exists")
     table = build_table(cluster, database, shape)
@@ -84,7 +42,7 @@ def create_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> 
     return table
 
 
-def build_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> catalog.Table:
+def build_table(cluster: ClusterState, database: catalog.Database, shape: Shape) -> catalog.Table:
     """Place a table's replicas, or none of them if one does not fit."""
     first = next(iter(shape.partitions), PartitionShape("", {members.DEFAULT_LOCATION: 3}, 1))
     table = catalog.Table(
@@ -102,13 +60,13 @@ def build_table(cluster: Cluster, database: catalog.Database, shape: Shape) -> c
     return table
 
 
-def publish_table(cluster: Cluster, database: catalog.Database, table: catalog.Table) -> None:
+def publish_table(cluster: ClusterState, database: catalog.Database, table: catalog.Table) -> None:
     database.tables[table.name] = table
     cluster.catalog.tablets.update((tablet.id, tablet) for tablet in table.tablets)
     cluster.journal()
 
 
-def drop_table(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
+def drop_table(cluster: ClusterState, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
     del database.tables[table.name]
     recycling.discard(cluster, catalog.Recycled(cluster.world.now, database, table), force=force)
     group = table.colocate_group
@@ -117,7 +75,7 @@ def drop_table(cluster: Cluster, database: catalog.Database, table: catalog.Tabl
 
 
 def add_partition(
-    cluster: Cluster,
+    cluster: ClusterState,
     database: catalog.Database,
     table: catalog.Table,
     shape: PartitionShape,
@@ -132,16 +90,21 @@ def add_partition(
 
 
 def drop_partition(
-    cluster: Cluster, database: catalog.Database, table: catalog.Table, partition: catalog.Partition, *, force: bool
+    cluster: ClusterState,
+    database: catalog.Database,
+    table: catalog.Table,
+    partition: catalog.Partition,
+    *,
+    force: bool,
 ) -> None:
-    """A temporary partition never goes to the recycle bin."""
+    """Drop a partition. A temporary one never goes to the recycle bin."""
     is_temporary = partition in table.temporary_partitions
     (table.temporary_partitions if is_temporary else table.partitions).remove(partition)
     dropped = catalog.Recycled(cluster.world.now, database, table, partition)
     recycling.discard(cluster, dropped, force=force or is_temporary)
 
 
-def truncate(cluster: Cluster, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
+def truncate(cluster: ClusterState, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
     """Put empty partitions in the place of the table's."""
     shapes = tuple(PartitionShape(part.name, part.allocation, table.buckets_of(part)) for part in table.partitions)
     empty = _build_partitions(cluster, database, table, shapes)
@@ -151,19 +114,19 @@ def truncate(cluster: Cluster, database: catalog.Database, table: catalog.Table,
     publish_table(cluster, database, table)
 
 
-def add_rollup(cluster: Cluster, database: catalog.Database, table: catalog.Table, name: str) -> None:
+def add_rollup(cluster: ClusterState, database: catalog.Database, table: catalog.Table, name: str) -> None:
     """Build it at once, with each replica beside that of the base index."""
     for partition in table.all_partitions:
         for base in partition.tablets[: table.buckets_of(partition)]:
             tablet = dataclasses.replace(base, id=cluster.next_id(), replicas={}, abandoned=())
             for replica in base.replicas.values():
-                tablet.add_replica(cluster.backends[replica.backend_id], replica.volume)
+                cluster.backends[replica.backend_id].add_replica(tablet, replica.volume)
             partition.tablets.append(tablet)
     table.rollups[cluster.next_id()] = name
     publish_table(cluster, database, table)
 
 
-def check_allocation(cluster: Cluster, allocation: catalog.Allocation) -> None:
+def check_allocation(cluster: ClusterState, allocation: catalog.Allocation) -> None:
     """Refuse more replicas on a location than it has backends to take them."""
     if cluster.cloud:
         return
@@ -179,7 +142,7 @@ def check_allocation(cluster: Cluster, allocation: catalog.Allocation) -> None:
 
 
 def _build_partitions(
-    cluster: Cluster, database: catalog.Database, table: catalog.Table, shapes: tuple[PartitionShape, ...]
+    cluster: ClusterState, database: catalog.Database, table: catalog.Table, shapes: tuple[PartitionShape, ...]
 ) -> list[catalog.Partition]:
     if cluster.master is None:
         raise errors.refusal("The cluster has no master")
@@ -212,7 +175,7 @@ def _build_partitions(
     return built
 
 
-def _place(cluster: Cluster, tablet: catalog.Tablet, watermark: placement.Watermark) -> None:
+def _place(cluster: ClusterState, tablet: catalog.Tablet, watermark: placement.Watermark) -> None:
     if tablet.bucket is not None:
         for backend_id in tablet.bucket:
             backend = cluster.backends.get(backend_id)
@@ -226,7 +189,7 @@ def _place(cluster: Cluster, tablet: catalog.Tablet, watermark: placement.Waterm
 def _add(tablet: catalog.Tablet, spot: placement.Spot | None) -> None:
     if spot is None:
         raise _too_few_backends(tablet.allocation)
-    tablet.add_replica(*spot)
+    spot.backend.add_replica(tablet, spot.volume)
 
 
 def _too_few_backends(allocation: catalog.Allocation) -> errors.SqlError:

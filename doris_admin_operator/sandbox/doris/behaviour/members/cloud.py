@@ -4,23 +4,15 @@ The copy matches nodes by address, and never clears a flag. So a node that is dr
 stays flagged in the master's view, as in Doris.
 """
 
-from __future__ import annotations
-
 import collections
-import dataclasses
-import enum
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour.data import loads
 from doris_admin_operator.sandbox.doris.behaviour.members import membership
-from doris_admin_operator.sandbox.doris.state import members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
-    from doris_admin_operator.sandbox.doris.world import World
+from doris_admin_operator.sandbox.doris.state import members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState, Surroundings
+from doris_admin_operator.sandbox.doris.state.meta_service import Attachment, ComputeNode, Instance, SqlNode, Stage
 
 DEFAULT_GROUP = "default_compute_group"
 _FRONTEND_PROTECTION_SECONDS = 300
@@ -29,43 +21,7 @@ _ACTIVE_SECONDS = 20
 _TABLETS_MOVED_PER_ROUND = 8
 
 
-class Stage(enum.Enum):
-    RUNNING = enum.auto()
-    DRAINING = enum.auto()
-    DRAINED = enum.auto()
-
-
-@dataclasses.dataclass(slots=True)
-class ComputeNode:
-    group_id: str
-    stage: Stage = Stage.RUNNING
-
-
-@dataclasses.dataclass(slots=True)
-class SqlNode:
-    role: str
-    added_at: float
-
-
-@dataclasses.dataclass(eq=False, slots=True)
-class Instance:
-    """What FoundationDB holds under one `cluster_id`. It outlives every process."""
-
-    group_names: dict[str, str] = dataclasses.field(default_factory=dict)
-    compute_nodes: dict[members.Address, ComputeNode] = dataclasses.field(default_factory=dict)
-    sql_nodes: dict[members.Address, SqlNode] = dataclasses.field(default_factory=dict)
-
-
-@dataclasses.dataclass(eq=False, slots=True)
-class Attachment:
-    """A cluster's tie to its instance, and the part of its view that is not in its members."""
-
-    instance: Instance
-    group_names: dict[str, str] = dataclasses.field(default_factory=dict)
-    outdated_since: float | None = None
-
-
-def first_follower(world: World, process: processes.Process, address: members.Address) -> members.Address | None:
+def first_follower(world: Surroundings, process: processes.Process, address: members.Address) -> members.Address | None:
     """The FE that one which starts takes for its helper, even if that is itself. None while it must wait.
 
     It waits until the MetaService lists it. Only the first FE of an instance can list itself.
@@ -79,26 +35,26 @@ def first_follower(world: World, process: processes.Process, address: members.Ad
     return next(followers, None) if address in instance.sql_nodes else None
 
 
-def attach(cluster: Cluster, founder: processes.Process) -> None:
+def attach(cluster: ClusterState, founder: processes.Process) -> None:
     if instance := _instance(cluster.world, founder):
         cluster.cloud = Attachment(instance, outdated_since=cluster.world.now)
         cluster.hosts.update(address.host for address in _endpoints(founder))
 
 
-def is_reachable(cluster: Cluster) -> bool:
+def is_reachable(cluster: ClusterState) -> bool:
     if cluster.cloud is None or cluster.master is None:
         return False
     return _instance(cluster.world, cluster.master) is cluster.cloud.instance
 
 
-def add_frontend(cluster: Cluster, role: str, address: members.Address) -> None:
+def add_frontend(cluster: ClusterState, role: str, address: members.Address) -> None:
     instance = _edit(cluster)
     if address in instance.sql_nodes:
         raise errors.refusal(f"sql node endpoint has been added, registered fe node={address}")
     instance.sql_nodes[address] = SqlNode(role, cluster.world.now)
 
 
-def drop_frontend(cluster: Cluster, address: members.Address) -> None:
+def drop_frontend(cluster: ClusterState, address: members.Address) -> None:
     instance = _edit(cluster)
     if address not in instance.sql_nodes:
         raise errors.refusal(f"can not find to drop nodes, node={address}")
@@ -107,7 +63,7 @@ def drop_frontend(cluster: Cluster, address: members.Address) -> None:
     del instance.sql_nodes[address]
 
 
-def add_backends(cluster: Cluster, addresses: Sequence[members.Address], group_name: str) -> None:
+def add_backends(cluster: ClusterState, addresses: Sequence[members.Address], group_name: str) -> None:
     if not group_name:
         raise errors.refusal("ComputeGroup'name can not be empty")
     instance = _edit(cluster)
@@ -124,21 +80,21 @@ def add_backends(cluster: Cluster, addresses: Sequence[members.Address], group_n
     instance.compute_nodes.update((address, ComputeNode(group_id)) for address in addresses)
 
 
-def drop_backend(cluster: Cluster, backend: members.Backend) -> None:
+def drop_backend(cluster: ClusterState, backend: members.Backend) -> None:
     instance = _edit(cluster)
     _node(instance, backend)
     del instance.compute_nodes[backend.address]
     loads.abandon(cluster, backend)
 
 
-def decommission(cluster: Cluster, backend: members.Backend) -> None:
+def decommission(cluster: ClusterState, backend: members.Backend) -> None:
     if not backend.decommissioned:
         node = _node(_edit(cluster), backend)
         if node.stage is Stage.RUNNING:
             node.stage = Stage.DRAINING
 
 
-def rename_group(cluster: Cluster, attachment: Attachment, old: str, new: str) -> None:
+def rename_group(cluster: ClusterState, attachment: Attachment, old: str, new: str) -> None:
     group_id = next((known for known, name in attachment.group_names.items() if name == old), None)
     if group_id is None:
         raise errors.refusal(f"compute group '{old}' not found, unable to rename")
@@ -147,7 +103,7 @@ def rename_group(cluster: Cluster, attachment: Attachment, old: str, new: str) -
     _edit(cluster).group_names[group_id] = new
 
 
-def step(cluster: Cluster, attachment: Attachment, master: processes.Process) -> None:
+def step(cluster: ClusterState, attachment: Attachment, master: processes.Process) -> None:
     reachable = is_reachable(cluster)
     since = attachment.outdated_since
     due = since is not None and cluster.reached(since + cluster.faults.view_delay_seconds)
@@ -167,7 +123,7 @@ def step(cluster: Cluster, attachment: Attachment, master: processes.Process) ->
                 _edit(cluster)
 
 
-def is_active(cluster: Cluster, backend: members.Backend) -> bool:
+def is_active(cluster: ClusterState, backend: members.Backend) -> bool:
     return backend.draining_since is None or not cluster.reached(backend.draining_since + _ACTIVE_SECONDS)
 
 
@@ -176,7 +132,7 @@ def _endpoints(frontend: processes.Process) -> list[members.Address]:
     return [address for address in map(members.parse_address, written) if address]
 
 
-def _instance(world: World, frontend: processes.Process) -> Instance | None:
+def _instance(world: Surroundings, frontend: processes.Process) -> Instance | None:
     for address in _endpoints(frontend):
         if service := world.reach(address, "brpc_listen_port"):
             key = (service.launch.conf["fdb_cluster"], frontend.launch.conf.get("cluster_id", "-1"))
@@ -184,7 +140,7 @@ def _instance(world: World, frontend: processes.Process) -> Instance | None:
     return None
 
 
-def _edit(cluster: Cluster) -> Instance:
+def _edit(cluster: ClusterState) -> Instance:
     if cluster.cloud is None or not is_reachable(cluster):
         raise errors.refusal("failed to reach the meta service: UNAVAILABLE: io exception")
     if cluster.cloud.outdated_since is None:
@@ -200,7 +156,7 @@ def _node(instance: Instance, backend: members.Backend) -> ComputeNode:
     return node
 
 
-def _copy_frontends(cluster: Cluster, instance: Instance) -> None:
+def _copy_frontends(cluster: ClusterState, instance: Instance) -> None:
     for frontend in list(cluster.frontends.values()):
         node = instance.sql_nodes.get(frontend.address)
         if (node is None or node.role != frontend.role) and frontend.process is not cluster.master:
@@ -210,7 +166,7 @@ def _copy_frontends(cluster: Cluster, instance: Instance) -> None:
             membership.add_frontend(cluster, node.role, address)
 
 
-def _copy_backends(cluster: Cluster, attachment: Attachment) -> None:
+def _copy_backends(cluster: ClusterState, attachment: Attachment) -> None:
     nodes = attachment.instance.compute_nodes
     for backend in list(cluster.backends.values()):
         if backend.address not in nodes or nodes[backend.address].group_id != backend.group_id:
@@ -225,8 +181,11 @@ def _copy_backends(cluster: Cluster, attachment: Attachment) -> None:
     cluster.journal()
 
 
-def _spread_tablets(cluster: Cluster, group: list[members.Backend]) -> None:
-    """Each group serves every tablet. Draining nodes hand theirs over only if some node stays."""
+def _spread_tablets(cluster: ClusterState, group: list[members.Backend]) -> None:
+    """Share all tablets among a compute group's nodes.
+
+    Each group serves every tablet. Draining nodes hand theirs over only if some node stays.
+    """
     staying = [backend for backend in group if backend.draining_since is None]
     if not staying:
         return
@@ -242,8 +201,11 @@ def _spread_tablets(cluster: Cluster, group: list[members.Backend]) -> None:
         backend.cached_tablets = share + (index < extra)
 
 
-def _is_drained(cluster: Cluster, backend: members.Backend, group: list[members.Backend]) -> bool:
-    """A group's only node counts as drained at once, whatever its WAL holds."""
+def _is_drained(cluster: ClusterState, backend: members.Backend, group: list[members.Backend]) -> bool:
+    """Return whether a draining node has finished.
+
+    A group's only node counts as drained at once, whatever its WAL holds.
+    """
     if backend.draining_since is None:
         return False
     flushed = loads.seems_flushed(cluster, backend)

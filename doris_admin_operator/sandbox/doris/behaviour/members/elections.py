@@ -9,19 +9,13 @@ The follower with the most journal wins an election, and of equals the one whose
 first of three followers never wins. Only the journal's own transfer names a successor.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour.data import scheduler
 from doris_admin_operator.sandbox.doris.behaviour.members import heartbeats
-from doris_admin_operator.sandbox.doris.state import members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _ELECTION_SECONDS = 5
 _MASTER_TIMEOUT_SECONDS = 30
@@ -30,7 +24,7 @@ _CATCH_UP_SECONDS = 15
 FATAL = 255
 
 
-def count_votes(cluster: Cluster) -> list[processes.Process]:
+def count_votes(cluster: ClusterState) -> list[processes.Process]:
     """Settle whether there is a quorum and a master right now. Return the followers that can vote."""
     electable = [member for member in cluster.frontends.values() if member.role == members.FOLLOWER and member.joined]
     voters = []
@@ -48,7 +42,7 @@ def count_votes(cluster: Cluster) -> list[processes.Process]:
     return voters
 
 
-def step(cluster: Cluster) -> None:
+def step(cluster: ClusterState) -> None:
     for process in list(cluster.frontend_processes):
         if process.responsive and (reason := reason_to_exit(cluster, process)):
             cluster.world.exit(process, FATAL, reason)
@@ -59,7 +53,7 @@ def step(cluster: Cluster) -> None:
         _admit(cluster, cluster.frontend_processes)
 
 
-def reason_to_exit(cluster: Cluster, process: processes.Process) -> str | None:
+def reason_to_exit(cluster: ClusterState, process: processes.Process) -> str | None:
     if process.serving and process.volumes[0].frontend_name not in cluster.frontends:
         return "this frontend was dropped from the cluster"
     if process.release.line < cluster.metadata_line:
@@ -69,7 +63,7 @@ def reason_to_exit(cluster: Cluster, process: processes.Process) -> str | None:
     return None
 
 
-def transfer(cluster: Cluster, asked: processes.Process, names: Sequence[str]) -> str:
+def transfer(cluster: ClusterState, asked: processes.Process, names: Sequence[str]) -> str:
     """Make the first of these followers that has caught up the master, and return its name. The old master exits."""
     if asked is not cluster.leader or asked.deposed:
         raise errors.JournalError("GroupService operation can only be performed at master", "IS_REPLICA")
@@ -88,7 +82,7 @@ def transfer(cluster: Cluster, asked: processes.Process, names: Sequence[str]) -
     return winner
 
 
-def _replace_master(cluster: Cluster, voters: list[processes.Process], since: float) -> None:
+def _replace_master(cluster: ClusterState, voters: list[processes.Process], since: float) -> None:
     leader = cluster.leader
     if leader and leader.running and not leader.deposed:
         if not _gives_up(cluster, leader, leader in voters, since):
@@ -99,7 +93,7 @@ def _replace_master(cluster: Cluster, voters: list[processes.Process], since: fl
         _enthrone(cluster, _winner(cluster, voters))
 
 
-def _gives_up(cluster: Cluster, leader: processes.Process, responsive: bool, since: float) -> bool:
+def _gives_up(cluster: ClusterState, leader: processes.Process, responsive: bool, since: float) -> bool:
     """Whether a master that still runs has lost its place. One in recovery mode outwaits a lost quorum."""
     if not responsive:
         return cluster.has_quorum and cluster.reached(since + _MASTER_TIMEOUT_SECONDS)
@@ -107,11 +101,11 @@ def _gives_up(cluster: Cluster, leader: processes.Process, responsive: bool, sin
     return not waits_for_ever and cluster.reached(since + _WITHOUT_QUORUM_SECONDS)
 
 
-def _current(cluster: Cluster, voters: list[processes.Process]) -> list[processes.Process]:
+def _current(cluster: ClusterState, voters: list[processes.Process]) -> list[processes.Process]:
     return [voter for voter in voters if voter.caught_up_at <= cluster.world.now and not voter.stale_view]
 
 
-def _winner(cluster: Cluster, voters: list[processes.Process]) -> processes.Process:
+def _winner(cluster: ClusterState, voters: list[processes.Process]) -> processes.Process:
     # A master that is back in time for the election has all that the others have.
     last_master = [voter for voter in voters if cluster.leader and voter.volumes[0] is cluster.leader.volumes[0]]
     current = _current(cluster, voters) or voters
@@ -124,7 +118,7 @@ def _winner(cluster: Cluster, voters: list[processes.Process]) -> processes.Proc
     return max(last_master or current, key=lambda voter: voter.launch.host)
 
 
-def _enthrone(cluster: Cluster, winner: processes.Process) -> None:
+def _enthrone(cluster: ClusterState, winner: processes.Process) -> None:
     world = cluster.world
     if cluster.leader and cluster.leader.volumes[0].frontend_name != winner.volumes[0].frontend_name:
         cluster.ledger.totals.master_changes += 1
@@ -142,8 +136,11 @@ def _enthrone(cluster: Cluster, winner: processes.Process) -> None:
     cluster.journal()
 
 
-def _admit(cluster: Cluster, frontends: list[processes.Process]) -> None:
-    """An FE opens to clients once it has heard from a master, and then still has journal to replay."""
+def _admit(cluster: ClusterState, frontends: list[processes.Process]) -> None:
+    """Let these FEs join the journal and take clients.
+
+    An FE opens to clients once it has heard from a master, and then still has journal to replay.
+    """
     for process in frontends:
         member = cluster.frontends.get(process.volumes[0].frontend_name or "")
         if member and not (process.serving and member.joined) and cluster.frontend_process(member) is process:

@@ -1,19 +1,14 @@
 """Heartbeats and tablet reports: the only ways in which the master learns about its members."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import members, processes
+from doris_admin_operator.sandbox.doris.state import members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 REPORT_SECONDS = 60
 _REPORT_TO_NEW_MASTER_SECONDS = 10
 _FIRST_DISK_REPORT_SECONDS = 5
 
 
-def beat(cluster: Cluster) -> None:
+def beat(cluster: ClusterState) -> None:
     for frontend in cluster.frontends.values():
         _ask_frontend(cluster, frontend)
     for backend in cluster.backends.values():
@@ -22,7 +17,7 @@ def beat(cluster: Cluster) -> None:
         _record(cluster, broker, cluster.world.reach(broker.address, "broker_ipc_port"))
 
 
-def forget_reports(cluster: Cluster) -> None:
+def forget_reports(cluster: ClusterState) -> None:
     """Forget what lives only in the master's memory, such as the time of a backend's last report."""
     for frontend in cluster.frontends.values():
         frontend.heard_by_master = False
@@ -31,7 +26,7 @@ def forget_reports(cluster: Cluster) -> None:
         backend.report_due = max(backend.report_due or 0, cluster.world.now + _REPORT_TO_NEW_MASTER_SECONDS)
 
 
-def last_report(cluster: Cluster, backend: members.Backend) -> float | None:
+def last_report(cluster: ClusterState, backend: members.Backend) -> float | None:
     process = backend.process
     if backend.reported_at is None or not backend.reporting or process is None:
         return backend.reported_at
@@ -39,7 +34,7 @@ def last_report(cluster: Cluster, backend: members.Backend) -> float | None:
     return until - (until - backend.reported_at) % REPORT_SECONDS
 
 
-def replayed_journal_id(cluster: Cluster, frontend: members.Frontend) -> int:
+def replayed_journal_id(cluster: ClusterState, frontend: members.Frontend) -> int:
     if frontend.process is not None and frontend.process is cluster.acting_master:
         return cluster.journal_id if cluster.master else cluster.last_committed
     if frontend.following:
@@ -47,7 +42,7 @@ def replayed_journal_id(cluster: Cluster, frontend: members.Frontend) -> int:
     return frontend.journal_id
 
 
-def _record(cluster: Cluster, member: members.Member, process: processes.Process | None, error: str = "") -> bool:
+def _record(cluster: ClusterState, member: members.Member, process: processes.Process | None, error: str = "") -> bool:
     """Note a heartbeat's outcome. Return whether the member came or went, or restarted unseen."""
     if process is None:
         member.error = error or _silence(cluster, member)
@@ -63,7 +58,7 @@ def _record(cluster: Cluster, member: members.Member, process: processes.Process
     return True
 
 
-def _silence(cluster: Cluster, member: members.Member) -> str:
+def _silence(cluster: ClusterState, member: members.Member) -> str:
     if cluster.world.resolve(member.host) is None:
         return f"java.net.UnknownHostException: {member.host}"
     if member.process and member.process.running and member.process.hung:
@@ -71,7 +66,7 @@ def _silence(cluster: Cluster, member: members.Member) -> str:
     return "java.net.ConnectException: Connection refused"
 
 
-def _ask_frontend(cluster: Cluster, frontend: members.Frontend) -> None:
+def _ask_frontend(cluster: ClusterState, frontend: members.Frontend) -> None:
     process = cluster.frontend_process(frontend)
     _record(cluster, frontend, process if process and process.serving else None)
     frontend.heard_by_master |= frontend.alive
@@ -87,7 +82,7 @@ def _ask_frontend(cluster: Cluster, frontend: members.Frontend) -> None:
         frontend.following, frontend.journal_id = False, process.volumes[0].journal_id
 
 
-def _ask_backend(cluster: Cluster, backend: members.Backend) -> None:
+def _ask_backend(cluster: ClusterState, backend: members.Backend) -> None:
     process = cluster.world.reach(backend.address, "heartbeat_service_port")
     error = ""
     if process and process.cluster_serial != cluster.serial:
@@ -111,8 +106,8 @@ def _ask_backend(cluster: Cluster, backend: members.Backend) -> None:
         _take_report(cluster, backend, process)
 
 
-def _claim(cluster: Cluster, process: processes.Process) -> str:
-    """A backend belongs to the first cluster whose heartbeat it answers. Return its objection, if it has one."""
+def _claim(cluster: ClusterState, process: processes.Process) -> str:
+    """Claim a backend for the cluster, or return its objection. It belongs to the first cluster that it answers."""
     if process.decoupled != (cluster.cloud is not None):
         return "fe and be do not work in same mode"
     owners = [cluster.world.owner_of(volume) for volume in process.volumes]
@@ -132,7 +127,7 @@ def _mount(backend: members.Backend, process: processes.Process) -> None:
             volume.backend_id, volume.data_bytes = backend.id, 0
 
 
-def _take_report(cluster: Cluster, backend: members.Backend, process: processes.Process) -> None:
+def _take_report(cluster: ClusterState, backend: members.Backend, process: processes.Process) -> None:
     for tablet_id, replica in list(backend.replicas.items()):
         tablet = cluster.catalog.tablets.get(tablet_id)
         if tablet is None:
@@ -140,6 +135,6 @@ def _take_report(cluster: Cluster, backend: members.Backend, process: processes.
             continue
         replica.bad = replica.volume not in process.volumes
         if replica.bad and len(tablet.replicas) > 1:
-            tablet.remove_replica(backend)
+            backend.remove_replica(tablet)
     backend.reporting, backend.reported_at, backend.report_due = True, cluster.world.now, None
     cluster.touch()

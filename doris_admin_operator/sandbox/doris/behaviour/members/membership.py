@@ -1,29 +1,15 @@
 """Adding, draining and dropping members, with the checks that Doris makes and no others."""
 
-from __future__ import annotations
-
 import collections
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour.data import loads
-from doris_admin_operator.sandbox.doris.state import catalog, members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import catalog, members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState, DrainRound
 
 
-class DrainRound(NamedTuple):
-    """One pass of the master over its decommissioned backends, by their ids."""
-
-    ends_at: float
-    moved: set[int]
-    silent: set[int]
-
-
-def add_frontend(cluster: Cluster, role: str, address: members.Address) -> members.Frontend:
+def add_frontend(cluster: ClusterState, role: str, address: members.Address) -> members.Frontend:
     # A name is never used twice, so the metadata of a dropped FE matches no member again.
     name = f"fe_{cluster.world.random.getrandbits(32):08x}_{cluster.serial:04x}_{cluster.next_id():012x}"
     frontend = cluster.frontends[name] = members.Frontend(address=address, name=name, role=role)
@@ -33,7 +19,7 @@ def add_frontend(cluster: Cluster, role: str, address: members.Address) -> membe
 
 
 def check_frontend_drop(
-    cluster: Cluster, master: processes.Process, role: str, address: members.Address
+    cluster: ClusterState, master: processes.Process, role: str, address: members.Address
 ) -> members.Frontend:
     frontend = cluster.frontend_at(address)
     if frontend is None:
@@ -55,13 +41,13 @@ def check_frontend_drop(
     return frontend
 
 
-def drop_frontend(cluster: Cluster, frontend: members.Frontend) -> None:
+def drop_frontend(cluster: ClusterState, frontend: members.Frontend) -> None:
     del cluster.frontends[frontend.name]
     cluster.journal()
 
 
 def add_backend(
-    cluster: Cluster, address: members.Address, location: str = members.DEFAULT_LOCATION
+    cluster: ClusterState, address: members.Address, location: str = members.DEFAULT_LOCATION
 ) -> members.Backend:
     backend = members.Backend(address=address, id=cluster.next_id(), location=location)
     cluster.backends[backend.id] = cluster.backends_by_address[address] = backend
@@ -70,12 +56,12 @@ def add_backend(
     return backend
 
 
-def drop_backend(cluster: Cluster, backend: members.Backend) -> None:
+def drop_backend(cluster: ClusterState, backend: members.Backend) -> None:
     loads.abandon(cluster, backend)
     forget_backend(cluster, backend)
 
 
-def forget_backend(cluster: Cluster, backend: members.Backend) -> None:
+def forget_backend(cluster: ClusterState, backend: members.Backend) -> None:
     for tablet_id in backend.replicas:
         tablet = cluster.catalog.tablet(tablet_id)
         tablet.abandoned += (tablet.replicas.pop(backend.id),)
@@ -83,7 +69,7 @@ def forget_backend(cluster: Cluster, backend: members.Backend) -> None:
     cluster.journal()
 
 
-def decommission(cluster: Cluster, backends: Sequence[members.Backend]) -> None:
+def decommission(cluster: ClusterState, backends: Sequence[members.Backend]) -> None:
     """Flag all or none. The check counts compute-only nodes and ignores disk space, as Doris's does."""
     leaving = {backend.id: backend for backend in backends if not backend.decommissioned}
     locations = {backend.location for backend in leaving.values()}
@@ -104,7 +90,7 @@ def decommission(cluster: Cluster, backends: Sequence[members.Backend]) -> None:
         cluster.journal()
 
 
-def drop_drained(cluster: Cluster, master: processes.Process) -> None:
+def drop_drained(cluster: ClusterState, master: processes.Process) -> None:
     """Drop each decommissioned backend that has no live tablet and no unflushed load. The recycle bin holds none.
 
     Doris looks at the tablets first, and then waits three minutes for each backend that does not answer for its loads.

@@ -1,19 +1,11 @@
 """How an FE finds its cluster: by the ROLE file on its volume, through a helper, or by founding a new one."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud, elections, membership
-from doris_admin_operator.sandbox.doris.state import members
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
-    from doris_admin_operator.sandbox.doris.world import World
+from doris_admin_operator.sandbox.doris.state import members, processes
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState, Surroundings
 
 
-def find_cluster(world: World, process: processes.Process) -> None:
+def find_cluster(world: Surroundings, process: processes.Process) -> None:
     """Attach the process to a cluster, end it, or leave it to try again."""
     address = members.Address(process.launch.host, process.ports["edit_log_port"])
     helper = members.parse_address(process.helper or "")
@@ -32,7 +24,7 @@ def find_cluster(world: World, process: processes.Process) -> None:
         _attach(cluster, process, address)
 
 
-def _found(world: World, process: processes.Process, address: members.Address) -> None:
+def _found(world: Surroundings, process: processes.Process, address: members.Address) -> None:
     launch = process.launch
     configured = launch.conf.get("cluster_id", "-1")
     cluster_id = configured if configured != "-1" else str(world.random.randrange(1, 2**31))
@@ -46,7 +38,7 @@ def _found(world: World, process: processes.Process, address: members.Address) -
     founder.volume.owner, founder.volume.frontend_name = cluster.serial, founder.name
 
 
-def _is_rival(cluster: Cluster, launch: processes.Launch) -> bool:
+def _is_rival(cluster: ClusterState, launch: processes.Launch) -> bool:
     """Whether the cluster stands where the new one is founded, and still has anything on a volume."""
     same_site = launch.site and (cluster.namespace, cluster.site) == (launch.namespace, launch.site)
     if not same_site and (launch.host == launch.ip or launch.host not in cluster.hosts):
@@ -56,7 +48,9 @@ def _is_rival(cluster: Cluster, launch: processes.Launch) -> bool:
     return any(not volume.destroyed for volume in volumes)
 
 
-def _copy_role(world: World, process: processes.Process, address: members.Address, helper: members.Address) -> None:
+def _copy_role(
+    world: Surroundings, process: processes.Process, address: members.Address, helper: members.Address
+) -> None:
     peer = world.reach(helper, "edit_log_port")
     cluster = world.cluster_of(peer) if peer and peer.serving else None
     if cluster and cluster.master and (member := cluster.frontend_at(address)):
@@ -64,7 +58,7 @@ def _copy_role(world: World, process: processes.Process, address: members.Addres
         volume.owner, volume.frontend_name, volume.recoveries = cluster.serial, member.name, cluster.recoveries
 
 
-def _attach(cluster: Cluster, process: processes.Process, address: members.Address) -> None:
+def _attach(cluster: ClusterState, process: processes.Process, address: members.Address) -> None:
     if process.volumes[0].recoveries < cluster.recoveries and not process.recovery:
         _meet_recovered_journal(cluster, process)
         return
@@ -86,8 +80,8 @@ def _attach(cluster: Cluster, process: processes.Process, address: members.Addre
     elections.count_votes(cluster)
 
 
-def _meet_recovered_journal(cluster: Cluster, process: processes.Process) -> None:
-    """An FE with metadata from before a recovery becomes a voter, even if it was dropped, and then exits."""
+def _meet_recovered_journal(cluster: ClusterState, process: processes.Process) -> None:
+    """End an FE whose metadata is from before a recovery. It first becomes a voter, even if it was dropped."""
     if cluster.master is None:
         return
     name = process.volumes[0].frontend_name or ""
@@ -98,7 +92,7 @@ def _meet_recovered_journal(cluster: Cluster, process: processes.Process) -> Non
     cluster.world.exit(process, elections.FATAL, "HANDSHAKE_ERROR: its journal is from before the recovery")
 
 
-def _objection(cluster: Cluster, process: processes.Process, address: members.Address) -> str | None:
+def _objection(cluster: ClusterState, process: processes.Process, address: members.Address) -> str | None:
     volume = process.volumes[0]
     member = cluster.frontends[volume.frontend_name or ""]
     if reason := elections.reason_to_exit(cluster, process):

@@ -8,6 +8,7 @@ from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Runs, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import schema
 from doris_admin_operator.sandbox.doris.state import catalog, users
+from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape
 
 
 def _alter_table(call: Call) -> None:
@@ -29,7 +30,7 @@ def _add_partition(call: Call, database: catalog.Database, table: catalog.Table,
         words.take()
     allocation = allocations.forced(call.frontend) or allocations.read(properties) or table.defaults.allocation
     tables.check_allocation(call.cluster, allocation)
-    shape = tables.PartitionShape(name, allocation, table.defaults.buckets)
+    shape = PartitionShape(name, allocation, table.defaults.buckets)
     tables.add_partition(call.cluster, database, table, shape, temporary=temporary)
 
 
@@ -117,7 +118,10 @@ def _reallocate(
 
 
 def _show_create(call: Call) -> Result:
-    """Of the definition, only the properties that concern replicas are as Doris has them."""
+    """Answer SHOW CREATE for a table or a view.
+
+    Of the definition, only the properties that concern replicas are as Doris has them.
+    """
     database_name, name = call.read_qualified_name()
     call.words.end()
     table = tables.find_table(tables.find_database(call.cluster, database_name), name)

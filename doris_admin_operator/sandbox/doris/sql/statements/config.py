@@ -12,7 +12,7 @@ _SWITCH = {"true": True, "on": True, "1": True, "false": False, "off": False, "0
 
 
 def _set_variable(call: Call) -> None:
-    """Only `forward_to_master` matters here. Drivers set others as they connect."""
+    """Set a session variable. Only `forward_to_master` matters here. Drivers set others as they connect."""
     words = call.words
     if words.accept("NAMES"):
         return

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import collections
 import json
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud, heartbeats
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.state import members, users
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
-    from doris_admin_operator.sandbox.doris.state import processes
+from doris_admin_operator.sandbox.doris.state import members, processes, users
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _FRONTEND_COLUMNS = (
     *("Name", "Host", "EditLogPort", "HttpPort", "QueryPort", "RpcPort", "ArrowFlightSqlPort", "Role", "IsMaster"),
@@ -31,8 +27,10 @@ _BROKER_COLUMNS = ("Name", "Host", "Port", "Alive", "LastStartTime", "LastUpdate
 _GROUP_COLUMNS = ("Name", "IsCurrent", "Users", "BackendNum", "SubComputeGroups", "Policy", "Properties")
 
 
-def frontends(cluster: Cluster, dialled: processes.Process, answering: processes.Process | None = None) -> list[Row]:
-    """Only a master can say who has joined."""
+def frontends(
+    cluster: ClusterState, dialled: processes.Process, answering: processes.Process | None = None
+) -> list[Row]:
+    """Return the rows of SHOW FRONTENDS. Only a master can say who has joined."""
     master = cluster.acting_master.volumes[0].frontend_name if cluster.acting_master else None
     http_port = str(dialled.ports["http_port"])
     knows_details = master is not None and (answering or dialled) is cluster.acting_master
@@ -58,7 +56,7 @@ def frontends(cluster: Cluster, dialled: processes.Process, answering: processes
     return rows
 
 
-def backends(cluster: Cluster, frontend: processes.Process) -> list[Row]:
+def backends(cluster: ClusterState, frontend: processes.Process) -> list[Row]:
     return [_backend_row(cluster, frontend, backend) for backend in cluster.backends.values()]
 
 
@@ -102,7 +100,7 @@ def _show_compute_groups(call: Call) -> Result:
     return Result(_GROUP_COLUMNS, rows)
 
 
-def _stale_view(call: Call) -> members.View | None:
+def _stale_view(call: Call) -> processes.StaleView | None:
     return None if call.frontend is call.cluster.acting_master else call.frontend.stale_view
 
 
@@ -110,14 +108,14 @@ def _port(process: processes.Process | None, key: str, unknown: str = "-1") -> s
     return str(process.ports[key]) if process else unknown
 
 
-def _start_and_heartbeat(cluster: Cluster, member: members.Member) -> Row:
+def _start_and_heartbeat(cluster: ClusterState, member: members.Member) -> Row:
     if member.process is None:
         return None, None
     times = member.process.started_at, member.dead_since or cluster.last_heartbeat
     return tuple([formats.time(time, zone=cluster.zone) for time in times])
 
 
-def _backend_row(cluster: Cluster, frontend: processes.Process, backend: members.Backend) -> Row:
+def _backend_row(cluster: ClusterState, frontend: processes.Process, backend: members.Backend) -> Row:
     process = backend.process
     data = used = total = 0
     fullest = None
@@ -143,7 +141,7 @@ def _backend_row(cluster: Cluster, frontend: processes.Process, backend: members
     )
 
 
-def _tags(cluster: Cluster, backend: members.Backend) -> str:
+def _tags(cluster: ClusterState, backend: members.Backend) -> str:
     if cluster.cloud is None or backend.group_id is None:
         return f'{{"location" : "{backend.location}"}}'
     tags = {
@@ -158,7 +156,7 @@ def _tags(cluster: Cluster, backend: members.Backend) -> str:
     return json.dumps(tags, separators=(", ", " : "), ensure_ascii=False)
 
 
-def _status(cluster: Cluster, frontend: processes.Process, backend: members.Backend) -> str:
+def _status(cluster: ClusterState, frontend: processes.Process, backend: members.Backend) -> str:
     time = heartbeats.last_report(cluster, backend) if frontend is cluster.acting_master else None
     # Doris keeps this one as text, so a later change of time zone does not reach it.
     reported = time and formats.time(time, zone=cluster.zone_at(time))

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import tables
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.state import catalog
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 # Versions are not counted: a replica that missed writes is one behind this.
 VISIBLE_VERSION = 2
@@ -49,7 +46,7 @@ def indexes(table: catalog.Table) -> Result:
 
 
 def replicas(table: catalog.Table, partition: catalog.Partition, index_id: str) -> Result:
-    """A tablet with no replica still has a row."""
+    """List the replicas of one index of a partition. A tablet with no replica still has a row."""
     known = list(map(str, table.indexes))
     if index_id not in known:
         raise errors.refusal(f"Index[{index_id}] does not exist.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
@@ -12,9 +11,7 @@ from doris_admin_operator.sandbox.doris.behaviour.data import health
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import listings, partitions
 from doris_admin_operator.sandbox.doris.state import catalog, users
-
-if TYPE_CHECKING:
-    from doris_admin_operator.sandbox.doris.cluster import Cluster
+from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _VIRTUAL_DATABASES = (catalog.Database(0, "information_schema"), catalog.Database(1, "mysql"))
 _HEALTH_COUNTS = ("Tablet", *health.Status, "ReplicaCompactionTooSlow", "Inconsistent", "Oversize", "Cloning")
@@ -63,18 +60,18 @@ def _show_proc(call: Call) -> Result:
     raise errors.refusal(f"Proc path '{path}' doesn't exist")
 
 
-def all_databases(cluster: Cluster) -> list[catalog.Database]:
+def all_databases(cluster: ClusterState) -> list[catalog.Database]:
     return [*_VIRTUAL_DATABASES, *cluster.catalog.databases.values()]
 
 
-def _database(cluster: Cluster, database_id: str) -> catalog.Database:
+def _database(cluster: ClusterState, database_id: str) -> catalog.Database:
     for database in all_databases(cluster):
         if str(database.id) == database_id:
             return database
     raise errors.refusal(f"Database {database_id} does not exist")
 
 
-def _table(cluster: Cluster, database_id: str, table_id: str) -> catalog.Table:
+def _table(cluster: ClusterState, database_id: str, table_id: str) -> catalog.Table:
     for table in _database(cluster, database_id).tables.values():
         if str(table.id) == table_id:
             if not table.kind.has_tablets:
@@ -94,13 +91,13 @@ def _table_count(database: catalog.Database) -> int:
     return _VIRTUAL_TABLES.get(database.id, len(database.tables))
 
 
-def _replica_count(cluster: Cluster, table: catalog.Table) -> int:
-    """Doris counts them once a minute, so a new table shows none."""
+def _replica_count(cluster: ClusterState, table: catalog.Table) -> int:
+    """Return a table's replica count. Doris counts once a minute, so a new table shows none."""
     is_new = cluster.world.now < table.created_at + _TABLE_STATISTICS_SECONDS
     return 0 if is_new else sum(tablet.listed_replicas for tablet in table.tablets)
 
 
-def _databases(cluster: Cluster) -> Result:
+def _databases(cluster: ClusterState) -> Result:
     rows: list[Row] = [
         (
             *(str(database.id), database.name, str(_table_count(database))),
@@ -113,7 +110,7 @@ def _databases(cluster: Cluster) -> Result:
     return Result(_DATABASE_COLUMNS, rows)
 
 
-def _tables(cluster: Cluster, database: catalog.Database) -> Result:
+def _tables(cluster: ClusterState, database: catalog.Database) -> Result:
     rows: list[Row] = []
     for table in database.tables.values():
         stored = table.kind.has_tablets
@@ -128,7 +125,7 @@ def _tables(cluster: Cluster, database: catalog.Database) -> Result:
     return Result(_TABLE_COLUMNS, rows)
 
 
-def _by_database(cluster: Cluster, names: Sequence[str], count: Callable[[catalog.Database], Counts]) -> Result:
+def _by_database(cluster: ClusterState, names: Sequence[str], count: Callable[[catalog.Database], Counts]) -> Result:
     """A row of counts for each database but information_schema, and their total."""
     total: Counts = collections.Counter()
     rows: list[Row] = []
@@ -140,7 +137,7 @@ def _by_database(cluster: Cluster, names: Sequence[str], count: Callable[[catalo
     return Result(("DbId", "DbName", *(f"{name}Num" for name in names)), rows)
 
 
-def _statistic(cluster: Cluster) -> Result:
+def _statistic(cluster: ClusterState) -> Result:
     def count(database: catalog.Database) -> Counts:
         tables, tablets = database.tables.values(), database.tablets
         return collections.Counter(
@@ -154,8 +151,11 @@ def _statistic(cluster: Cluster) -> Result:
     return _by_database(cluster, ("Table", "Partition", "Index", "Tablet", "Replica"), count)
 
 
-def _tablet_health(cluster: Cluster) -> Result:
-    """It leaves out materialized views. In decoupled mode no replica names a backend, so none counts as alive."""
+def _tablet_health(cluster: ClusterState) -> Result:
+    """Count each database's tablets by their status.
+
+    It leaves out materialized views. In decoupled mode no replica names a backend, so none counts as alive.
+    """
     judge = health.Judge(cluster.backends)
 
     def count(database: catalog.Database) -> Counts:

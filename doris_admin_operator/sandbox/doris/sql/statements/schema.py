@@ -10,6 +10,7 @@ from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import proc
 from doris_admin_operator.sandbox.doris.state import catalog, members, users
+from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
 _DATABASE_NAME = re.compile(r"[^\W\d_][\w-]{0,255}")
 _DEFAULT_BUCKETS = 10
@@ -55,7 +56,7 @@ def _drop_database(call: Call) -> None:
 
 
 def _create_table(call: Call) -> None:
-    """Also an asynchronous materialized view, whose query is not read."""
+    """Create a table, or an asynchronous materialized view, whose query is not read."""
     words = call.words
     kind = catalog.TableKind.OLAP if call.opening == "CREATE TABLE" else catalog.TableKind.MATERIALIZED_VIEW
     optional = words.accept("IF NOT EXISTS")
@@ -98,31 +99,31 @@ def _read_table_clauses(words: tokens.Words) -> _Clauses:
 
 def _shape(
     call: Call, database: catalog.Database, name: str, columns: str, kind: catalog.TableKind, clauses: _Clauses
-) -> tables.Shape:
+) -> Shape:
     if clauses.external:
-        return tables.Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
+        return Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
     properties, forced = clauses.properties, allocations.forced(call.frontend)
     allocation = forced or allocations.read(properties) or database.allocation or default_allocation()
     tables.check_allocation(call.cluster, allocation)
     named = clauses.partitions if clauses.partitioned else [name]
-    shapes = [tables.PartitionShape(partition, allocation, clauses.buckets) for partition in named]
+    shapes = [PartitionShape(partition, allocation, clauses.buckets) for partition in named]
     dynamic = None
     if properties.get("dynamic_partition.enable") == "true":
         dynamic = forced or allocations.read(properties, "dynamic_partition.") or allocation
         shapes += _first_dynamic_partitions(call, properties, dynamic, clauses.buckets)
     defaults = catalog.Defaults(allocation, clauses.buckets, dynamic, read_min_load_replicas(properties, allocation))
     colocate_group = properties.get("colocate_with")
-    return tables.Shape(name, columns, tuple(shapes), colocate_group, kind, clauses.partitioned, defaults)
+    return Shape(name, columns, tuple(shapes), colocate_group, kind, clauses.partitioned, defaults)
 
 
 def _first_dynamic_partitions(
     call: Call, properties: dict[str, str], allocation: catalog.Allocation, buckets: int
-) -> list[tables.PartitionShape]:
-    """From today to `dynamic_partition.end`. The simulator adds and drops none later."""
+) -> list[PartitionShape]:
+    """Return the partitions from today to `dynamic_partition.end`. The simulator adds and drops none later."""
     prefix, now = properties.get("dynamic_partition.prefix", "p"), call.cluster.world.now
     buckets = int(properties.get("dynamic_partition.buckets", buckets))
     return [
-        tables.PartitionShape(f"{prefix}{formats.time(now + day * _DAY, '%Y%m%d')}", allocation, buckets)
+        PartitionShape(f"{prefix}{formats.time(now + day * _DAY, '%Y%m%d')}", allocation, buckets)
         for day in range(int(properties.get("dynamic_partition.end", 0)) + 1)
     ]
 
@@ -132,11 +133,11 @@ def _create_view(call: Call) -> None:
     database_name, name = call.read_qualified_name()
     database = database_to_change(call, database_name, name, users.CREATE)
     if not (optional and name in database.tables):
-        tables.create_table(call.cluster, database, tables.Shape(name, "", (), kind=catalog.TableKind.VIEW))
+        tables.create_table(call.cluster, database, Shape(name, "", (), kind=catalog.TableKind.VIEW))
 
 
 def _drop_table(call: Call) -> None:
-    """A materialized view never goes to the recycle bin."""
+    """Drop a table or a view. A materialized view never goes to the recycle bin."""
     optional = call.words.accept("IF EXISTS")
     (database_name, name), force = call.read_qualified_name(), call.words.accept("FORCE")
     call.words.end()
@@ -154,7 +155,10 @@ def _truncate_table(call: Call) -> None:
 
 
 def database_to_change(call: Call, database: str, table: str, privilege: str) -> catalog.Database:
-    """Doris's own database is for `root` and `admin` alone, whatever another user was granted."""
+    """Return the database, if the user may change the table in it.
+
+    Doris's own database is for `root` and `admin` alone, whatever another user was granted.
+    """
     if database == catalog.INTERNAL_SCHEMA and call.user.name not in ("root", "admin"):
         raise errors.refusal(f"Not allowed to operate database: {database}")
     call.require(privilege, database=database, table=table)

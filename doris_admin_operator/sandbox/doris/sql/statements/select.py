@@ -50,7 +50,7 @@ def _select(call: Call) -> Result:
 
 
 def _constant(call: Call) -> Result | None:
-    """What drivers and the mysql client ask as they connect."""
+    """Answer the constants that drivers and the mysql client select as they connect."""
     answers = {
         "1": "1",
         "@ @ VERSION_COMMENT": f"Simulated Doris version {call.frontend.release.text}",

@@ -11,6 +11,8 @@ from doris_admin_operator.sandbox.doris.behaviour.data import allocations, backu
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import repositories, schema, select
 from doris_admin_operator.sandbox.doris.state import catalog, storage, users
+from doris_admin_operator.sandbox.doris.state.jobs import BACKUP, RESTORE, Job
+from doris_admin_operator.sandbox.doris.state.shapes import Shape, shape_of
 
 _LABEL = re.compile(r"[-_A-Za-z0-9:]{1,128}")
 _SHORTEST_TIMEOUT = 600
@@ -85,7 +87,7 @@ def _read_request(call: Call, preposition: str, known_properties: Collection[str
 
 
 def _check_names(listed: list[tuple[str, str]]) -> None:
-    """No table may take the name that another one has in the snapshot."""
+    """Refuse a table that is listed twice, or that takes the name that another has in the snapshot."""
     taken: set[str] = set()
     for name, _ in listed:
         if name in taken:
@@ -112,12 +114,12 @@ def _read_timeout(call: Call, properties: dict[str, str]) -> int:
 
 
 def _kind(call: Call) -> str:
-    return backups.BACKUP if "BACKUP" in call.opening else backups.RESTORE
+    return BACKUP if "BACKUP" in call.opening else RESTORE
 
 
-def _submit(call: Call, request: _Request, shapes: list[tables.Shape]) -> backups.Job:
+def _submit(call: Call, request: _Request, shapes: list[Shape]) -> Job:
     cluster = call.cluster
-    job = backups.Job(
+    job = Job(
         *(_kind(call), request.label, request.database, request.repository),
         *(tuple(shapes), request.timeout, cluster.world.now),
     )
@@ -143,7 +145,7 @@ def _backup(call: Call) -> None:
         raise errors.refusal(objection)
     if request.label in store.snapshots(request.repository):
         raise errors.refusal(f"Snapshot with name '{request.label}' already exist in repository")
-    saved = [tables.shape_of(table) for table in objects if table.kind is not catalog.TableKind.MATERIALIZED_VIEW]
+    saved = [shape_of(table) for table in objects if table.kind is not catalog.TableKind.MATERIALIZED_VIEW]
     _submit(call, request, saved).objects = tuple(table.name for table in objects)
 
 
@@ -208,12 +210,12 @@ def _find_snapshot(call: Call, request: _Request) -> storage.Snapshot:
 
 
 def _cancel(call: Call) -> None:
-    """It names no job: whichever runs in the database is cancelled."""
+    """Cancel whichever job runs in the database. The statement names none."""
     name = call.read_from_clause()
     call.words.end()
     call.require(users.LOAD, database=name)
     job = backups.latest_job(call.cluster, tables.find_database(call.cluster, name))
-    is_backup = _kind(call) == backups.BACKUP
+    is_backup = _kind(call) == BACKUP
     if job is None or job.kind != _kind(call):
         raise errors.refusal(f"No {'backup job' if is_backup else 'restore'} is currently running")
     if not job.running:
@@ -229,7 +231,7 @@ def _show(call: Call) -> Result:
         raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
     database, kind = tables.find_database(call.cluster, name), _kind(call)
     jobs = [job for job in call.cluster.jobs if job.database is database and job.kind == kind]
-    if kind == backups.BACKUP:
+    if kind == BACKUP:
         result = Result(_BACKUP_COLUMNS, [_backup_row(call, job) for job in jobs])
     else:
         result = Result(_RESTORE_COLUMNS, [_restore_row(call, job) for job in jobs])
@@ -238,7 +240,7 @@ def _show(call: Call) -> Result:
     return result.without(_NOT_BRIEF) if "BRIEF" in call.opening else result
 
 
-def _backup_row(call: Call, job: backups.Job) -> Row:
+def _backup_row(call: Call, job: Job) -> Row:
     objects = ", ".join(f"[{job.database.name}.{name}]" for name in job.objects)
     return (
         *(str(job.id), job.label, job.database.name, job.state, objects),
@@ -247,7 +249,7 @@ def _backup_row(call: Call, job: backups.Job) -> Row:
     )
 
 
-def _restore_row(call: Call, job: backups.Job) -> Row:
+def _restore_row(call: Call, job: Job) -> Row:
     objects = {"name": job.label, "olap_table_list": [{"name": shape.name} for shape in job.tables]}
     return (
         *(str(job.id), job.label, job.timestamp, job.database.name, job.state),
@@ -259,11 +261,11 @@ def _restore_row(call: Call, job: backups.Job) -> Row:
     )
 
 
-def _times(job: backups.Job, *states: str) -> Row:
+def _times(job: Job, *states: str) -> Row:
     return formats.time(job.created_at), *(formats.time(job.entered_at.get(state)) for state in states)
 
 
-def _ending(call: Call, job: backups.Job) -> Row:
+def _ending(call: Call, job: Job) -> Row:
     unfinished = progress = ""
     if job.state in backups.TRANSFERS:
         total = sum(partition.buckets for shape in job.tables for partition in shape.partitions)

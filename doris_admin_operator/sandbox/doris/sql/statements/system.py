@@ -23,7 +23,7 @@ def _read_addresses(call: Call) -> list[members.Address]:
 
 
 def _read_backends(call: Call) -> list[members.Backend]:
-    """Each is named by its address or its id, and looked up in the master's own view."""
+    """Read a list of backends, by address or id, and look them up in the master's own view."""
     found = []
     for text in call.words.several(call.words.raw_string):
         if text.isdecimal():
