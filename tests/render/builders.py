@@ -56,8 +56,8 @@ def configured(kind, role, text, **fields):
     return read(decoupled(**{part: {"configMaps": [{"name": "conf"}], **fields}}), role, text)
 
 
-def stateful_set(parts, **facts):
-    return statefulset.statefulset(*parts, statefulset.Facts(**{"replicas": parts[1].replicas, **facts}))
+def stateful_set(parts, defaults=None, **facts):
+    return statefulset.statefulset(*parts, statefulset.Facts(**{"replicas": parts[1].replicas, **facts}), defaults)
 
 
 def pod(parts, **facts):

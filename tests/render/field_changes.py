@@ -1,12 +1,12 @@
-"""A valid edit of any one spec field of the Apache operator's two kinds."""
+"""Every spec field of the two kinds of cluster, and a valid edit of any one of them."""
 
 import copy
 import re
-from pathlib import Path
+import typing
 
+from doris_admin_operator.api import kinds, registry
+from doris_admin_operator.api.checks import formats, parsing
 from tests.render import builders
-
-FIELDS = Path(__file__).parents[2].parent / "shared" / "reference" / "apache-operator-fields.tsv"
 
 _NODE_TERM = {"matchExpressions": [{"key": "disk", "operator": "In", "values": ["ssd"]}]}
 _CPU_METRIC = {
@@ -39,38 +39,66 @@ _VALUES = {
     "mountPath": "/changed",
     "mountPaths": "/changed",
     "nodePort": 30001,
+    "podDisruptionBudgets": False,
     "provisioner": "Operator",
     "startTimeout": 900,
     "supportComponents": "fe",
     "type": "ClusterIP",
     "version": "v1",
 }
+_PLAIN_TYPES = {str: "string", int: "integer", bool: "boolean", dict: "map"}
 _PLAIN_VALUES = {"string": "changed", "integer": 7, "boolean": True, "map": {"team": "data"}}
 
 
 def spec_fields():
-    """(kind, path, type) for each spec field, and none where the list is absent."""
-    rows = [tuple(line.split("\t")) for line in FIELDS.read_text().splitlines()] if FIELDS.exists() else []
-    return [row for row in rows if row[1].startswith("spec.")]
+    """(kind, path, type) for each field of our models that is no model itself. `[]` in a path marks a list."""
+    clusters = (resource for resource in registry.RESOURCES if resource.kind in kinds.CLUSTERS)
+    return [(resource.kind.name, *field) for resource in clusters for field in _fields(resource.spec, "spec")]
+
+
+def _fields(model, parent):
+    for name, info in model.model_fields.items():
+        path = f"{parent}.{info.alias or name}"
+        if any(isinstance(mark, formats.Embedded) for mark in info.metadata):
+            yield path, "Kubernetes type"
+            continue
+        path += "[]" if typing.get_origin(info.annotation) is tuple else ""
+        if inner := parsing.nested_model(info.annotation):
+            yield from _fields(inner, path)
+        else:
+            yield path, _plain_type(info.annotation)
+
+
+def _plain_type(annotation):
+    """The name of the first plain type inside optionals, lists, literals and annotated types."""
+    kind = str if isinstance(annotation, str) else typing.get_origin(annotation) or annotation
+    return _PLAIN_TYPES.get(kind) or _plain_type(typing.get_args(annotation)[0])
 
 
 def before_and_after(kind, path, type_):
     before = _integrated(path) if kind == "DorisCluster" else _decoupled(path)
+    if path.endswith(".ephemeral"):
+        # It matters only where no volume covers the data.
+        _holder(before, path).pop("persistentVolumes")
     after = copy.deepcopy(before)
     change(after, path, type_)
     return before, after
 
 
-def change(body, path, type_):
-    *parents, leaf = path.split(".")
-    is_decoupled = body["kind"] == "DorisDisaggregatedCluster"
-    for part in parents:
+def _holder(body, path):
+    """The mapping that holds the field at that path, which is made if it is absent."""
+    for part in path.split(".")[:-1]:
         body = body.setdefault(part[:-2], [{}])[0] if part.endswith("[]") else body.setdefault(part, {})
+    return body
+
+
+def change(body, path, type_):
+    leaf = path.rpartition(".")[2]
     name = leaf.removesuffix("[]")
     value = copy.deepcopy(_VALUES[name] if name in _VALUES else _PLAIN_VALUES[type_])
-    if name == "provisioner" and is_decoupled:
+    if name == "provisioner" and body["kind"] == "DorisDisaggregatedCluster":
         value = value.lower()
-    body[name] = [value] if leaf.endswith("[]") else value
+    _holder(body, path)[name] = [value] if leaf.endswith("[]") else value
 
 
 def _integrated(path):
@@ -83,11 +111,8 @@ def _integrated(path):
             **({"feAddress": {"endpoints": {"address": ["elsewhere"]}}} if "endpoints" in path else {}),
         }
 
-    autoscaled = {
-        "autoScalingPolicy": {"maxReplicas": 10, "hpaPolicy": {"behavior": {"scaleUp": {"selectPolicy": "Min"}}}}
-    }
     shared = [{"persistentVolumeClaimName": "shared", "mountPath": "/shared"}]
-    parts = {"fe": component(9030), "be": component(8040), "cn": component(8040) | autoscaled}
+    parts = {"fe": component(9030), "be": component(8040), "cn": component(8040) | _autoscaled()}
     parts["broker"] = component(8000, mountPath="/logs")
     return builders.integrated(**parts, sharedPersistentVolumeClaims=shared, **_cluster_wide())
 
@@ -107,7 +132,12 @@ def _decoupled(path):
         }
 
     fdb = {"fdb": {"configMapNamespaceName": {"name": "fdb"}}}
-    return builders.decoupled(ms=component(5000) | fdb, fe=component(9030), group=component(8040), **_cluster_wide())
+    group = component(8040) | _autoscaled()
+    return builders.decoupled(ms=component(5000) | fdb, fe=component(9030), group=group, **_cluster_wide())
+
+
+def _autoscaled():
+    return {"autoScalingPolicy": {"maxReplicas": 10, "hpaPolicy": {"behavior": {"scaleUp": {"selectPolicy": "Min"}}}}}
 
 
 def _common():
@@ -118,4 +148,5 @@ def _cluster_wide():
     return {
         "adminUser": {"name": "operator", "password": "secret"},
         "kerberosInfo": {"krb5ConfigMap": "krb5-conf", "keytabSecretName": "keytabs"},
+        "tls": {"caSecret": "authority"},
     }

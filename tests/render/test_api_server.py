@@ -16,7 +16,7 @@ from tests import apache_objects
 from tests.render import builders, field_changes
 
 MIGRATION = Path(__file__).parents[2] / "docs" / "migration.md"
-CORPUS = field_changes.FIELDS.parents[1] / "corpus" / "apache-operator" / "valid"
+CORPUS = Path(__file__).parents[3] / "shared" / "corpus" / "apache-operator" / "valid"
 
 
 def dry_run(client, namespace, body):
@@ -58,8 +58,6 @@ def test_objects_with_every_kubernetes_type_set_are_stored_as_rendered(control_p
     fields = [
         field for field in field_changes.spec_fields() if field[0] == kind and field[2] in ("Kubernetes type", "map")
     ]
-    if not fields:
-        pytest.skip("the list of the Apache operator's fields is not beside the checkout")
     body, _ = field_changes.before_and_after(*fields[0])
     for _, path, type_ in fields:
         field_changes.change(body, path, type_)
