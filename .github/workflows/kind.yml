@@ -9,6 +9,7 @@ on:
       - .github/kind/**
       - .github/workflows/kind.yml
       - Dockerfile
+      - image-requirements.txt
       - charts/**
       - doris_admin_operator/render/**
 
