@@ -51,7 +51,7 @@ class Cluster:
         self._advance(self._seen.timings.first_retry)
 
     def wait(self) -> None:
-        """Long enough for a member that has started to count as back, and for a drain to end."""
+        """Lets enough time pass for a member that has started to count as back, and for a drain to end."""
         for node in self._starting:
             was_dropped = node.member is not None and node.name not in self.doris.members.by_name
             if node.name in self.kubernetes.pods and not was_dropped:
@@ -108,7 +108,7 @@ class Cluster:
         return pods.read_pod(self.kubernetes.pods[name], self.doris.members.node(name).roster.group.container)
 
     def _capacity(self, name: str) -> int:
-        """What the claims that hold the pod's data ask for."""
+        """The bytes that the claims which hold the pod's data ask for."""
         each = self.doris.members.node(name).roster
         if each.conf is None:
             return 0
@@ -117,12 +117,15 @@ class Cluster:
         return int(sum(pods.requested_bytes(self.kubernetes.claims[n]) for n in names if n in self.kubernetes.claims))
 
     def _usual_capacity(self) -> int:
-        """A backend without a claim has its node's disk, which is taken to be like the others'."""
+        """The capacity of a backend without a claim, whose node's disk is taken to be like the others'."""
         return min((each.total_bytes for each in self.doris.members.of_type(members.Backend).values()), default=0)
 
 
 def _is_starting(view: View, node: Node) -> bool:
-    """A young pod may look well, and still have to be seen by Doris or to report its tablets."""
+    """Whether a pod is still starting.
+
+    A young pod may look well, and still have to be seen by Doris or to report its tablets.
+    """
     pod = node.pod
     if pod is None or pod.terminating or pod.failure or pod.unschedulable or pod.debugged:
         return False

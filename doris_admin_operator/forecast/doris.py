@@ -76,7 +76,7 @@ class Doris:
             self._passwords[self._live.credentials.user] = self._live.credentials.password
 
     def awaken(self) -> bool:
-        """An FE has started in a cluster that had no master. Returns whether that ends the outage."""
+        """Notes that an FE has started in a cluster that had no master, and returns whether that ends the outage."""
         outage = self._view.seen.doris
         if self.modelled or not isinstance(outage, snapshot.Outage) or outage.cause not in _PASSING_OUTAGES:
             return False
@@ -94,7 +94,7 @@ class Doris:
         self.members.stop(pod)
 
     def hand_over(self, step: steps.HandOver) -> None:
-        """The old master exits, and its container starts again."""
+        """Makes the first successor master. The old master exits, and its container starts again."""
         self._set = dict(self._view.memory.balancer or {})
         for name, each in self.members.of_type(members.Frontend).items():
             self.members.update(name, is_master=each.name == step.successors[0])
@@ -131,7 +131,7 @@ class Doris:
         )
 
     def read(self, reading: snapshot.Reading[object]) -> object | None:
-        """None when it follows from a reading of the live cluster that the snapshot lacks."""
+        """The imagined value of a reading, or None when it follows from a live one that the snapshot lacks."""
         is_wal = reading.name == snapshot.WAL_COUNT
         if self._live is None and reading == snapshot.SETTINGS:
             return dataclasses.replace(health.Settings(), **self._set)
@@ -236,7 +236,10 @@ class Doris:
                 self._set[key] = value
 
     def _learn_password(self, step: steps.RunSql) -> None:
-        """Only its hash is in the statement, so it is taken from the login that the step is for."""
+        """Notes the password that a step sets.
+
+        Only its hash is in the statement, so it is taken from the login that the step is for.
+        """
         user = step.members[0] if step.members else next(iter(self._logins)).user
         if known := next((each for each in self._logins if each.user == user and each.password), None):
             self._passwords[user] = known.password

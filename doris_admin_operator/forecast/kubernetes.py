@@ -25,7 +25,7 @@ _KEPT_BY_APPLY = ("uid", "creationTimestamp", "managedFields")
 
 
 class Kubernetes:
-    """It replaces bodies and never changes one, since the snapshot's are shared."""
+    """The cluster's imagined objects. It replaces bodies and never changes one, since the snapshot's are shared."""
 
     def __init__(self, key: kinds.ClusterKey, live: snapshot.Objects) -> None:
         self._key, self._live = key, live
@@ -151,7 +151,7 @@ class Kubernetes:
 
 
 def merged(body: Object, patch: Object) -> Object:
-    """A JSON merge patch."""
+    """The body with a JSON merge patch applied."""
     result = dict(body)
     for key, value in patch.items():
         if value is None:

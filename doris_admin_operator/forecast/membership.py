@@ -21,7 +21,7 @@ _FIRST_NEW_BACKEND_ID = 2**62
 
 class Membership:
     def __init__(self, view: View) -> None:
-        """`view` is the live cluster, with nothing decided yet."""
+        """Starts from the members of `view`, which is the live cluster with nothing decided yet."""
         self._view = view
         self._rosters = {each.group.statefulset: each for each in view.rosters}
         self._ids = itertools.count(_FIRST_NEW_BACKEND_ID)

@@ -33,7 +33,7 @@ class Needs(Exception):
 
 
 def project(seen: snapshot.Snapshot) -> findings.Forecast:
-    """A paused cluster is projected as if it were resumed."""
+    """What the operator would do from this snapshot on. A paused cluster is projected as if it were resumed."""
     view = planner.survey(dataclasses.replace(seen, cluster=dataclasses.replace(seen.cluster, paused=False)))
     imagined = cluster.Cluster(view)
     actions: list[findings.Action] = []
@@ -58,7 +58,7 @@ def project(seen: snapshot.Snapshot) -> findings.Forecast:
 
 
 def _may_take_long(hold: holds.Hold) -> bool:
-    """Every roll waits for its pods. It is news when one waits for a job, a repair, or loads that keep coming."""
+    """Whether a wait is worth showing: one for a job, a repair, or loads that keep coming, but not for a pod."""
     return hold.guard in _LONG_WAITS if hold.waiting else hold.guard == holds.Guard.LOADS_ARE_FLUSHED
 
 
@@ -73,7 +73,7 @@ def _settle(imagined: cluster.Cluster) -> planner.Plan:
 
 
 def _is_shown(step: steps.Step, imagined: cluster.Cluster) -> bool:
-    """A budget closes and opens around every restart, so only its creation is news."""
+    """Whether the plan lists a step. A budget closes and opens around every restart, so only its creation is news."""
     if isinstance(step, steps.Write) and step.reason == Reason.BUDGET:
         return not imagined.kubernetes.has(step.kind, step.name)
     return step.reason != Reason.RECORD

@@ -28,7 +28,7 @@ def can_take(takers: Sequence[members.Backend], leaver: members.Backend, demands
 
 
 def spread(listed: Membership, leaver: members.Backend, takers: dict[str, members.Backend]) -> None:
-    """Each takes a share that follows its free space."""
+    """Shares the leaver's tablets and data among the takers, in proportion to their free space."""
     tablets, data = leaver.tablets, leaver.data_bytes
     room = sum(each.available_bytes + 1 for each in takers.values())
     for name, each in takers.items():

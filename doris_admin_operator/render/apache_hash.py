@@ -80,7 +80,10 @@ def _source_in_namespace(source: Object) -> str:
 
 
 def _quantity(text: str) -> str:
-    """Go holds a short quantity as an integer and a scale, with its text if that looks canonical."""
+    """A quantity as Go prints its fields.
+
+    Go holds a short quantity as an integer and a scale, with its text if that looks canonical.
+    """
     match = _QUANTITY.fullmatch(text)
     assert match
     whole, fraction, suffix = match[1] or "0", match[2], match[3]

@@ -76,5 +76,5 @@ def amount(written: str | int | float, smallest_exponent: int = -9) -> str:
 
 
 def _resource(written: str | int | float) -> str:
-    """The server rounds requests and limits up to a thousandth."""
+    """A request or a limit as the server stores it, rounded up to a thousandth."""
     return amount(written, -3)

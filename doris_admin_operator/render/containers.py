@@ -63,7 +63,10 @@ def before(cluster: Cluster, doris_container: Object, group: NodeGroup, conf: Co
 
 
 def resource_claims(spec: component.Component) -> list[Object]:
-    """A container may use only the claims that its pod declares. Each comes from the template of the same name."""
+    """The pod's resource claims, each from the template of the same name.
+
+    A container may use only the claims that its pod declares.
+    """
     used = (*spec.claims, *(spec.system_initialization.claims if spec.system_initialization else ()))
     return [{"name": name, "resourceClaimTemplateName": name} for name in dict.fromkeys(c.get("name") for c in used)]
 

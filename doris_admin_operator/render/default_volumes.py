@@ -105,7 +105,10 @@ def from_annotations(pod_annotations: Mapping[str, str] | None) -> dict[str, str
 
 
 def _usual_names(cluster: Cluster, group: NodeGroup, conf: Conf, paths: Sequence[str]) -> dict[str, str]:
-    """Names that a spec can give too, so that the cluster can go back to the Apache operator on the same claims."""
+    """The names of default claims, by path.
+
+    A spec can give the same ones, so that the cluster can go back to the Apache operator on the same claims.
+    """
     spec = inputs.component_of(group)
     if not isinstance(spec, disaggregated.Component):
         return {path: storage.volume_name(f"default-{posixpath.basename(path)}") for path in paths}

@@ -26,7 +26,10 @@ _EXPANDING_DOLLAR = re.compile(r"\$(?=[$(])")
 
 
 def variables(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> list[Object]:
-    """The user's own variables replace our defaults, but not those that say where the pod belongs in Doris."""
+    """The Doris container's variables.
+
+    The user's own variables replace our defaults, but not those that say where the pod belongs in Doris.
+    """
     spec = inputs.component_of(group)
     from_pod = [
         {"name": name, "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": path}}}
@@ -60,7 +63,10 @@ def literal(text: str) -> str:
 
 
 def instance_id(key: ClusterKey) -> int:
-    """Names a decoupled cluster's data in the MetaService, so it is the Apache operator's number for good."""
+    """The id of a decoupled cluster's data in the MetaService.
+
+    Data is stored under it, so it must stay the Apache operator's number.
+    """
     digest = hashlib.sha256(f"{key.namespace}-{key.name}".encode()).digest()
     return 10**9 + int.from_bytes(digest, "big") % 10**9
 

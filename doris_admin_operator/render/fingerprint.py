@@ -79,7 +79,7 @@ def of(cluster: Cluster, group: NodeGroup, conf: Conf) -> Fingerprint:
 
 
 def from_annotations(pod_annotations: Mapping[str, str] | None) -> Fingerprint | None:
-    """None for a pod that we did not render, or whose annotations someone has damaged."""
+    """A pod's fingerprint, or None if we did not render the pod or someone has damaged its annotations."""
     annotations = pod_annotations or {}
     if not annotations.get(INPUTS):
         return None

@@ -64,7 +64,7 @@ def _health_check(conf: Conf) -> Object:
 
 
 def _check_of_secured_http(conf: Conf) -> Object | None:
-    """Replaces the usual check where a plain, anonymous request would be refused or redirected."""
+    """The check to use where a plain, anonymous request would be refused or redirected. Otherwise None."""
     if conf.role in (Role.BROKER, Role.META_SERVICE):
         return None
     if inputs.enabled(conf, "enable_all_http_auth"):

@@ -20,7 +20,7 @@ def claims(statefulset: Object, ordinal: int) -> list[Object]:
 
 
 def pod(statefulset: Object, ordinal: int) -> Object:
-    """It has no owner: the controller adopts it."""
+    """The pod of that ordinal. It has no owner: the controller adopts it."""
     spec, name = statefulset["spec"], _pod_name(statefulset, ordinal)
     template = spec["template"]
     volumes = {each["name"]: each for each in template["spec"].get("volumes") or ()}

@@ -9,7 +9,10 @@ from doris_admin_operator.render import metadata, ports
 
 
 def services(cluster: Cluster, group: NodeGroup, conf: Conf) -> list[Object]:
-    """They leave the cluster IP and unwritten node ports to Kubernetes, so that an update keeps them."""
+    """A group's Services.
+
+    They leave the cluster IP and unwritten node ports to Kubernetes, so that an update keeps them.
+    """
     for_clients = _for_clients(cluster, group, conf)
     # Nothing addresses a single MetaService pod, and the one Service that it has cannot become headless.
     return [for_clients] if group.role is Role.META_SERVICE else [_headless(cluster, group, conf), for_clients]

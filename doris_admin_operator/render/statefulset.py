@@ -43,7 +43,7 @@ def statefulset(
     facts: Facts,
     defaults: Sequence[default_volumes.Existing] | None = None,
 ) -> Object:
-    """`defaults` are the default claims that the group has, or None if it gets none."""
+    """A group's StatefulSet. `defaults` are the default claims that the group has, or None if it gets none."""
     claims = default_volumes.claims(cluster, group, conf, defaults)
     spec = {
         "replicas": facts.replicas,

@@ -144,7 +144,10 @@ def _sources(
 
 
 def _config_map_source(group: NodeGroup, conf: Conf, name: str, directory: str) -> Object:
-    """A user's ConfigMap. The copy is laid over the files that Doris reads in place, out of the launcher's reach."""
+    """The volume source for a user's ConfigMap.
+
+    The copy is laid over the files that Doris reads in place, out of the launcher's reach.
+    """
     items = [
         {"key": key, "path": posixpath.basename(path)}
         for path, key in conf.read_in_place.items()
