@@ -17,7 +17,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def for_click(words: Iterable[str]) -> list[str]:
-    """kubectl takes -n=name for -n name. A bare -n= stays, or it would take the next word for its value."""
+    """Rewrites -n=name, which kubectl takes, as click reads it.
+
+    A bare -n= stays, or it would take the next word for its value.
+    """
     return [re.sub(r"^(-[nof])=(?=.)", r"\1", word) for word in words]
 
 
@@ -72,7 +75,10 @@ def edit(command: F) -> F:
 
 @contextlib.contextmanager
 def connected(failure_code: int = 1) -> Iterator["Connection"]:
-    """Whatever goes wrong in the block ends the command with one line and that exit code."""
+    """Yields the connection that the flags choose.
+
+    Whatever goes wrong in the block ends the command with one line and that exit code.
+    """
     from doris_admin_operator.cli.plugin.access import connection
 
     try:

@@ -18,7 +18,7 @@ _BAR_WIDTH = 10
 
 
 def plain(text: str) -> str:
-    """Text from a cluster or a file must not steer the terminal, nor reorder or hide what it shows."""
+    """Replaces each character that could steer the terminal, or reorder or hide what it shows, with `?`."""
     return _without_steering(text, kept="\t\n")
 
 
@@ -37,7 +37,7 @@ def show(lines: Iterable[str]) -> None:
 
 
 def paragraph(text: str, first: str = "  ") -> list[str]:
-    """Wrapped for a terminal. In a pipe it stays one line, for grep."""
+    """The lines of a text, wrapped for a terminal. In a pipe it stays one line, for grep."""
     if not sys.stdout.isatty():
         return [first + plain(text)]
     indent = " " * len(click.unstyle(first))
@@ -52,7 +52,7 @@ def section(title: str, paragraphs: Iterable[str], colour: str | None = None) ->
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """kubectl's layout. A column that is empty below its heading is left out."""
+    """The lines of a table in kubectl's layout. A column that is empty below its heading is left out."""
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     widths = [max(len(click.unstyle(cell)) for cell in column) for column in columns]
 
@@ -69,7 +69,7 @@ def bar(percent: float, colour: str | None) -> str:
 
 
 def disk_bar(percent: float) -> str:
-    """Red from Doris's default high watermark, above which a disk takes no more tablets."""
+    """A bar of disk use. It is red from Doris's default high watermark, above which a disk takes no more tablets."""
     return bar(percent, "red" if percent >= 85 else "yellow" if percent >= 70 else "green")
 
 
@@ -81,7 +81,7 @@ def duration(seconds: float) -> str:
 
 
 def as_data(value: Any) -> Any:
-    """Dataclasses and models become mappings with camelCase keys, as in Kubernetes."""
+    """Turns dataclasses and models into mappings with camelCase keys, as in Kubernetes."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return {_camel_case(name): as_data(each) for name, each in fields.items() if each is not None}

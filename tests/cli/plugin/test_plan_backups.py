@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from doris_admin_operator.cli.plugin.access import connection
-from doris_admin_operator.cli.plugin.verbs.plan import planning, printing
+from doris_admin_operator.cli.plugin.verbs.plan import backup_kinds, planning, printing
 from doris_admin_operator.plan.model import backup_resources
 from tests.backups.samples import REPOSITORY, backup, restore, schedule
 from tests.e2e import harness_manifests as manifests
@@ -54,6 +54,10 @@ def test_a_plan_says_what_a_backup_resource_would_do(plan, body, passes, words):
     assert words in text
     assert passed == passes
     assert "touch no Doris cluster" not in text
+
+
+def test_every_kind_that_names_a_cluster_has_a_case():
+    assert {body["kind"] for body, _, _ in CASES} == {kind.name for kind in backup_kinds.KINDS}
 
 
 def test_a_restore_can_name_a_backup_that_comes_with_it(plan):

@@ -18,7 +18,10 @@ _SERVER_SET = ("uid", "resourceVersion", "generation", "creationTimestamp", "man
 
 
 def apply(kube: client.Client, manifest: Object, stored: Object | None, manager: str | None = None) -> Object:
-    """The way that the object was last applied decides what becomes of the fields that the manifest leaves out."""
+    """The object as applying the manifest would leave it.
+
+    The way that the object was last applied decides what becomes of the fields that the manifest leaves out.
+    """
     body = {key: value for key, value in manifest.items() if key != "status"}
     body["metadata"] = {key: value for key, value in body["metadata"].items() if key not in _SERVER_SET}
     kind, namespace = kinds.of(body), body["metadata"]["namespace"]

@@ -31,7 +31,7 @@ class Vantage:
         now: float,
         polled: visits.Polled,
     ) -> Iterator[tuple[snapshot.Snapshot, visits.Visit]]:
-        """Raises UnreadableMemory."""
+        """Yields a snapshot, and the open visit to Doris for further readings. Raises UnreadableMemory."""
         remembered = memory.load(objects.memory)
         with visits.Visit(self.transport, polled) as visit:
             doris = visit.observe(cluster, objects, remembered or memory.Memory(), now, timings.Timings())

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doris_admin_operator.api import kinds, limits, reading, validation
+from doris_admin_operator.api import kinds, limits, reading, registry, validation
 from doris_admin_operator.api.checks import object_metadata, object_names, problems
+from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.cluster import conf
 from doris_admin_operator.cli.plugin import output
 from doris_admin_operator.cli.plugin.inputs import manifests
 from doris_admin_operator.render import default_volumes
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_CLUSTERS = [kind.name for kind in kinds.CLUSTERS]
+_CLUSTERS = [kind.name for kind in registry.our_kinds(Relation.IS_CLUSTER)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,10 @@ def read(paths: Iterable[str], recursive: bool) -> tuple[list[Document], list[Fi
 
 
 def _expanded(path: str, recursive: bool) -> list[str]:
-    """A path that gives no files stands for itself, and opening it says what is wrong."""
+    """The manifest files that a path names.
+
+    One that gives none stands for itself, and opening it says what is wrong.
+    """
     with contextlib.suppress(OSError):
         inside = Path(path).glob("**/*" if recursive else "*") if path != "-" and Path(path).is_dir() else ()
         return sorted(str(each) for each in inside if each.suffix.lower() in _SUFFIXES and each.is_file()) or [path]
@@ -91,7 +95,7 @@ def _expanded(path: str, recursive: bool) -> list[str]:
 
 
 def check(document: Document, together: Sequence[Document], stored: kinds.Object | None = None) -> list[Finding]:
-    """With the resource as it is `stored`, the change itself is checked too."""
+    """What is wrong with a document, by line. With the resource as it is `stored`, the change itself is checked too."""
     if validation.is_ours(document.body):
         found = [*_as_written(document), *validation.validate(document.body, stored)]
         found += _in_config_maps(document, together) if all(problem.warning for problem in found) else ()
@@ -119,7 +123,7 @@ def _as_written(document: Document) -> Iterator[problems.Problem]:
 
 
 def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterator[problems.Problem]:
-    """The ports and paths in the `.conf` files that come with the cluster."""
+    """What is wrong with the ports and paths in the `.conf` files that come with the cluster."""
     if document.body["kind"] not in _CLUSTERS:
         return
     config_maps = {
@@ -143,7 +147,7 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
 
 
 def _in_other_manifest(document: Document) -> Iterator[problems.Problem]:
-    """A ConfigMap or Secret is checked as far as Doris's reading of it goes. Other kinds are not ours to judge."""
+    """What is wrong with a ConfigMap or a Secret, as far as Doris reads it. Other kinds are not ours to judge."""
     body, is_secret = document.body, document.is_a(kinds.SECRET)
     if not (is_secret or document.is_a(kinds.CONFIG_MAP)):
         if "kind" not in body and ("spec" in body or {"apiVersion", "metadata"} <= body.keys()):

@@ -230,7 +230,7 @@ class _Builder:
 
 
 def _placeholder(node: yaml.Node) -> str | None:
-    """`{name}`, which YAML takes for a mapping with one key and no value."""
+    """The text of a `{name}`, which YAML takes for a mapping with one key and no value, or else None."""
     if not isinstance(node, yaml.MappingNode) or not node.flow_style or len(node.value) != 1:
         return None
     key, value = node.value[0]

@@ -87,7 +87,7 @@ def create(kube: client.Client, body: Object, *, rehearse: bool) -> Object:
 
 
 def wait(reader: Reader, body: Object) -> Object:
-    """Until it has succeeded. Its progress goes to stderr."""
+    """Waits until the backup has succeeded, and returns it. Its progress goes to stderr."""
     namespace, name, last = body["metadata"]["namespace"], body["metadata"]["name"], ""
     while current := reader.get(kinds.BACKUP, namespace, name):
         status, message = last_status.status(current), last_status.condition(current, "Ready").get("message", "")

@@ -70,7 +70,7 @@ def restart(resource: Object, wanted: Sequence[str]) -> Edit:
 
 
 def pod_names(reader: Reader, resource: Object) -> list[str]:
-    """Those that the StatefulSets ask for, since a pod that needs replacing may not exist."""
+    """The names of the pods that the StatefulSets ask for, since a pod that needs replacing may not exist."""
     key = connection.key_of(resource)
     found = reader.select(kinds.STATEFUL_SET, key.namespace, groups.member_selector(key, kinds.STATEFUL_SET))
     return [f"{each['metadata']['name']}-{n}" for each in found for n in range(each["spec"].get("replicas", 1))]
@@ -98,7 +98,10 @@ def override(resource: Object, entry: str) -> Edit:
 
 
 def _adding(annotation: str, subject: str) -> Callable[[Object], Object]:
-    """The time makes the entry a new one, and other people's entries stay."""
+    """Makes the patch that adds an entry to an annotation.
+
+    The time makes the entry a new one, and other people's entries stay.
+    """
 
     def patch(resource: Object) -> Object:
         entries = (entry.strip() for entry in _annotations(resource).get(annotation, "").split(","))
@@ -119,7 +122,7 @@ def confirm(edit: Edit) -> None:
 
 
 def send(kube: client.Client, resource: Object, edit: Edit, *, rehearse: bool = False) -> Object | None:
-    """The resource as the edit leaves it, or None if it is like that already."""
+    """Sends the edit. Returns the resource as it leaves it, or None if it was like that already."""
     key = connection.key_of(resource)
     target = client.path(key.kind, key.namespace, key.name)
     query = {"fieldManager": connection.FIELD_MANAGER} | ({"dryRun": "All"} if rehearse else {})

@@ -19,7 +19,7 @@ _COLOURS = {"ok": "green", "failed": "red"}
 
 
 def moment(text: str, now: float, flag: str) -> float:
-    """A span before now, such as 1h30m, or a date or time, which is in UTC unless it says otherwise."""
+    """Reads a span before now, such as 1h30m, or a date or time, which is in UTC unless it says otherwise."""
     if text and not _SPAN.sub("", text):
         return max(now - sum(float(amount) * _SECONDS[unit] for amount, unit in _SPAN.findall(text)), 0)
     try:
@@ -42,7 +42,7 @@ def chosen(
 
 
 def read(connected: connection.Connection, name: str | None) -> list[audit.AuditRecord]:
-    """A history outlives its resource, so a name is looked for among the histories first."""
+    """A cluster's audit records. A history outlives its resource, so a name is looked for among the histories first."""
     keys = [kinds.ClusterKey(kind, connected.namespace, name) for kind in kinds.CLUSTERS if name and "/" not in name]
     found = list(filter(None, (_stored(connected, key) for key in keys)))
     return audit.history(found[0] if len(found) == 1 else _stored(connected, connection.key_of(connected.find(name))))

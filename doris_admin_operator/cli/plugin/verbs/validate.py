@@ -9,7 +9,7 @@ from doris_admin_operator.plan.model import wording
 
 
 def run(paths: list[str], recursive: bool, strict: bool, form: str | None) -> bool:
-    """Returns whether the files pass."""
+    """Prints what is wrong with the files, and returns whether they pass."""
     documents, findings = files.read(paths, recursive)
     findings += [finding for document in documents for finding in files.check(document, documents)]
     ours = [document.title for document in documents if validation.is_ours(document.body)]

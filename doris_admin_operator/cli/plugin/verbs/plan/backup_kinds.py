@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, registry
 from doris_admin_operator.api.backup import rules, specs
 from doris_admin_operator.api.checks import parsing, problems
+from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.forecast.findings import Verdict
 from doris_admin_operator.plan.backups import reports
 from doris_admin_operator.plan.model import backup_resources, wording
 
-KINDS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
+KINDS = registry.our_kinds(Relation.NAMES_CLUSTER)
 
 Lookup = Callable[[kinds.Kind, str, str], Object | None]
 
@@ -28,7 +30,7 @@ class BackupPlan:
 
 
 def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
-    """`body` is valid, and is no edit of what cannot be changed."""
+    """What applying `body` would do. It must be valid, and no edit of what cannot be changed."""
     namespace, name = body["metadata"]["namespace"], backup_resources.name(body)
 
     def plan(verdict: Verdict, message: str, *, overwrites: bool = False) -> BackupPlan:
@@ -42,6 +44,8 @@ def of(body: Object, stored: Object | None, would_be: Lookup) -> BackupPlan:
         if spec.suspend:
             return plan(Verdict.COMPLETES, "It is suspended, and starts no backup.")
         message = f"At {spec.schedule} in {spec.time_zone}, it backs up {_saved(spec)}."
+    elif body["kind"] not in (kinds.BACKUP.name, kinds.RESTORE.name):
+        raise Failure(f"cannot plan {body['kind']} {name}: `plan` does not know what that kind does")
     elif stored:
         return plan(Verdict.NO_CHANGE, "It exists, and applying it again starts nothing.")
     elif reports.recalled(body):

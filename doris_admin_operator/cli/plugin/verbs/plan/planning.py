@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.api import kinds, reading
+from doris_admin_operator.api import kinds, reading, registry
 from doris_admin_operator.api.checks import object_names, problems
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
@@ -21,7 +21,7 @@ from doris_admin_operator.plan.model import last_status, memory, snapshot
 from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
 from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
 
-_PLANNED = (*kinds.CLUSTERS, kinds.CONFIG_MAP, kinds.SECRET, kinds.SCALER, *backup_kinds.KINDS)
+_PLANNED = (*registry.our_kinds(), kinds.CONFIG_MAP, kinds.SECRET)
 _PASSING = (forecast.Verdict.NO_CHANGE, forecast.Verdict.COMPLETES)
 
 
@@ -94,7 +94,7 @@ def of_objects(connected: connection.Connection, would_be: Sequence[Object]) -> 
 
 
 def project(vantage: observation.Vantage, resource: Object, others: Sequence[Object], now: float) -> forecast.Forecast:
-    """`resource` and `others` are as they would be. All else is as it is."""
+    """The forecast for a cluster. `resource` and `others` are as they would be. All else is as it is."""
     try:
         cluster = reading.read_cluster(resource)
         objects = cluster_objects.objects(Overlay(vantage.reader, others), cluster)
@@ -113,7 +113,7 @@ def project(vantage: observation.Vantage, resource: Object, others: Sequence[Obj
 
 
 def _insist_on_doris(seen: snapshot.Snapshot) -> None:
-    """An outage that only this machine has would be forecast as the operator's."""
+    """Fails if only this machine cannot reach Doris, since that would be forecast as an outage."""
     operator_agrees = last_status.condition(seen.resource, "Connected").get("status") == "False"
     if (
         isinstance(seen.doris, snapshot.Outage)
@@ -152,7 +152,7 @@ def _as_it_would_be(
 
 
 def _decoded(body: Object) -> Object:
-    """A Secret that no server has seen still has its stringData."""
+    """The object with its stringData merged into its data, as a server would store a Secret."""
     texts = {key: base64.b64encode(text.encode()).decode() for key, text in (body.get("stringData") or {}).items()}
     return body | {"data": (body.get("data") or {}) | texts} if texts else body
 

@@ -22,7 +22,10 @@ _COLOURS = {"Ready": "green", "Alive": "green"} | dict.fromkeys(
 
 
 def run(connected: connection.Connection, name: str | None, form: str | None, interval: float | None) -> None:
-    """With an `interval`, until interrupted. A terminal is redrawn, and a pipe gets each state that is new."""
+    """Prints the status once or, with an `interval`, until interrupted.
+
+    A terminal is redrawn, and a pipe gets each state that is new.
+    """
     resource = connected.find(name)
     key, polled, last = connection.key_of(resource), visits.Polled(), None
     vantage = observation.vantage(connected, key)
