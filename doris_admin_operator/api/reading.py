@@ -11,7 +11,10 @@ __all__ = ["Invalid", "read_cluster"]
 
 
 def read_cluster(body: kinds.Object) -> groups.Cluster:
-    """Raises Invalid only when the spec cannot be run. What else is wrong with it is in the cluster's `warnings`."""
+    """Reads a cluster resource into its node groups.
+
+    Raises Invalid only when the spec cannot be run. What else is wrong with it is in the cluster's `warnings`.
+    """
     decoupled = kinds.of(body) == kinds.DISAGGREGATED_CLUSTER
     model: type[groups.ClusterSpec] = (
         disaggregated.DisaggregatedClusterSpec if decoupled else integrated.DorisClusterSpec

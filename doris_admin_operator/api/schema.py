@@ -18,7 +18,9 @@ _KEPT = (
 
 
 def of_model(model: type[Model], *, demanding: bool = True) -> Object:
-    """No field has a default, so that the API server stores a manifest as it was written.
+    """The structural schema of a model.
+
+    No field has a default, so that the API server stores a manifest as it was written.
 
     A schema that is not `demanding` requires no field, so that a status from another release stays valid.
     """

@@ -23,7 +23,10 @@ def is_ours(body: Object) -> bool:
 
 
 def validate(body: Object, old: Object | None = None) -> list[Problem]:
-    """Errors first, then warnings. An error that `old` has too is only a warning, so that it blocks no other edit."""
+    """The problems of a resource: errors first, then warnings.
+
+    An error that `old` has too is only a warning, so that it blocks no other edit.
+    """
     resource = next((r for r in registry.RESOURCES if r.kind.name == body.get("kind")), None)
     if resource is None:
         known = [r.kind.name for r in registry.RESOURCES]

@@ -8,7 +8,10 @@ _PATTERN = re.compile(r"!?[a-z0-9*?]([a-z0-9*?-]{0,61}[a-z0-9*?])?")
 
 
 class Namespaces:
-    """Names, globs (`team-*`) and exclusions (`!team-x`). With no name or glob, all that are not excluded."""
+    """A set of namespaces, given as names, globs (`team-*`) and exclusions (`!team-x`).
+
+    With no name or glob, it holds all that are not excluded.
+    """
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         written = [part.strip() for pattern in patterns for part in pattern.split(",")]

@@ -18,7 +18,7 @@ class KubeError(Exception):
 
     @property
     def out_of_date(self) -> bool:
-        """The object has changed, come or gone since it was read."""
+        """Whether the object has changed, come or gone since it was read."""
         return self.status in (404, 409)
 
 
@@ -27,7 +27,10 @@ class NotGranted(KubeError):
 
 
 class Reader(Protocol):
-    """Objects come with `kind` and `apiVersion`. What cannot be read raises: None means absent."""
+    """Reads objects, from a cache or from the API server.
+
+    Objects come with `kind` and `apiVersion`. What cannot be read raises: None means absent.
+    """
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None: ...
 
@@ -43,10 +46,10 @@ class Kube(Reader, Protocol):
     def create(self, body: Object) -> Object: ...
 
     def apply(self, body: Object) -> Object:
-        """A forced server-side apply."""
+        """Applies an object server-side, taking its fields from any other manager."""
 
     def patch(self, kind: Kind, namespace: str, name: str, changes: Object) -> Object:
-        """A JSON merge patch."""
+        """Changes an object with a JSON merge patch."""
 
     def replace_status(self, kind: Kind, namespace: str, name: str, uid: str, status: Object) -> Object: ...
 
@@ -59,4 +62,4 @@ class Kube(Reader, Protocol):
         cascade: Literal["Background", "Orphan"] = "Background",
         force: bool = False,
     ) -> None:
-        """An object that is already gone is no error. `force` waits for no grace period."""
+        """Deletes an object. One that is already gone is no error. `force` waits for no grace period."""

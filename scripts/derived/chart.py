@@ -36,7 +36,7 @@ class Chart:
         }
 
     def render(self, **values: object) -> list[kinds.Object]:
-        """Sorted, since Helm's own order depends on its release."""
+        """The objects that the chart renders with these values, sorted, since Helm's order depends on its release."""
         values |= {"crds": {"apply": False}, "image": {"repository": self.repository, "tag": self.version}}
         command = [str(binaries.find("helm")), "template", NAME, str(self._directory), "--values=-"]
         command += [f"--namespace={_NAMESPACE}", f"--kube-version={self.oldest_kubernetes}"]
@@ -52,7 +52,7 @@ class Chart:
         return sorted(objects, key=lambda body: (body["kind"] == "Deployment", body["kind"], body["metadata"]["name"]))
 
     def manifests(self) -> text.Files:
-        """Without the CRDs, so that `kubectl delete` of these files leaves every Doris cluster in place."""
+        """The plain manifests. They have no CRDs, so that `kubectl delete` of them leaves every cluster in place."""
         namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": _NAMESPACE}}
         kustomization = {
             "apiVersion": "kustomize.config.k8s.io/v1beta1",
@@ -71,5 +71,5 @@ class Chart:
 
 
 def _set(source: str, key: str, value: str) -> str:
-    """Changes one line, so that the file keeps its comments."""
+    """The YAML text with one key's line changed, so that the file keeps its comments."""
     return re.sub(rf"(?m)^{key}: .*$", lambda _: f"{key}: {value}", source, count=1)

@@ -15,7 +15,7 @@ _WIDTH = 24
 
 @dataclass(frozen=True)
 class Panel:
-    """In a query, `@name` stands for the operator's metric of that name."""
+    """One panel of the dashboard. In a query, `@name` stands for the operator's metric of that name."""
 
     title: str
     query: str

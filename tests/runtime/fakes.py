@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import threading
 import time
 
 from doris_admin_operator.api import kinds
@@ -9,6 +10,7 @@ from doris_admin_operator.runtime.ports import KubeError
 from tests.merge_patch import merged
 
 SHOP = kinds.ClusterKey(kinds.DORIS_CLUSTER, "sales", "shop")
+LISTED_VERSION = 10
 
 
 class Clock:
@@ -57,6 +59,39 @@ class FakeKube:
     def _store(self, address, body):
         self.objects[address] = merged(body, {"metadata": {"resourceVersion": str(next(self._versions))}})
         return copy.deepcopy(self.objects[address])
+
+
+class FakeWatches:
+    """What the caches ask of a client. `stored` has each kind's objects, or the error that listing it gives."""
+
+    def __init__(self, stored):
+        self._stored = stored
+
+    def pages(self, kind, namespace, labels):
+        found = self._stored.get(kind, [])
+        if isinstance(found, Exception):
+            raise found
+        return [(found, LISTED_VERSION)]
+
+    def latest_version(self, kind, namespace):
+        return LISTED_VERSION
+
+    def watch(self, *_, **__):
+        return OpenWatch()
+
+
+class OpenWatch:
+    """Delivers nothing, and ends when it is interrupted."""
+
+    def __init__(self):
+        self._interrupted = threading.Event()
+
+    def __iter__(self):
+        self._interrupted.wait()
+        return iter(())
+
+    def interrupt(self):
+        self._interrupted.set()
 
 
 def body(kind, name, namespace="sales", *, version=None, uid=None, labels=None, **fields):

@@ -57,7 +57,10 @@ def check_zone(name: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Timetable:
-    """A time of day that the clocks skip comes when they have changed, and one that they repeat comes once."""
+    """The moments at which a cron line is due in a time zone.
+
+    A time of day that the clocks skip comes when they have changed, and one that they repeat comes once.
+    """
 
     line: str
     zone: str
@@ -68,7 +71,10 @@ class Timetable:
         return next(run.timestamp() for run in cronsim.CronSim(_fields(self.line), start) if run.timestamp() > moment)
 
     def last_between(self, earliest: float, latest: float) -> float | None:
-        """Looks back ever further, so that a long gap costs little more than a short one."""
+        """The last run between two moments, or None.
+
+        It looks back ever further, so that a long gap costs little more than a short one.
+        """
         span = 60.0
         while (run := self.first_after(max(latest - span, earliest - 1))) > latest:
             if latest - span < earliest:

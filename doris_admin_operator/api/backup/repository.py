@@ -88,7 +88,10 @@ class BackupRepository(Spec):
 
     @property
     def name_in_doris(self) -> str:
-        """The same in every cluster and every release, or snapshots could not be found again."""
+        """The repository's name in Doris.
+
+        It is the same in every cluster and every release, or snapshots could not be found again.
+        """
         return self.name or "doris_admin_" + hashlib.sha256(self.root.encode()).hexdigest()[:10]
 
 

@@ -1,4 +1,4 @@
-"""What the backup kinds' models cannot say, and the kinds themselves."""
+"""The registry entries of the backup kinds, and the checks that their models cannot make."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -99,7 +99,7 @@ def _as_stored(value: object) -> object:
 
 
 def _check_unchanged(body: kinds.Object, _: object, old: kinds.Object, __: object) -> Iterator[Problem]:
-    """As the schema's rule has it, writing out a default is a change too."""
+    """Refuses any change of the spec. As in the schema's rule, writing out a default is a change too."""
     if _as_stored(body["spec"]) != _as_stored(old["spec"]):
         yield problems.error(("spec",), specs.FIXED)
 

@@ -43,7 +43,10 @@ def check_types(metadata: Object, *, null_is_empty: bool = False) -> Iterator[Pr
 
 
 def check_syntax(metadata: Object) -> Iterator[Problem]:
-    """For manifests only. What comes from an API server has passed this, and may have a newer release's fields."""
+    """Finds unknown fields and malformed labels and annotations in a manifest's metadata.
+
+    It is for manifests only. What comes from an API server has passed this, and may have a newer release's fields.
+    """
     yield from (parsing.unknown_field(("metadata", key), _FIELDS) for key in metadata if key not in _FIELDS)
     for key, value in _entries(metadata, "labels").items():
         yield from _check_key(("metadata", "labels", key), key)

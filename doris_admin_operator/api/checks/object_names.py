@@ -35,7 +35,7 @@ def is_name(text: str) -> bool:
 
 
 def named(body: Object) -> Object:
-    """With a name like the one that the API server would generate, if it has only a prefix."""
+    """The object, with a name like the one that the API server would generate if it has only a prefix."""
     metadata = body["metadata"]
     if metadata.get("name"):
         return body

@@ -31,7 +31,10 @@ _MISPLACED = {"resources": "put `requests` and `limits` directly in the componen
 
 
 def parse(model: type[SpecT], spec: object) -> tuple[SpecT | None, list[Problem]]:
-    """The model, unless a problem leaves none. As on the API server, a null or unknown field is dropped."""
+    """The parsed spec, or None if it cannot be parsed, and the problems found.
+
+    As on the API server, a null or unknown field is dropped.
+    """
     found = list(_placeholders(spec, ("spec",)))
     parsed, errors = _attempt(model, spec)
     droppable = [error for error in errors if error["loc"] and _is_droppable(error)]

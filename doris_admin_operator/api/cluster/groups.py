@@ -53,7 +53,7 @@ class ExternalFrontend:
 
 @dataclass(frozen=True, slots=True)
 class FoundationDb:
-    """Either the address, or the ConfigMap whose `cluster-file` holds it."""
+    """Where FoundationDB is: either the address, or the ConfigMap whose `cluster-file` holds it."""
 
     address: str | None = None
     namespace: str | None = None
@@ -265,7 +265,7 @@ def identity(key: ClusterKey, group_key: str, unique_id: str | None = None) -> N
 
 
 def is_paused(annotations: Mapping[str, str]) -> bool:
-    """A mistyped value is reported, and meanwhile read the cautious way."""
+    """Whether the annotations pause the cluster. A mistyped value does, to be on the safe side."""
     return annotations.get(names.PAUSED, "").strip().lower() not in ("", "false")
 
 

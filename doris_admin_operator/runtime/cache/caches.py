@@ -4,8 +4,8 @@ import contextlib
 import contextvars
 from collections.abc import Callable, Iterator
 
-from doris_admin_operator.api import kinds, names
-from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.api import kinds, names, registry
+from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.kinds import ClusterKey, Kind, Object
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.cache import feed, on_demand, store
@@ -13,23 +13,23 @@ from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.namespaces import Namespaces
 from doris_admin_operator.runtime.ports import KubeError, Selector
 
-BACKUP_KINDS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
-OUR_KINDS = (*kinds.CLUSTERS, kinds.SCALER, *BACKUP_KINDS)
-
 _MEMBER_MARKS = (names.OWNER_LABEL, names.DISAGGREGATED_CLUSTER_LABEL, names.CLUSTER_LABEL)
 _MARKS: dict[Kind, tuple[str, ...]] = {
-    **dict.fromkeys(OUR_KINDS, ()),
     **dict.fromkeys((kinds.POD, kinds.CLAIM, kinds.STATEFUL_SET, kinds.SERVICE), _MEMBER_MARKS),
     **dict.fromkeys((kinds.DISRUPTION_BUDGET, kinds.AUTOSCALER), (names.CLUSTER_LABEL,)),
     kinds.CONFIG_MAP: (conf_copy.LABEL,),
 }
+"""Of Kubernetes's own kinds, only objects with one of these labels are held. Our kinds are held whole."""
 _INTENT = ("uid", "generation", "labels", "annotations", "deletionTimestamp")
 
 _asker: contextvars.ContextVar[ClusterKey | None] = contextvars.ContextVar("asker", default=None)
 
 
 class Caches:
-    """`wake` must not block. A read raises while its kind is not yet listed, or its watch is long broken."""
+    """Lists and watches all that the operator reads, and wakes the cluster that a change concerns.
+
+    `wake` must not block. A read raises while its kind is not yet listed, or its watch is long broken.
+    """
 
     def __init__(
         self,
@@ -40,15 +40,17 @@ class Caches:
     ) -> None:
         self._api = api
         self._wake = wake
-        self.stores = {kind: store.Store(kind, namespaces, marks, self._changed) for kind, marks in _MARKS.items()}
+        marks = {**dict.fromkeys(registry.our_kinds(), ()), **_MARKS}
+        self.stores = {kind: store.Store(kind, namespaces, marks[kind], self._changed) for kind in marks}
         self.on_demand = {
             kind: on_demand.OnDemand(kind, api, namespaces, wake) for kind in (kinds.SECRET, kinds.CONFIG_MAP)
         }
         self._feeds: dict[tuple[Kind, str], list[feed.Feed]] = {}
         sinks: list[store.Store | on_demand.OnDemand] = [*self.stores.values(), *self.on_demand.values()]
+        optional = registry.our_kinds(Relation.NAMES_CLUSTER)
         for sink in sinks:
             for source in sink.sources():
-                new = feed.Feed(api, source, sink, times or feed.WatchTimes(), optional=source.kind in BACKUP_KINDS)
+                new = feed.Feed(api, source, sink, times or feed.WatchTimes(), optional=source.kind in optional)
                 self._feeds.setdefault((source.kind, source.namespace), []).append(new)
 
     @property
@@ -71,7 +73,7 @@ class Caches:
 
     @contextlib.contextmanager
     def reading_for(self, key: ClusterKey) -> Iterator[None]:
-        """A Secret or ConfigMap that is read inside is kept, and a change to it wakes this cluster."""
+        """Keeps each Secret or ConfigMap that is read inside, so that a change to it wakes this cluster."""
         token = _asker.set(key)
         try:
             yield
@@ -84,9 +86,10 @@ class Caches:
             cache.release(key, everything=everything)
 
     def clusters(self) -> list[ClusterKey]:
-        """Those that exist, then those that only a backup, schedule or restore names: it still needs tending."""
-        stored = ((kind, body) for kind in (*kinds.CLUSTERS, *BACKUP_KINDS) for body in self.stores[kind].everything())
-        return list(dict.fromkeys(key for kind, body in stored for key in owners(kind, body)))
+        """The clusters that exist, then those that another resource only names, since that still needs tending."""
+        naming = (*registry.our_kinds(Relation.IS_CLUSTER), *registry.our_kinds(Relation.NAMES_CLUSTER))
+        stored = ((kind, body) for kind in naming for body in self.stores[kind].everything())
+        return list(dict.fromkeys(key for kind, body in stored for key in registry.owners(kind, body)))
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
         self._require_trust(kind, namespace)
@@ -109,18 +112,11 @@ class Caches:
             raise KubeError(0, f"The watch of {kind.plural} is not current")
 
     def _changed(self, kind: Kind, old: Object | None, new: Object | None) -> None:
-        if kind in OUR_KINDS and old and new and all(old["metadata"].get(f) == new["metadata"].get(f) for f in _INTENT):
+        if old and new and registry.find(kind) and _has_same_intent(old, new):
             return  # Only the status changed, and we write that.
-        for key in {key for body in (old, new) if body for key in owners(kind, body)}:
+        for key in {key for body in (old, new) if body for key in registry.owners(kind, body)}:
             self._wake(key)
 
 
-def owners(kind: Kind, body: Object) -> list[ClusterKey]:
-    namespace = body["metadata"]["namespace"]
-    if kind in kinds.CLUSTERS:
-        return [ClusterKey(kind, namespace, body["metadata"]["name"])]
-    if kind in BACKUP_KINDS:
-        named = (body.get("spec") or {}).get("cluster") or {}
-        wanted = named.get("kind") or kinds.DORIS_CLUSTER.name
-        return [ClusterKey(each, namespace, named.get("name", "")) for each in kinds.CLUSTERS if each.name == wanted]
-    return list(groups.cluster_keys(body))
+def _has_same_intent(old: Object, new: Object) -> bool:
+    return all(old["metadata"].get(field) == new["metadata"].get(field) for field in _INTENT)

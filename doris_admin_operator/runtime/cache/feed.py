@@ -1,5 +1,6 @@
 """Keeps one part of a cache current: list, watch from there, and list again after any break."""
 
+import contextlib
 import logging
 import random
 import threading
@@ -8,11 +9,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
+import tenacity
+
 from doris_admin_operator.api.kinds import Kind, Object
 from doris_admin_operator.runtime.kube import client, session
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.telemetry import metrics
 
+FIRST_PAUSE_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 15.0
 TRUSTED_WHILE_BROKEN_SECONDS = 60.0
 
@@ -31,7 +35,10 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class WatchTimes:
-    """The server ends each watch after about `seconds`, so a silence `grace` beyond that is a stall."""
+    """How long a watch lasts.
+
+    The server ends each watch after about `seconds`, so a silence `grace` beyond that is a stall.
+    """
 
     seconds: int = 60
     grace: float = 10.0
@@ -45,7 +52,10 @@ class Sink(Protocol):
 
 
 class Feed:
-    """A kind that is `optional` counts as empty while its CRD is missing."""
+    """Lists and watches one source for a sink, on a thread of its own.
+
+    A kind that is `optional` counts as empty while its CRD is missing.
+    """
 
     def __init__(self, api: client.Client, source: Source, sink: Sink, times: WatchTimes, *, optional: bool) -> None:
         self.source = source
@@ -58,7 +68,8 @@ class Feed:
         self._stopped = threading.Event()
         self._watch: client.Watch | None = None
         self._broken_since: float | None = None
-        self._pause = 0.0
+        self._version: int | None = None
+        """Where the next watch starts. None calls for a list first."""
 
     @property
     def trusted(self) -> bool:
@@ -75,17 +86,49 @@ class Feed:
             self._watch.interrupt()
 
     def _run(self) -> None:
-        while not self._stopped.wait(self._pause * random.uniform(0.5, 1)):
-            try:
-                self._follow(self._list())
-            except Exception as error:
-                if self._stopped.is_set():
-                    return
-                self._broken_since = self._broken_since or time.monotonic()
-                self._pause = min(max(self._pause * 2, 0.2), LONGEST_PAUSE_SECONDS)
-                self._report(error)
-                if self._optional and isinstance(error, KubeError) and error.status == 404:
-                    self._fill([([], 0)])
+        # Half of each pause is random, so that the feeds do not all come back at once.
+        first, longest = FIRST_PAUSE_SECONDS / 2, LONGEST_PAUSE_SECONDS / 2
+        retrying = tenacity.Retrying(
+            wait=tenacity.wait_exponential(first, max=longest) + tenacity.wait_random_exponential(first, max=longest),
+            before_sleep=self._note_break,
+            stop=tenacity.stop_when_event_set(self._stopped),
+            sleep=tenacity.sleep_using_event(self._stopped),
+        )
+        with contextlib.suppress(tenacity.RetryError):
+            while not self._stopped.is_set():
+                retrying(self._follow_one_watch)
+
+    def _follow_one_watch(self) -> None:
+        if self._version is None and not self._stopped.is_set():
+            self._version = self._list()
+        if self._version is None or self._stopped.is_set():
+            return
+        started = time.monotonic()
+        self._watch = self._api.watch(
+            self.source.kind,
+            self.source.namespace,
+            self._version,
+            seconds=max(round(self._times.seconds * random.uniform(0.75, 1)), 1),
+            grace=self._times.grace,
+            labels=self.source.labels,
+            metadata_only=self.source.metadata_only,
+        )
+        if self._stopped.is_set():
+            self._watch.interrupt()
+        for event, body in self._watch:
+            self._version = max(self._version, version_of(body))
+            self._sink.saw(self.source, event, body)
+        self._last_complaint = ""
+        # A server that is shutting down ends each watch at once.
+        self._stopped.wait(started + 0.5 - time.monotonic())
+
+    def _note_break(self, attempt: tenacity.RetryCallState) -> None:
+        error = attempt.outcome.exception() if attempt.outcome else None
+        self._version = None
+        self._broken_since = self._broken_since or time.monotonic()
+        self._report(error)
+        if self._optional and isinstance(error, KubeError) and error.status == 404:
+            self._fill([([], 0)])
 
     def _list(self) -> int:
         kind, namespace = self.source.kind, self.source.namespace
@@ -99,28 +142,7 @@ class Feed:
         self.filled.set()
         return version
 
-    def _follow(self, version: int) -> None:
-        while not self._stopped.is_set():
-            started = time.monotonic()
-            self._watch = self._api.watch(
-                self.source.kind,
-                self.source.namespace,
-                version,
-                seconds=max(round(self._times.seconds * random.uniform(0.75, 1)), 1),
-                grace=self._times.grace,
-                labels=self.source.labels,
-                metadata_only=self.source.metadata_only,
-            )
-            if self._stopped.is_set():
-                self._watch.interrupt()
-            for event, body in self._watch:
-                version = max(version, version_of(body))
-                self._sink.saw(self.source, event, body)
-            self._pause, self._last_complaint = 0.0, ""
-            # A server that is shutting down ends each watch at once.
-            self._stopped.wait(started + 0.5 - time.monotonic())
-
-    def _report(self, error: Exception) -> None:
+    def _report(self, error: BaseException | None) -> None:
         plural, where = self.source.kind.plural, self.source.namespace or "all namespaces"
         status = error.status if isinstance(error, KubeError) else None
         reason = "expired" if status == 410 else "stalled" if isinstance(error, session.TimedOut) else "error"
@@ -135,9 +157,11 @@ class Feed:
             log.log(level, "The API server has no %s. Install the CRDs: doris-admin-operator crds --apply", plural)
         else:
             level = logging.DEBUG if reason == "expired" else logging.WARNING
-            log.log(level, "Listing %s in %s again: %s", plural, where, error, exc_info=status is None)
+            log.log(
+                level, "Listing %s in %s again: %s", plural, where, error, exc_info=error if status is None else None
+            )
 
 
 def version_of(body: Object) -> int:
-    """Within one kind, a greater resourceVersion is a later state."""
+    """An object's resourceVersion. Within one kind, a greater one is a later state."""
     return int(body["metadata"]["resourceVersion"])

@@ -83,7 +83,10 @@ class OnDemand:
 
     @contextlib.contextmanager
     def writing(self, namespace: str, name: str) -> Iterator[list[Object]]:
-        """Append what the write returned. After a failure or a deletion, the next read fetches."""
+        """Holds back the watch's wake-ups during a write, and yields a list for the object that the write returns.
+
+        After a failure or a deletion the list stays empty, and the next read fetches.
+        """
         with self._lock:
             entry = self._entries.get((namespace, name)) or _Entry()
             entry.writers += 1

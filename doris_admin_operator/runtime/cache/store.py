@@ -57,7 +57,7 @@ class Store:
         return [body for body in candidates if all(_labels(body).get(key) in wanted[key] for key in wanted)]
 
     def shared(self, body: Object) -> Object:
-        """That state in the form in which it is held, and the very object if it is, so that a list takes no memory."""
+        """The object as the store holds it, and the stored one itself if they match, so that a list takes no memory."""
         held = self.get(*_name(body))
         is_same = held and all(held["metadata"][key] == body["metadata"][key] for key in ("uid", "resourceVersion"))
         return held if held and is_same else trim.trimmed(self._kind, body)

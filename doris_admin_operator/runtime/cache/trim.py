@@ -4,30 +4,23 @@ import functools
 import json
 from typing import Any
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds, names, registry
 from doris_admin_operator.api.kinds import Kind, Object
 from doris_admin_operator.render import environment
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
-_KEEP_MANAGED_FIELDS = {
-    *kinds.CLUSTERS,
-    kinds.SCALER,
-    kinds.BACKUP,
-    kinds.BACKUP_SCHEDULE,
-    kinds.RESTORE,
-    kinds.STATEFUL_SET,
-    kinds.SERVICE,
-}
+_KEEP_MANAGED_FIELDS = (kinds.STATEFUL_SET, kinds.SERVICE)
+"""Our own kinds keep theirs too: the audit trail takes an edit's author from them."""
 _CONTAINER_FIELDS = ("name", "image", "ports", "volumeMounts")
 _VARIABLES = (environment.FE_PORT, environment.META_SERVICE_ENDPOINT)
 _LONGEST_SHARED_TEXT = 200
 
 
 def trimmed(kind: Kind, body: Object) -> Object:
-    """A copy that shares no dict or list with `body`."""
+    """The object as a cache holds it: a copy that shares no dict or list with `body`."""
     metadata = dict(body["metadata"])
-    if kind not in _KEEP_MANAGED_FIELDS:
+    if kind not in _KEEP_MANAGED_FIELDS and not registry.find(kind):
         metadata.pop("managedFields", None)
     if LAST_APPLIED in metadata.get("annotations", ()):
         metadata["annotations"] = {key: value for key, value in metadata["annotations"].items() if key != LAST_APPLIED}
@@ -77,5 +70,8 @@ def _shared_text(text: str) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _shared_fields(encoded: str) -> Any:
-    """The fields that a manager owns are nearly the same for every StatefulSet, and half of its size."""
+    """One shared copy of the fields that a manager owns.
+
+    They are nearly the same for every StatefulSet, and half of its size.
+    """
     return json.loads(encoded)

@@ -70,21 +70,23 @@ def run(
         if admission:
             stack.enter_context(admission.renewing())
         kopf.run(
-            registry=handlers.registry(login, control.caches, webhook=admission is not None),
+            registry=handlers.register(login, control.caches, webhook=admission is not None),
             settings=handlers.settings(admission),
             standalone=True,
-            clusterwide=namespaces.cluster_wide,
-            namespaces=() if namespaces.cluster_wide else namespaces.scopes,
+            clusterwide=True,  # It watches nothing, so this takes no rights.
         )
 
 
 def _call_timeout(election: lease.LeaseSettings | None) -> float:
-    """A write that starts as the fence closes must be over before another replica may lead."""
+    """How long a call to Kubernetes may take.
+
+    A write that starts as the fence closes must be over before another replica may lead.
+    """
     return min(client.TIMEOUT_SECONDS, election.margin) if election else client.TIMEOUT_SECONDS
 
 
 def _lease(login: Login, settings: lease.LeaseSettings, identity: str) -> lease.Lease:
-    """On connections of its own, and with time for a second try before the deadline."""
+    """The Lease, on connections of its own, with time for a second try before the deadline."""
     api = client.Client(login, timeout=settings.renew_deadline / 3, on_request=metrics.count_request)
     return lease.Lease(api, settings, identity)
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, registry
 from doris_admin_operator.api.kinds import ClusterKey, Object
 from doris_admin_operator.runtime.cache import caches, write_through
 from doris_admin_operator.runtime.kube.client import Client
@@ -80,7 +80,7 @@ class Term:
             metrics.forget_cluster(key)
             return
         schedules = self._cache.select(kinds.BACKUP_SCHEDULE, key.namespace, {})
-        ours = [each for each in schedules if key in caches.owners(kinds.BACKUP_SCHEDULE, each)]
+        ours = [each for each in schedules if key in registry.owners(kinds.BACKUP_SCHEDULE, each)]
         spec = (self._cache.get(key.kind, key.namespace, key.name) or {}).get("spec") or {}
         active = [each for each in ours if not each["spec"].get("suspend")]
         metrics.count_reconcile(key, status, backup_schedules=active, hibernated=bool(spec.get("hibernate")))
@@ -99,7 +99,10 @@ class Term:
 
 
 class Controller:
-    """Without a Lease it leads from the moment that its caches are full."""
+    """Runs the caches, and the reconciles while this replica leads.
+
+    Without a Lease it leads from the moment that its caches are full.
+    """
 
     def __init__(self, api: Client, namespaces: Namespaces, lease: Lease | None, new_reconcile: NewReconcile) -> None:
         self.caches = caches.Caches(api, namespaces, self._wake)
@@ -125,7 +128,7 @@ class Controller:
                 self._thread.join()
 
     def fault(self) -> str | None:
-        """What only a restart would mend. An API server that is away is not such a thing."""
+        """What is wrong that only a restart would mend, or None. An API server that is away does not count."""
         if not self._thread.is_alive():
             return "the controller has stopped"
         if max(self._running_for(), default=0) > STUCK_SECONDS:

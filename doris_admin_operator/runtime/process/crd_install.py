@@ -1,6 +1,6 @@
 """Installs or upgrades the CRDs, also over the Apache operator's."""
 
-import time
+import tenacity
 
 from doris_admin_operator.api.kinds import Kind, Object
 from doris_admin_operator.runtime.kube.client import Client
@@ -10,16 +10,27 @@ CRD = Kind("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourc
 ESTABLISH_SECONDS = 60.0
 
 
+class _NotServed(KubeError):
+    """A CRD is stored, but not yet established."""
+
+
 def install(api: Client, definitions: list[Object]) -> None:
-    """Returns when the API server serves them all."""
+    """Applies the CRDs, and returns when the API server serves them all."""
     for definition in definitions:
         api.apply(definition, CRD)
-    deadline = time.monotonic() + ESTABLISH_SECONDS
-    for name in (definition["metadata"]["name"] for definition in definitions):
-        while reason := _why_not_served(api.get(CRD, "", name)):
-            if time.monotonic() > deadline:
-                raise KubeError(0, f"The API server does not serve {name}: {reason}")
-            time.sleep(0.1)
+    _require_served(api, [definition["metadata"]["name"] for definition in definitions])
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(_NotServed),
+    wait=tenacity.wait_fixed(0.1),
+    stop=tenacity.stop_after_delay(ESTABLISH_SECONDS),
+    reraise=True,
+)
+def _require_served(api: Client, names: list[str]) -> None:
+    for name in names:
+        if reason := _why_not_served(api.get(CRD, "", name)):
+            raise _NotServed(0, f"The API server does not serve {name}: {reason}")
 
 
 def _why_not_served(definition: Object | None) -> str | None:

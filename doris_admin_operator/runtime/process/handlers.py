@@ -1,4 +1,7 @@
-"""kopf's part: its login, the events of our resources and the admission handlers. None of them writes anything."""
+"""kopf's part: its login and the admission handlers.
+
+With no handler of events or changes, kopf lists, watches and writes nothing. The caches are the only watcher.
+"""
 
 import asyncio
 import itertools
@@ -7,8 +10,8 @@ from typing import Any
 import aiohttp
 import kopf
 
-from doris_admin_operator.api import kinds, validation
-from doris_admin_operator.api.kinds import Kind
+from doris_admin_operator.api import registry, validation
+from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.runtime.cache import caches
 from doris_admin_operator.runtime.kube.login import Login
 from doris_admin_operator.runtime.process.webhook import server
@@ -20,21 +23,13 @@ def settings(webhook: server.Server | None) -> kopf.OperatorSettings:
     chosen = kopf.OperatorSettings()
     chosen.posting.enabled = False
     chosen.scanning.disabled = True
-    # kopf removes this finalizer wherever it sees it, so it must be one that nobody sets.
-    chosen.persistence.finalizer = "doris-admin.io/never-set"
-    chosen.watching.server_timeout = 300
-    chosen.watching.client_timeout = 330
-    chosen.watching.connect_timeout = 5
-    chosen.watching.chunk_size = 100
-    chosen.watching.reconnect_backoff = 1
-    chosen.queueing.idle_timeout = 0.1
     # Without an end, or a long outage of the API server would end the process.
     chosen.networking.error_backoffs = itertools.repeat(5)
     chosen.admission.server = webhook
     return chosen
 
 
-def registry(login: Login, cache: caches.Caches, *, webhook: bool) -> kopf.OperatorRegistry:
+def register(login: Login, cache: caches.Caches, *, webhook: bool) -> kopf.OperatorRegistry:
     handlers = kopf.OperatorRegistry()
 
     @kopf.on.startup(registry=handlers)
@@ -47,26 +42,13 @@ def registry(login: Login, cache: caches.Caches, *, webhook: bool) -> kopf.Opera
     async def log_in(**_: Any) -> kopf.AiohttpSession:
         return await _session(login)
 
-    for kind in caches.OUR_KINDS:
-        _deliver_events(handlers, kind, cache)
-        if webhook:
+    for resource in registry.RESOURCES if webhook else ():
+        kind = resource.kind
+        if resource.validated_on_admission:
             kopf.on.validate(kind.group, kind.version, kind.plural, id="validate", registry=handlers)(_validate)
-        if webhook and kind in kinds.CLUSTERS:
+        if resource.relation is Relation.IS_CLUSTER:
             kopf.on.mutate(kind.group, kind.version, kind.plural, id="default", registry=handlers)(_default)
     return handlers
-
-
-def _deliver_events(handlers: kopf.OperatorRegistry, kind: Kind, cache: caches.Caches) -> None:
-    """The store wakes the cluster on whichever comes first: this, or its own watch, which misses no deletion."""
-    store = cache.stores[kind]
-
-    @kopf.on.event(kind.group, kind.version, kind.plural, id=kind.plural, registry=handlers)
-    async def deliver(event: Any, **_: Any) -> None:
-        metadata = event["object"]["metadata"]
-        if event["type"] == "DELETED":
-            store.discard(metadata["namespace"], metadata["name"], metadata["uid"])
-        else:
-            store.offer(event["object"])
 
 
 def _validate(body: kopf.Body, warnings: list[str], old: Any = None, **_: Any) -> None:
@@ -88,7 +70,7 @@ def _default(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
 
 
 async def _session(login: Login) -> kopf.AiohttpSession:
-    """kopf's own credentials cannot rotate or name a TLS server, so each request takes ours."""
+    """A session in which kopf looks up the CRDs with our login. Its own cannot rotate or name a TLS server."""
 
     async def authorize(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         access = await asyncio.to_thread(login.current)

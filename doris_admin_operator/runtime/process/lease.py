@@ -61,7 +61,7 @@ class Lease:
         return self.is_held()
 
     def release(self) -> None:
-        """Lets another replica start at once. Call it only when nothing of ours is in flight."""
+        """Gives the Lease up, so that another replica starts at once. Call it only when no call is in flight."""
         self._held_until = -math.inf
         try:
             live = self._read()

@@ -15,7 +15,10 @@ Check = Callable[[], str | None]
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """`::` means every address of both families, also on a node that has IPv6 turned off."""
+    """Opens a listening socket.
+
+    `::` means every address of both families, also on a node that has IPv6 turned off.
+    """
     if host == "::":
         if socket.has_dualstack_ipv6():
             return socket.create_server((host, port), family=socket.AF_INET6, dualstack_ipv6=True)
@@ -50,7 +53,7 @@ def serving(listener: socket.socket, checks: Mapping[str, Check]) -> Iterator[No
                 super().handle()
 
         def log_message(self, format: str, *args: Any) -> None:
-            """Probes come every few seconds, and would fill the log."""
+            """Logs nothing: probes come every few seconds, and would fill the log."""
 
     with socketserver.ThreadingTCPServer(listener.getsockname()[:2], Handler, bind_and_activate=False) as server:
         server.socket.close()

@@ -26,7 +26,7 @@ class Scheduler:
             self._rouse()
 
     def stop(self, wait: float) -> bool:
-        """Starts no more. True when nothing is running within `wait` seconds."""
+        """Starts no more reconciles. Returns whether those that are running end within `wait` seconds."""
         with self._changed:
             self._stopped = True
             self._rouse()
@@ -63,7 +63,7 @@ class Scheduler:
                     self._rouse()
 
     def _work(self, key: ClusterKey) -> None:
-        """Goes on with whatever is due next, which spares a file of polls a thread for each."""
+        """Reconciles a cluster and then whatever is due next, so that polls in a row share one thread."""
         while due := self._run(key):
             key, *others = due
             self._start_threads(others)

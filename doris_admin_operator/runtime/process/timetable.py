@@ -91,7 +91,7 @@ class Timetable:
         self._finish(key, now, pause)
 
     def next_due(self) -> float:
-        """Infinity when nothing is planned."""
+        """When the next reconcile is due, or infinity if none is planned."""
         return min(self._prompt.first_due(), self._next_poll())
 
     def waiting(self) -> int:

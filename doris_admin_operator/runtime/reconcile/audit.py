@@ -15,6 +15,8 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import Any, get_type_hints
 
+import tenacity
+
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster.groups import Cluster
 from doris_admin_operator.api.kinds import Object
@@ -86,7 +88,10 @@ class Entry:
 
 
 class AuditLog:
-    """`sql`, `message` and `error` must come with their secrets already masked."""
+    """Writes audit records to the log and to a cluster's history.
+
+    `sql`, `message` and `error` must come with their secrets already masked.
+    """
 
     def __init__(self, kube: Kube, clock: Callable[[], float] = time.time) -> None:
         self._kube = kube
@@ -104,7 +109,10 @@ class AuditLog:
         sql: str,
         override: str | None = None,
     ) -> Iterator[Entry]:
-        """Raises KubeError before the body runs when the record cannot be stored. The outcome is stored on exit."""
+        """Stores a statement's record, yields its entry, and stores the outcome on exit.
+
+        Raises KubeError before the body runs if the record cannot be stored.
+        """
         record = self._new(
             cluster,
             field_manager=field_manager,
@@ -147,7 +155,7 @@ class AuditLog:
 
     @contextlib.contextmanager
     def read(self, cluster: Cluster, *, target: str, sql: str) -> Iterator[str]:
-        """Yields the id for the statement's comment. Reads go to the log only, where they push no change out."""
+        """Logs a read, and yields the id for its comment. Reads stay out of the history, which they would fill."""
         record = self._new(cluster, reason="Read", target=target, sql=sql, read=True)
         entry = Entry(record, self._clock)
         try:
@@ -181,17 +189,12 @@ class AuditLog:
         except KubeError as error:
             log.warning("The history may keep the outcome of %s as unknown: %s", record.id, error)
 
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, KubeError) and error.out_of_date),
+        stop=tenacity.stop_after_attempt(WRITE_ATTEMPTS),
+        reraise=True,
+    )
     def _store(self, cluster: Cluster, record: AuditRecord) -> None:
-        for attempts_left in reversed(range(WRITE_ATTEMPTS)):
-            try:
-                self._write(cluster, record)
-            except KubeError as error:
-                if not error.out_of_date or not attempts_left:
-                    raise
-            else:
-                return
-
-    def _write(self, cluster: Cluster, record: AuditRecord) -> None:
         namespace, name = cluster.key.namespace, cluster.key.companion(PURPOSE)
         stored = self._kube.get(kinds.CONFIG_MAP, namespace, name)
         if stored is not None and not ownership.is_ours(cluster.key, stored):
@@ -206,7 +209,10 @@ class AuditLog:
 
 
 def history(config_map: Object | None) -> list[AuditRecord]:
-    """Oldest first. Passes over a line that an edit by hand broke, and over the fields of a later release."""
+    """The records in an audit ConfigMap, oldest first.
+
+    Passes over a line that an edit by hand broke, and over the fields of a later release.
+    """
     records = []
     for line in _lines(config_map):
         with contextlib.suppress(AttributeError, RecursionError, TypeError, ValueError):

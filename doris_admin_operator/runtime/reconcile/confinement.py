@@ -18,7 +18,10 @@ from doris_admin_operator.runtime.reconcile.grants import Grants
 
 
 class Confined:
-    """Safe to call for several clusters at once, but not twice for one."""
+    """Reconciles each cluster with the reconciler of its namespace.
+
+    Safe to call for several clusters at once, but not twice for one.
+    """
 
     def __init__(
         self,

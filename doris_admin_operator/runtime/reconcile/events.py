@@ -28,7 +28,10 @@ class _Series:
 
 
 class EventSink:
-    """A repeat raises the count of the first Event, and is written at most once in `FOLD_SECONDS`."""
+    """Posts Events, and folds repeats into one.
+
+    A repeat raises the count of the first Event, and is written at most once in `FOLD_SECONDS`.
+    """
 
     def __init__(self, kube: Kube, clock: Callable[[], float] = time.time) -> None:
         self._kube = kube
@@ -37,7 +40,7 @@ class EventSink:
         self._series: dict[tuple[str, str, str, bool], _Series] = {}
 
     def post(self, about: Object, reason: str, message: str, warning: bool = False) -> None:
-        """An Event that cannot be written is logged: it must not stop the step that it tells of."""
+        """Posts an Event about an object. A failure is only logged, so that it does not stop the step."""
         now = self._clock()
         message = message.encode(errors="replace")[:MESSAGE_BYTES].decode(errors="ignore")
         series = self._count(about, (about["metadata"]["uid"], reason, message, warning), now)

@@ -37,7 +37,7 @@ class Result:
 
 
 class _MemoryNotWritten(KubeError):
-    """Status has been told already."""
+    """The memory could not be stored. Status already says so, if it has to."""
 
 
 @dataclass(slots=True)
@@ -71,7 +71,10 @@ def settle(seen: snapshot.Snapshot, visit: visits.Visit) -> tuple[snapshot.Snaps
 
 
 class Reconciler:
-    """Safe to call for several clusters at once, but not twice for one."""
+    """Observes, plans and acts on clusters.
+
+    Safe to call for several clusters at once, but not twice for one.
+    """
 
     def __init__(
         self,
@@ -177,7 +180,7 @@ class Reconciler:
         return (lambda target, sql: self._audit.read(cluster, target=target, sql=sql)) if cluster.audit.reads else None
 
     def _afresh(self, seen: snapshot.Snapshot, known: _Recollection) -> snapshot.Snapshot | None:
-        """None when the resource is no longer the one for which Doris was read."""
+        """The snapshot with its objects read afresh, or None if the resource has changed since Doris was read."""
         key = seen.cluster.key
         resource = self._kube.get(key.kind, key.namespace, key.name)
         if resource is None or resource["metadata"]["uid"] != known.uid or "deletionTimestamp" in resource["metadata"]:

@@ -12,7 +12,7 @@ Route = tuple[str, int]
 
 
 class NoRoute(Exception):
-    """Says why, of a host that is "it"."""
+    """A host leads to no pod. The message says why, and calls the host "it"."""
 
 
 class Elsewhere(NoRoute):
@@ -71,7 +71,7 @@ def _behind(reader: Reader, service: Object, pod_name: str | None, port: int) ->
 
 
 def _ips(pod: Object) -> set[str]:
-    """A pod that has ended still shows its IP, which another may have by now."""
+    """A pod's IPs, or none once it has ended: it still shows them, but another pod may have them by now."""
     status = pod.get("status") or {}
     if status.get("phase") in ("Succeeded", "Failed") or not status.get("podIP"):
         return set()
@@ -87,7 +87,7 @@ def target_port(service_spec: Object, pod: Object, port: int) -> int:
 
 
 def named(tls: Tls | None, host: str) -> Tls | None:
-    """The certificate must be for the host that was meant, not for the address that is dialled."""
+    """The TLS settings that expect a certificate for `host`, and not for the address that is dialled."""
     return tls and dataclasses.replace(tls, server_name=tls.server_name or host)
 
 

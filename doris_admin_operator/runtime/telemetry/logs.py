@@ -46,7 +46,10 @@ def configure(level: str) -> None:
 
 
 def _is_not_a_refused_edit(record: logging.LogRecord) -> bool:
-    """kopf logs each as an error, but the webhook did its job and the user has the message."""
+    """Whether a line is anything but kopf's report of a refused edit.
+
+    kopf logs each as an error, but the webhook did its job and the user has the message.
+    """
     return not record.getMessage().startswith("Webhook 'validate' failed permanently")
 
 

@@ -121,7 +121,10 @@ def count_reconcile(key: ClusterKey, status: Object, *, backup_schedules: Sequen
 
 
 def count_failed_reconcile(key: ClusterKey, status: Object | None = None) -> None:
-    """`status` is the resource's own, which says so once reconciles keep failing."""
+    """Counts a failed reconcile.
+
+    `status` is the resource's own, which says so once reconciles keep failing.
+    """
     with _occasional.lock:
         tally = _occasional.clusters[key]
         tally.reconciles["error"] += 1

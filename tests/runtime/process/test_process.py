@@ -1,5 +1,6 @@
 """Whole operator processes against a real API server, with a reconcile that only signs the status."""
 
+import collections
 import contextlib
 import http.server
 import json
@@ -12,7 +13,7 @@ import threading
 import pytest
 import urllib3
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, registry
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.process.webhook import certificates
 from doris_admin_operator.sandbox import certificates as self_signed
@@ -61,20 +62,24 @@ def start(api, tmp_path):
         print(replica.log.read_text())
 
 
-@pytest.fixture
-def namespaced_kubeconfig(control_plane, namespace, tmp_path):
-    """Has rights in one namespace only."""
+def account(control_plane, namespace, directory, role):
+    """The kubeconfig of a new ServiceAccount, which has a Role in its namespace or a ClusterRole."""
     client, rbac = control_plane.client, "rbac.authorization.k8s.io"
     rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch", "create", "patch"]}]
-    named = {"metadata": {"name": "operator"}}
-    client.create({"apiVersion": "v1", "kind": "ServiceAccount", **named}, namespace)
-    client.create({"apiVersion": f"{rbac}/v1", "kind": "Role", **named, "rules": rules}, namespace)
+    named = {"metadata": {"name": namespace}}
+    client.create({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "operator"}}, namespace)
+    client.create({"apiVersion": f"{rbac}/v1", "kind": role, **named, "rules": rules}, namespace)
     binding = {
-        "roleRef": {"apiGroup": rbac, "kind": "Role", "name": "operator"},
+        "roleRef": {"apiGroup": rbac, "kind": role, "name": namespace},
         "subjects": [{"kind": "ServiceAccount", "name": "operator", "namespace": namespace}],
     }
-    client.create({"apiVersion": f"{rbac}/v1", "kind": "RoleBinding", **named, **binding}, namespace)
-    return client.service_account_kubeconfig(namespace, "operator", tmp_path / "kubeconfig")
+    client.create({"apiVersion": f"{rbac}/v1", "kind": f"{role}Binding", **named, **binding}, namespace)
+    return client.service_account_kubeconfig(namespace, "operator", directory / "kubeconfig")
+
+
+@pytest.fixture
+def namespaced_kubeconfig(control_plane, namespace, tmp_path):
+    return account(control_plane, namespace, tmp_path, "Role")
 
 
 def signature(api, namespace):
@@ -110,6 +115,45 @@ def test_leadership_moves_when_the_leader_is_cut_off_and_comes_back_on_sigterm(
         eventually(first.leads)  # Long before the hour for which the second had the Lease.
         assert first.child.stop(grace=30) == 0
     assert not [line for line in second.lines() if line["level"] == "error"]
+
+
+def lists_and_watches(control_plane, namespace):
+    """By verb, resource and namespace, how often the audit log has the account list and watch our kinds.
+
+    A watch that only follows one that has ended is not counted.
+    """
+    counts, open_watches = collections.Counter(), collections.Counter()
+    lines = control_plane.audit_log.read_text().split("\n")[:-1]
+    for event in map(json.loads, lines):
+        target = event.get("objectRef") or {}
+        what = event["verb"], target.get("resource", ""), target.get("namespace", "")
+        is_ours = any(kind.plural == target.get("resource") for kind in registry.our_kinds())
+        if not is_ours or event["user"]["username"] != f"system:serviceaccount:{namespace}:operator":
+            continue
+        if event["verb"] == "list":
+            counts[what] += 1
+        elif event["verb"] == "watch":
+            open_watches[what] += 1 if event["stage"] == "ResponseStarted" else -1
+            counts[what] = max(counts[what], open_watches[what])
+    return dict(counts)
+
+
+@pytest.mark.parametrize("role", ["Role", "ClusterRole"])
+def test_each_of_our_kinds_is_listed_and_watched_once(api, control_plane, namespace, start, tmp_path, role):
+    self_signed.write_self_signed(tmp_path / "tls.crt", tmp_path / "tls.key")
+    pattern, scope = (namespace, namespace) if role == "Role" else (f"{namespace}*", "")
+    flags = f"-n {pattern} --webhook-address {{webhook}} --webhook-cert-dir {tmp_path}"
+    only = start("only", account(control_plane, namespace, tmp_path, role), flags)
+    only.wait_until_ready()  # The webhook serves, so kopf has started too.
+
+    api.create(fakes.cluster("shop", namespace))
+    eventually(lambda: signature(api, namespace) == "only")
+    once = {(verb, kind.plural, scope): 1 for verb in ("list", "watch") for kind in registry.our_kinds()}
+    eventually(lambda: lists_and_watches(control_plane, namespace).keys() >= once.keys())
+    assert only.child.stop(grace=30) == 0
+
+    assert lists_and_watches(control_plane, namespace) == once
+    assert [line for line in only.lines() if line["level"] != "info"] == []
 
 
 @pytest.fixture

@@ -49,7 +49,10 @@ class File(NamedTuple):
 
 
 class Settings:
-    """`errors` fills as the ports and paths are asked for."""
+    """The settings that a main file and a custom file put in force.
+
+    `errors` fills as the ports and paths are asked for.
+    """
 
     def __init__(
         self, layout: Layout, environment: Mapping[str, str], main: File | None, custom: File | None = None

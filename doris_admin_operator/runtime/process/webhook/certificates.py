@@ -49,7 +49,7 @@ class KeyPair:
         return x509.load_pem_x509_certificates(self.certificate)[0]
 
     def context(self) -> ssl.SSLContext:
-        """Raises OSError when the two do not belong together."""
+        """A server's TLS context for the pair. Raises OSError when the two do not belong together."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         with tempfile.NamedTemporaryFile(buffering=0) as file:
             file.write(self.certificate + b"\n" + self.key)
@@ -76,7 +76,7 @@ class FromDirectory:
         return KeyPair(self._files[0].read_bytes(), self._files[1].read_bytes())
 
     def context(self, pair: KeyPair) -> ssl.SSLContext:
-        """Reads the files in place, so that no directory has to be writable."""
+        """A TLS context that reads the files in place, so that no directory has to be writable."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(*self._files, password=b"")
         return context

@@ -11,8 +11,10 @@ import socket
 import ssl
 import threading
 from collections.abc import AsyncIterator, Iterator
+from typing import Any
 
 import kopf
+import tenacity
 from aiohttp import web
 
 from doris_admin_operator.runtime.ports import KubeError
@@ -52,7 +54,7 @@ class Server:
         async def review(request: web.Request) -> web.Response:
             webhook = request.match_info["webhook"]
             try:
-                response = await fn(await request.json(), webhook=webhook)
+                response = await fn(_without_uid(await request.json()), webhook=webhook)
             except web.HTTPException:
                 raise
             except Exception as error:
@@ -81,15 +83,17 @@ class Server:
             connection.context = self._context
 
     def _keep_renewing(self, stopped: threading.Event) -> None:
-        pause, retry = 0.0, RETRY_SECONDS
-        while not stopped.wait(pause):
-            try:
-                self._renew()
-            except (KubeError, OSError, ValueError) as error:
-                log.warning("Cannot refresh the webhook's certificate: %s", error)
-                pause, retry = retry, min(retry * 2, LONGEST_RETRY_SECONDS)
-            else:
-                pause, retry = self._source.interval, RETRY_SECONDS
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type((KubeError, OSError, ValueError)),
+            wait=tenacity.wait_exponential(RETRY_SECONDS, max=LONGEST_RETRY_SECONDS),
+            before_sleep=_report_failure,
+            stop=tenacity.stop_when_event_set(stopped),
+            sleep=tenacity.sleep_using_event(stopped),
+        )
+        with contextlib.suppress(tenacity.RetryError):
+            while not stopped.is_set():
+                retrying(self._renew)
+                stopped.wait(self._source.interval)
 
     def _renew(self) -> None:
         pair = self._source.current()
@@ -98,3 +102,17 @@ class Server:
             self._context, self._pair = self._source.context(pair), pair
             metrics.set_certificate_expiry(expiry.timestamp())
             log.info("The webhook serves a certificate that is valid until %s", expiry.date())
+
+
+def _report_failure(attempt: tenacity.RetryCallState) -> None:
+    log.warning("Cannot refresh the webhook's certificate: %s", attempt.outcome and attempt.outcome.exception())
+
+
+def _without_uid(review: Any) -> Any:
+    """The review, less its object's uid.
+
+    kopf keeps a record for each uid that it reviews until its own watch sees the object go, and it has no watch.
+    """
+    body = review["request"].get("object") or review["request"]["oldObject"]
+    body["metadata"].pop("uid", None)
+    return review

@@ -34,7 +34,7 @@ class Actor:
         visit: visits.Visit,
         outcomes: dict[str, snapshot.Outcome],
     ) -> None:
-        """A step that fails stops its queue, and no other."""
+        """Carries out the steps in order. One that fails stops its queue, and no other."""
         stopped = set()
         for step in planned:
             if step.queue in stopped:
@@ -49,7 +49,10 @@ class Actor:
             del outcomes[key]
 
     def _attempt(self, seen: snapshot.Snapshot, step: steps.Step, visit: visits.Visit) -> snapshot.Outcome | None:
-        """None when the object had changed, which calls for a new plan and is no failure."""
+        """Carries out one step, and returns its outcome.
+
+        None means that the object had changed, which calls for a new plan and is no failure.
+        """
         try:
             if isinstance(step, steps.Request):
                 self._send(seen, step, visit)

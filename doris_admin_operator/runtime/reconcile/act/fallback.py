@@ -11,7 +11,10 @@ log = logging.getLogger(__name__)
 
 
 def close_budgets(kube: Kube, cache: Reader, key: kinds.ClusterKey) -> None:
-    """Let no pod be evicted, since nothing follows Doris's health. The next plan that is carried out opens them."""
+    """Closes a cluster's disruption budgets, since nothing is following Doris's health.
+
+    The next plan that is carried out opens them.
+    """
     for budget in _select(kube, cache, kinds.DISRUPTION_BUDGET, key, names.owned_labels(key)) or ():
         name = budget["metadata"]["name"]
         try:

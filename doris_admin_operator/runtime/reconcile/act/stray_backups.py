@@ -10,7 +10,10 @@ from doris_admin_operator.runtime.reconcile.observe import backup_objects
 
 
 def tend(kube: Kube, cache: Reader, key: kinds.ClusterKey, now: float, *, cluster_exists: bool) -> bool:
-    """Returns whether it wrote anything. A write that fails raises, and the reconcile is tried again."""
+    """Updates the backup resources that name a cluster, without Doris. Returns whether it wrote anything.
+
+    A write that fails raises, and the reconcile is tried again.
+    """
     why = (
         Remark(Reason.CLUSTER_INVALID, f"The operator cannot act on {key.kind.name} {key.name}. Its status says why.")
         if cluster_exists

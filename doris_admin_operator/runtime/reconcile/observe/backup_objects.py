@@ -1,15 +1,15 @@
 """Reads the backups, schedules and restores that name a cluster, and what those name."""
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, registry
 from doris_admin_operator.plan.model import backup_resources
 from doris_admin_operator.runtime.ports import Reader
 
 
 def read(reader: Reader, key: kinds.ClusterKey, cache: Reader) -> backup_resources.Resources:
-    """Only backups and restores that have not ended come from `reader`."""
+    """A cluster's backup resources. Runs that have not ended come from `reader`, and the rest from `cache`."""
 
     def of_cluster(kind: kinds.Kind) -> list[kinds.Object]:
-        return [body for body in cache.select(kind, key.namespace, {}) if _names(body, key)]
+        return [body for body in cache.select(kind, key.namespace, {}) if key in registry.owners(kind, body)]
 
     def runs(kind: kinds.Kind) -> list[kinds.Object]:
         latest = (
@@ -18,7 +18,7 @@ def read(reader: Reader, key: kinds.ClusterKey, cache: Reader) -> backup_resourc
             else reader.get(kind, key.namespace, backup_resources.name(body))
             for body in of_cluster(kind)
         )
-        return [body for body in latest if body and _names(body, key)]
+        return [body for body in latest if body and key in registry.owners(kind, body)]
 
     def by_name(kind: kinds.Kind, names: set[str | None]) -> dict[str, kinds.Object]:
         return {name: body for name in sorted(filter(None, names)) if (body := cache.get(kind, key.namespace, name))}
@@ -33,8 +33,3 @@ def read(reader: Reader, key: kinds.ClusterKey, cache: Reader) -> backup_resourc
         body["spec"].get("backup", "") for body in every_restore if not backup_resources.has_ended(body)
     )
     return backup_resources.Resources(backups, restores, schedules, sources, secrets, in_demand)
-
-
-def _names(body: kinds.Object, key: kinds.ClusterKey) -> bool:
-    cluster = (body.get("spec") or {}).get("cluster") or {}
-    return (cluster.get("kind") or kinds.DORIS_CLUSTER.name, cluster.get("name")) == (key.kind.name, key.name)

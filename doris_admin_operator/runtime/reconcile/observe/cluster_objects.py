@@ -12,7 +12,7 @@ from doris_admin_operator.runtime.reconcile.observe import backup_objects
 
 
 def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
-    """With `cache`, only what a risky step rests on comes from `reader`."""
+    """The objects that a plan looks at. With `cache`, only what a risky step rests on comes from `reader`."""
     key, namespace, rest = cluster.key, cluster.key.namespace, cache or reader
 
     def members(kind: kinds.Kind) -> list[kinds.Object]:

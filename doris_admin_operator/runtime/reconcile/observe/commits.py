@@ -31,7 +31,10 @@ class Journal:
     def why_it_cannot_commit(
         self, frontends: Sequence[members.Frontend], now: float, times: timings.Timings
     ) -> str | None:
-        """Heartbeats and the journal use different ports, so each can fail while the other works."""
+        """Why the master cannot commit, or None if it can.
+
+        Heartbeats and the journal use different ports, so each can fail while the other works.
+        """
         position = next(each.journal_id for each in frontends if each.is_master)
         if position != self.position:
             self.position, self.moved_at = position, now

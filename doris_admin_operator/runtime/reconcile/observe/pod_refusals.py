@@ -23,14 +23,17 @@ class _Gap:
 
 @dataclass(slots=True)
 class Refusals:
-    """Kept from one pass to the next, so that a pod that is only being made again costs no call."""
+    """Why Kubernetes refuses the pods that a cluster lacks.
+
+    It is kept from one pass to the next, so that a pod that is only being made again costs no call.
+    """
 
     _gaps: dict[tuple[str, str], _Gap] = field(default_factory=dict)
 
     def observe(
         self, kube: Kube, resource: kinds.Object, objects: snapshot.Objects, now: float, times: timings.Timings
     ) -> dict[str, str]:
-        """By StatefulSet that has lacked the same pod for a minute, Kubernetes's reason."""
+        """Kubernetes's reason, by name, for each StatefulSet that has lacked the same pod for a minute."""
         present = {body["metadata"]["name"] for body in objects.pods}
         was_refused = last_status.condition(resource, "Stalled").get("reason") == Reason.POD_REFUSED
         gaps, self._gaps, found = self._gaps, {}, {}

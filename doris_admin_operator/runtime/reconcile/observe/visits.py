@@ -61,7 +61,10 @@ class _Answer:
 
     @property
     def witness(self) -> snapshot.Witness:
-        """A master that has lost its followers to another is no cluster of its own: it can commit nothing."""
+        """What this FE says of its cluster.
+
+        A master that has lost its followers to another is no cluster of its own: it can commit nothing.
+        """
         rules = self.is_master and not commits.lacks_majority(self.frontends)
         return snapshot.Witness(self.target.name, self.master.cluster_id, rules)
 
@@ -71,7 +74,7 @@ def _is(member: members.Frontend, target: Target) -> bool:
 
 
 class Visit:
-    """A context manager: no connection outlives it."""
+    """One reconcile's connections to Doris, as a context manager that closes them all."""
 
     def __init__(
         self,
@@ -165,7 +168,7 @@ class Visit:
         return value
 
     def brought_up_to_date(self, doris: snapshot.Doris | Outage) -> snapshot.Doris | Outage:
-        """The same, with what the costly reads have shown since."""
+        """`doris`, with what the costly reads have shown since it was observed."""
         tablets, tables = self._polled.tablets, self._polled.earlier_reads.census.summary()
         if isinstance(doris, Outage) or (doris.recent_health is tablets and doris.recent_replication is tables):
             return doris
@@ -209,7 +212,7 @@ class Visit:
 
     @staticmethod
     def _may_be_astray(target: Target, main: _Answer) -> bool:
-        """A Ready FE that the master does not know to be alive may be the master of another cluster."""
+        """Whether an FE may be the master of another cluster: it is Ready, but the master does not see it alive."""
         return target.is_pod and target.ready and not any(each.alive and _is(each, target) for each in main.frontends)
 
     def _ask(self, target: Target) -> _Answer | None:

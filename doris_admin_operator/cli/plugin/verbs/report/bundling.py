@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import doris_admin_operator
-from doris_admin_operator.api import kinds, names, reading
+from doris_admin_operator.api import kinds, names, reading, registry
 from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import output
@@ -29,8 +30,7 @@ ReadLog = Callable[[Object, str], str]
 
 _OPERATOR = {"app.kubernetes.io/name": "doris-admin-operator", "app.kubernetes.io/component": "operator"}
 _OF_MEMBERS = (kinds.STATEFUL_SET, kinds.POD, kinds.CLAIM)
-_OWNED = (kinds.SERVICE, kinds.DISRUPTION_BUDGET, kinds.SCALER, kinds.AUTOSCALER)
-_OF_BACKUPS = (kinds.BACKUP, kinds.BACKUP_SCHEDULE, kinds.RESTORE)
+_OWNED = (kinds.SERVICE, kinds.DISRUPTION_BUDGET, kinds.AUTOSCALER)
 _LOG_QUERY = {"tailLines": "5000", "limitBytes": str(8 * 2**20)}
 _LOG_SECONDS = 30.0
 
@@ -77,13 +77,14 @@ def _objects(reader: Reader, resource: Object) -> Iterator[Object]:
         named |= {(each.kind, each.namespace, each.name) for each in reading.read_cluster(resource).references()}
     for kind in _OF_MEMBERS:
         yield from reader.select(kind, key.namespace, groups.member_selector(key, kind))
-    for kind in _OWNED:
+    for kind in (*_OWNED, *registry.our_kinds(Relation.MADE_FOR_CLUSTER)):
         yield from reader.select(kind, key.namespace, names.owned_labels(key))
-    for body in (body for kind in _OF_BACKUPS for body in reader.select(kind, key.namespace, {})):
-        if body["spec"]["cluster"]["name"] == key.name:
-            yield body
-            if secret := (body["spec"].get("repository") or {}).get("credentialsSecret"):
-                named.add((kinds.SECRET, key.namespace, secret))
+    for kind in registry.our_kinds(Relation.NAMES_CLUSTER):
+        for body in reader.select(kind, key.namespace, {}):
+            # By name alone, since one that gives the wrong kind of cluster may be the very trouble.
+            if any(owner.name == key.name for owner in registry.owners(kind, body)):
+                yield body
+                named |= {(its_kind, key.namespace, name) for its_kind, name in registry.references(kind, body)}
     yield from filter(None, (reader.get(*place) for place in sorted(named, key=repr)))
 
 
@@ -103,7 +104,7 @@ def _companions(reader: Reader, key: kinds.ClusterKey) -> Iterator[tuple[str, st
 
 
 def _lines_about(key: kinds.ClusterKey, log: str) -> str:
-    """The operator serves other people's clusters too."""
+    """The lines of the operator's log that concern this cluster or none. It serves other people's clusters too."""
 
     def is_ours(line: str) -> bool:
         try:

@@ -30,7 +30,10 @@ _SHORTEST_SECRET = 4
 
 
 class Redactor:
-    """Give it every object before any text, so that it has met each secret by the time that a log quotes it."""
+    """Masks secrets in objects and texts.
+
+    Give it every object before any text, so that it has met each secret by the time that a log quotes it.
+    """
 
     def __init__(self) -> None:
         self._secrets: set[str] = set()
@@ -71,14 +74,14 @@ class Redactor:
         return self._hide(value) if is_secret else value
 
     def _variable(self, variable: Object) -> Object:
-        """Any variable of the user's may hold a secret, whatever its name."""
+        """An environment variable with its value masked, unless it is known to be harmless: any may hold a secret."""
         name, value = str(variable.get("name")), variable.get("value")
         if not value or _HARMLESS_VARIABLES.fullmatch(name):
             return variable
         return variable | {"value": self._hide(str(value)) if _SECRET_NAME.search(name) else masking.MASK}
 
     def _file(self, name: str, text: str) -> str:
-        """Only Doris's own files have a form in which secrets can be told apart."""
+        """A .conf file with its secrets masked, or the size of any other file, whose secrets cannot be told apart."""
         if not name.endswith(".conf"):
             return f"({len(text.encode())} bytes, left out)"
 
