@@ -277,6 +277,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
         expected = {
             **dict.fromkeys(("MemberNotBack", "MemberFailing"), keeps_a_fault),
             **dict.fromkeys(("StepFailed", "DrainFirst"), bool(self.overrides.ever & {"replicas_fit", "data_fits"})),
+            "DataFits": "replicas_fit" in self.overrides.ever and self.groups().get("be", {}).get("replicas") == 0,
             "RecycleBinIsKept": "drop_a_table" in self.taken,
             "LastCopy": is_moved or (empties and (self.has_one_replica() or self.followers() < 3)),
             "LoadsAreFlushed": empties and cluster.doris.writing,

@@ -4,6 +4,7 @@ import enum
 import functools
 
 from doris_admin_operator.doris import errors
+from doris_admin_operator.runtime.cache import trim
 from doris_admin_operator.runtime.ports import KubeError
 from tests.simulated_transport import SimulatedTransport
 
@@ -85,14 +86,26 @@ class TappedKube:
 
 
 class Cache:
+    """The operator's `Reader`. Like the real caches, it shows each object trimmed."""
+
     def __init__(self, rig):
         self._rig = rig
+        self._trimmed = {}
 
-    def get(self, *arguments):
-        return (self._rig.stale or self._rig.kube).get(*arguments)
+    def get(self, kind, *arguments):
+        body = (self._rig.stale or self._rig.kube).get(kind, *arguments)
+        return body and self._trim(kind, body)
 
-    def select(self, *arguments):
-        return (self._rig.stale or self._rig.kube).select(*arguments)
+    def select(self, kind, *arguments):
+        return [self._trim(kind, body) for body in (self._rig.stale or self._rig.kube).select(kind, *arguments)]
+
+    def _trim(self, kind, body):
+        key = kind.name, body["metadata"]["name"]
+        whole, trimmed = self._trimmed.get(key, (None, None))
+        if whole is not body:
+            trimmed = trim.trimmed(kind, body)
+            self._trimmed[key] = body, trimmed
+        return trimmed
 
 
 class TappedTransport(SimulatedTransport):
