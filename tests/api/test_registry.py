@@ -1,5 +1,6 @@
 """A kind that is only registered reaches every list that is derived from the registry."""
 
+import runpy
 import types
 
 import prometheus_client
@@ -10,6 +11,7 @@ from doris_admin_operator.api import crds, kinds, registry, validation
 from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.checks.base import Model, Spec
 from doris_admin_operator.api.checks.resource import Relation, Resource
+from doris_admin_operator.cli.plugin.verbs.plan import planning
 from doris_admin_operator.cli.plugin.verbs.report import bundling
 from doris_admin_operator.runtime.cache import caches, trim
 from doris_admin_operator.runtime.namespaces import Namespaces
@@ -111,3 +113,8 @@ def test_a_report_has_the_clusters_resources_of_a_new_kind_and_their_secrets(reg
     assert "ours" in files["objects/DorisGadget.yaml"]
     assert "theirs" not in files["objects/DorisGadget.yaml"]
     assert "gadget-login" in files["objects/Secret.yaml"]
+
+
+def test_the_plugin_plans_a_new_kind(registered):
+    # The list is made on import, so the module is run again.
+    assert GADGET in runpy.run_path(planning.__file__)["_PLANNED"]
