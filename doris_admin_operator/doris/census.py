@@ -23,10 +23,12 @@ _DROPPED_TABLES_KEPT = 10_000
 
 
 class Freshness(Enum):
+    """How up to date a reading of the replication must be."""
+
     GROWING = auto()
-    """As much more as the budget allows, of the tables that are new or whose counts have changed."""
+    """What is kept, and as many new or changed tables as the budget allows."""
     RECENT = auto()
-    """That, and each demand was seen in the last half minute. Enough to refuse a step, never to allow one."""
+    """As GROWING, and each demand was seen in the last half minute. Enough to refuse a step, never to allow one."""
     WHOLE = auto()
     """Every table, read at most as many seconds ago as that took statements."""
     FRESH = auto()
@@ -46,7 +48,7 @@ class _Table:
     database_id: int
     listed: catalog.ListedTable
     read_at: float | None = None
-    """None until it is read, and again once it may have changed."""
+    """When it was read. None until then, and again once it may have changed."""
     partitions: int = 0
     has_temporary: bool = False
     demands: tuple[Demand, ...] = ()
@@ -63,7 +65,7 @@ class _Database:
 
 
 class Census:
-    """All of it is safe to lose."""
+    """Keeps what was read of each table's replication. All of it is safe to lose."""
 
     def __init__(self) -> None:
         self.now = 0.0
@@ -81,6 +83,7 @@ class Census:
         return self.now < moment + _RECENT_SECONDS * self.second
 
     def replication(self, read: catalog.Read, freshness: Freshness) -> Replication:
+        """The replication, after reading as much as `freshness` asks for."""
         self._denied.clear()
         if freshness is Freshness.FRESH or (freshness is Freshness.WHOLE and self.now >= self._whole_until):
             self._read_all(read)
@@ -96,6 +99,7 @@ class Census:
                 table.read_at = self._summary = None
 
     def summary(self) -> Replication:
+        """The replication as last read, with no statement sent."""
         if self._summary is None:
             self._summary = self._summarize()
         return self._summary
@@ -120,7 +124,7 @@ class Census:
         self._whole_until = self.now + sent * self.second
 
     def _find_temporary_partitions(self, read: catalog.Read, database: _Database, partitions: int) -> None:
-        """The database's count shows whether there are any, and not whose they are."""
+        """Read the tables that have temporary partitions. The database's count shows only whether there are any."""
         unseen = partitions - sum(table.partitions for table in database.tables.values())
         for table_id, table in list(database.tables.items()):
             if unseen <= 0:
@@ -242,7 +246,7 @@ class Census:
         table.partitions, table.has_temporary = len(listed) + len(staged), bool(staged)
 
     def _definition(self, read: catalog.Read, table_id: int, table: _Table, has_partitions: bool) -> Definition | None:
-        """None if it cannot be read, which takes a privilege on the table.
+        """The table's definition, or None if it cannot be read, which takes a privilege on the table.
 
         After one refusal, the database's other tables are tried only where nothing else shows their replication.
         """
@@ -300,7 +304,7 @@ def _turn(database: _Database) -> tuple[bool, float]:
 
 
 def _kind(demand: Demand) -> object:
-    """What makes two demands alike."""
+    """The key that demands share when they ask the same of the backends."""
     own_name = demand.name if demand.is_internal else None
     return demand.allocation, demand.source, demand.min_load_replicas, demand.is_view, own_name
 

@@ -21,7 +21,7 @@ def random_password() -> str:
 
 
 def encoded(login: str) -> bytes:
-    """As UTF-8. Raises LoginRefused for half of a surrogate pair, which has no such form."""
+    """The login as UTF-8. Raises LoginRefused for half of a surrogate pair, which has no such form."""
     if any("\ud800" <= character <= "\udfff" for character in login):
         raise errors.LoginRefused("the user name or the password is not UTF-8 text")
     return login.encode()

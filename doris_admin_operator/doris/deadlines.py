@@ -15,6 +15,8 @@ from typing import Self
 
 
 class Deadline:
+    """The end of one call. Inside its `with` block, it cuts off the socket that it watches."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.at = time.monotonic() + seconds
@@ -30,6 +32,7 @@ class Deadline:
         return time.monotonic() >= self.at
 
     def remaining(self) -> float:
+        """The seconds that are left. Raises TimeoutError if there are none."""
         left = self.at - time.monotonic()
         if left <= 0:
             raise TimeoutError

@@ -10,7 +10,7 @@ from doris_admin_operator.doris.view_health import ViewHealth
 
 @dataclass(slots=True)
 class EarlierReads:
-    """All of it is safe to lose."""
+    """The results that one look at a cluster leaves for the next. All of it is safe to lose."""
 
     census: Census = field(default_factory=Census)
     recycle_bin: RecycleBin = field(default_factory=RecycleBin)

@@ -13,7 +13,7 @@ from doris_admin_operator.doris import errors
 
 @dataclass(frozen=True, slots=True)
 class Tls:
-    """The FE's certificate must be for `server_name`, or else for the host that is dialled."""
+    """How to trust an FE. Its certificate must be for `server_name`, or else for the host that is dialled."""
 
     ca_pem: str = field(repr=False)
     server_name: str | None = None
@@ -55,13 +55,13 @@ def _context(ca_pem: str, client_cert_pem: str | None, client_key_pem: str | Non
 
 
 def _ascii(pem: str) -> bytes:
-    """Without a byte order mark or the accents in comments, which the ssl module refuses."""
+    """The PEM text without a byte order mark or the accents in comments, which the ssl module refuses."""
     return pem.encode("ascii", "ignore")
 
 
 @contextlib.contextmanager
 def _as_file(content: bytes) -> Iterator[str]:
-    """The ssl module reads keys only by path. On Linux this one stays off the disk."""
+    """A path to this content, since the ssl module reads keys only by path. On Linux it stays off the disk."""
     in_memory = getattr(os, "memfd_create", None)
     with os.fdopen(in_memory("client.pem"), "wb") if in_memory else tempfile.NamedTemporaryFile() as file:
         file.write(content)

@@ -41,7 +41,7 @@ class ReplyLost(DorisError):
 
 
 class Refused(DorisError):
-    """`code` is MySQL's error number, or the HTTP status."""
+    """Doris answered with an error. `code` is MySQL's error number, or the HTTP status."""
 
     def __init__(self, message: str, code: int = 1105) -> None:
         super().__init__(message)
@@ -49,7 +49,7 @@ class Refused(DorisError):
 
 
 class MissingPrivilege(Refused):
-    """`privilege` is one that would do, as GRANT spells it."""
+    """The user lacks a privilege. `privilege` is one that would do, as GRANT spells it."""
 
     def __init__(self, message: str, privilege: str = "ADMIN_PRIV", code: int = 1105) -> None:
         super().__init__(message, code)

@@ -22,7 +22,7 @@ class TabletHealth:
     unrecoverable_internal: int = 0
     """Those of `unrecoverable` that belong to Doris's own tables."""
     on_other_tags: int = 0
-    """With a replica on a backend whose location is not in their allocation, as after a change of its tag."""
+    """Tablets with a replica on a backend whose location is not in their allocation, as after a change of its tag."""
 
     @classmethod
     def from_rows(cls, result: Sequence[rows.Row]) -> Self:

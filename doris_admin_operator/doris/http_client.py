@@ -17,6 +17,7 @@ LARGEST_REPLY = 32 * 1024**2
 def get(
     host: str, port: int, path: str, credentials: Credentials | None, tls: endpoints.Tls | None, timeout: float
 ) -> tuple[int, str]:
+    """The status and body of the reply, all within `timeout` seconds."""
     target = members.address(host, port)
     client = _client(tls.context() if tls else None)
     headers = {"Host": target, "Connection": "close"}
@@ -60,7 +61,7 @@ def get(
 
 @functools.lru_cache(maxsize=256)
 def _client(context: ssl.SSLContext | None) -> httpx.HTTPTransport:
-    """httpx's lower layer: it has no proxies, redirects or cookies, which must not pass between clusters."""
+    """httpx's bare transport. It has no proxies, redirects or cookies, which must not pass between clusters."""
     return httpx.HTTPTransport(
         # Plain HTTP gets a context that trusts nobody, since httpx's own loads every public CA.
         verify=context or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),

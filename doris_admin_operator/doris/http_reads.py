@@ -14,6 +14,7 @@ _DENIED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
 
 def frontend_health(transport: Transport, endpoint: Endpoint, credentials: Credentials) -> health.HttpHealth:
+    """The counts of backends that the FE's /api/health gives."""
     # Basic authentication shows the password, so it goes only to an FE that asks for it.
     envelope = _health_envelope(transport, endpoint, None) or _health_envelope(transport, endpoint, credentials)
     match envelope:
@@ -43,7 +44,7 @@ def wal_count(transport: Transport, host: str, brpc_port: int) -> int:
 def _health_envelope(
     transport: Transport, endpoint: Endpoint, credentials: Credentials | None
 ) -> dict[str, Any] | None:
-    """None when the FE wants another login."""
+    """The JSON object of /api/health, or None when the FE wants another login."""
     port = endpoint.tls.https_port if endpoint.tls else endpoint.http_port
     status, body = retrying.read(
         lambda: transport.http_get(endpoint.host, port, "/api/health", credentials, endpoint.tls), transport.pause

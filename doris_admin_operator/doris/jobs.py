@@ -26,11 +26,14 @@ class Storage(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`progress` is (done, all) in the current transfer. A restore's `timestamp` names its snapshot."""
+    """A backup or a restore.
+
+    `progress` is (done, all) in the current transfer. A restore's `timestamp` names its snapshot.
+    """
 
     kind: JobKind
     id: int | None
-    """It gets one as it leaves PENDING, and another if the master changes before its snapshots are made."""
+    """Doris's id, given as the job leaves PENDING. It changes if the master does before the snapshots are made."""
     database: str
     label: str
     state: str = "PENDING"
@@ -40,7 +43,7 @@ class Job:
     """The part of `error` that says why its tasks fail."""
     timestamp: str | None = None
     create_time: str | None = None
-    """In Doris's time zone, which it does not name."""
+    """When it began, in Doris's time zone, which it does not name."""
     seconds: float | None = None
     """How long it took, once it has ended."""
     timed_out_after: int | None = None
@@ -117,7 +120,7 @@ class Repository:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """One that is absent, unfinished or unreadable has an `error` and no `timestamp`.
+    """A backup in a repository. One that is absent, unfinished or unreadable has an `error` and no `timestamp`.
 
     `database` and `tables` are known only when it was asked for by timestamp.
     """

@@ -28,6 +28,7 @@ def _request(successors: Sequence[str]) -> str:
 
 
 def transfer_master(ip: str, port: int, successors: Sequence[str], timeout: float) -> None:
+    """Ask the master's journal, once, to make one of these followers master."""
     request, address = _request(successors), members.address(ip, port)
     with _open(ip, port, timeout) as connected, deadlines.Deadline(timeout + _CATCH_UP_MILLISECONDS / 1000) as deadline:
         deadline.watch(connected)

@@ -10,7 +10,7 @@ DEFAULT_LOCATION = "default"
 
 
 def address(host: str, port: int) -> str:
-    """How a statement names a member."""
+    """A member's `host:port`, as a statement names it."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
@@ -69,7 +69,10 @@ class Frontend:
 
 @dataclass(frozen=True, slots=True)
 class Backend:
-    """`compute_only` is None while Doris does not say, as for a dead backend. Times are in the FE's time zone."""
+    """A row of SHOW BACKENDS.
+
+    `compute_only` is None while Doris does not say, as for a dead backend. Times are in the FE's time zone.
+    """
 
     id: int
     host: str

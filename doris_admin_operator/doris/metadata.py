@@ -34,7 +34,10 @@ OnRead = Callable[[str], contextlib.AbstractContextManager[str | None]]
 
 
 class Metadata:
-    """A context manager that logs in on entry. It does not retry that: the caller has other FEs to try."""
+    """Reads and changes Doris through one FE.
+
+    It is a context manager that logs in on entry. It does not retry that: the caller has other FEs to try.
+    """
 
     def __init__(
         self,
@@ -63,6 +66,7 @@ class Metadata:
         self._disconnect()
 
     def execute(self, statement: statements.Statement, comment_id: str | None = None) -> None:
+        """Send a change, once. Raises `ReplyLost` if it may have run."""
         try:
             self._send(quoting.commented(statement.sql, comment_id), slow=True)
         except errors.DorisError as error:
@@ -76,7 +80,7 @@ class Metadata:
                 self._earlier.census.doubt(catalog.INTERNAL_DATABASE)
 
     def frontends(self) -> tuple[members.Frontend, ...]:
-        """The master's list, whichever FE is asked."""
+        """The frontends as the master lists them, whichever FE is asked."""
         listed = self._read("show_frontends")
         if not listed:
             raise errors.Malformed("SHOW FRONTENDS lists no frontend, not even the one that answered")
@@ -89,7 +93,7 @@ class Metadata:
         return tuple(map(members.Broker.from_row, self._read("show_brokers")))
 
     def tablet_health(self) -> health.TabletHealth:
-        """Of the tables, without asynchronous materialized views."""
+        """The health of the tables' tablets, without asynchronous materialized views."""
         listed = self._read("show_tablet_health", slow=True)
         databases = (row for row in listed if row.get("DbId") != "Total")
         self._plain_tablets = {rows.integer(row, "DbId"): rows.integer(row, "TabletNum") for row in databases}
@@ -119,11 +123,11 @@ class Metadata:
         return http_reads.frontend_health(self._transport, self.endpoint, self._credentials)
 
     def databases(self) -> tuple[str, ...]:
-        """All but Doris's own, also those that the user cannot see."""
+        """The names of all databases but Doris's own, also those that the user cannot see."""
         return tuple(sorted(set(catalog.databases(self._read).values()) - {catalog.INTERNAL_DATABASE}))
 
     def tables(self, database: str) -> tuple[str, ...]:
-        """Tables and views. A user who may back up or restore the database sees them all."""
+        """The names of its tables and views. A user who may back up or restore the database sees them all."""
         listed = self._read("show_tables", database=quoting.identifier(database, "database name"))
         columns = (column for row in listed for column in row if column.startswith("Tables_in_"))
         column = next(columns, f"Tables_in_{database}")
@@ -142,7 +146,7 @@ class Metadata:
         return next((rows.text(row, "Value") for row in listed if row.get("Key") == key), None)
 
     def running_jobs(self) -> tuple[jobs.Job, ...]:
-        """Anyone's running jobs, of one database. Raises `MissingPrivilege` at one that it may not look into."""
+        """The running jobs of the first database that has any. Raises `MissingPrivilege` at one that is closed."""
         running = catalog.running_jobs(self._read, self._earlier.database_with_job)
         self._earlier.database_with_job = running[0].database if running else None
         return running
@@ -167,7 +171,7 @@ class Metadata:
         return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
 
     def all_snapshots(self, repository: str) -> tuple[jobs.Snapshot, ...]:
-        """Doris asks the storage once for each."""
+        """Every snapshot in the repository. Doris asks the storage once for each."""
         quoted = quoting.identifier(repository, "repository name")
         listed = self._read("show_all_snapshots", slow=True, repository=quoted)
         return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))

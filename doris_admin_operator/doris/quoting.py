@@ -28,7 +28,7 @@ def string(value: str, what: str) -> str:
 
 
 def verbatim(value: str, what: str) -> str:
-    """A string in a place where Doris strips the quotes and undoes no escape."""
+    """The quoted string for a place where Doris strips the quotes and undoes no escape."""
     if not value or '"' in value or "\\" in value or _CONTROL.search(value):
         raise errors.Unsendable(
             f"{what} must not be empty or hold a double quote, a backslash or a control character, "
@@ -77,7 +77,7 @@ def password_hash(password: str) -> str:
 
 
 def commented(sql: str, comment_id: str | None) -> str:
-    """Lead with the id of an audit record, which Doris keeps in its own audit log."""
+    """The statement led by the id of an audit record, which Doris keeps in its own audit log."""
     if comment_id is None:
         return sql
     if not _COMMENT_ID.fullmatch(comment_id):

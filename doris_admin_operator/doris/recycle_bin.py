@@ -4,9 +4,9 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from doris_admin_operator.doris import catalog, errors, health, rows
+import tenacity
 
-_TRIES = 3
+from doris_admin_operator.doris import catalog, errors, health, rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,25 +18,20 @@ class Dropped:
     table_id: int
     is_partition: bool
     dropped_at: float
-    """On the caller's clock."""
+    """When it was dropped, on the caller's clock."""
 
 
 @dataclass(frozen=True, slots=True)
 class RecycleBin:
     replicas: int = 0
-    """On the backends, and in no live table. An index that is being built counts too. There can be more."""
+    """At least this many are on the backends and in no live table. An index that is being built counts too."""
     contents: Sequence[Dropped] | None = ()
-    """None if there may be some and the user may not list them, which takes ADMIN_PRIV."""
+    """What was dropped. None if there may be some and the user may not list it, which takes ADMIN_PRIV."""
 
 
 def read_bin(read: catalog.Read, now: float, second: float) -> RecycleBin:
     """List the recycle bin, or without the privilege for that, tell from the counts of replicas whether it is empty."""
-    for _ in range(_TRIES):
-        # A replica that comes or goes between the two statements is in only one of the counts.
-        counts, backends = catalog.database_counts(read), read("show_backends")
-        replicas = sum(rows.integer(row, "TabletNum") for row in backends) - sum(db.replicas for db in counts.values())
-        if not replicas:
-            break
+    replicas, counts, backends = _count_unowned_replicas(read)
     try:
         listed = read("show_recycle_bin", slow=True)
     except errors.MissingPrivilege:
@@ -63,8 +58,21 @@ def read_bin(read: catalog.Read, now: float, second: float) -> RecycleBin:
     return RecycleBin(max(replicas, 0), tuple(contents))
 
 
+# A replica that comes or goes between the two statements is in only one of the counts, so a difference is read again.
+@tenacity.retry(
+    retry=tenacity.retry_if_result(lambda counted: counted[0] != 0),
+    stop=tenacity.stop_after_attempt(3),
+    retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+)
+def _count_unowned_replicas(read: catalog.Read) -> tuple[int, dict[int, catalog.DatabaseCounts], Sequence[rows.Row]]:
+    """How many more replicas the backends hold than the databases own, with the two listings that say so."""
+    counts, backends = catalog.database_counts(read), read("show_backends")
+    held = sum(rows.integer(row, "TabletNum") for row in backends)
+    return held - sum(database.replicas for database in counts.values()), counts, backends
+
+
 def _may_count_lost_replicas(read: catalog.Read) -> bool:
-    """A database counts a dropped backend's replicas until they are made anew, which can hide as many in the bin."""
+    """Whether replicas are missing. A database counts those until they are made anew, hiding as many in the bin."""
     tablets = health.TabletHealth.from_rows(read("show_tablet_health", slow=True))
     return tablets.replica_missing + tablets.unrecoverable > 0
 

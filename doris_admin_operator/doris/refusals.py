@@ -15,13 +15,14 @@ _NO_MASTER = re.compile(r"Node catalog is not ready|Failed to get master client|
 
 
 def of_login(code: int, message: str) -> errors.DorisError:
+    """The error for a refused login."""
     if code in _LOGIN_CODES or "Access denied" in message:
         return errors.LoginRefused(tidy(message))
     return errors.Unreachable(f"the FE turned the connection away: {tidy(message)}")
 
 
 def of_statement(code: int, message: str) -> errors.Refused:
-    """The message is left whole, for the caller to mask the statement's secrets before `tidy` cuts it."""
+    """The error for a refused statement. Its message is whole, so that secrets are masked before `tidy` cuts it."""
     if needs := _NEEDS.search(message):
         return errors.MissingPrivilege(message, _least_privilege(needs[1].upper()), code)
     if _DENIED.search(message):
@@ -32,11 +33,12 @@ def of_statement(code: int, message: str) -> errors.Refused:
 
 
 def lost_behind_the_frontend(error: errors.DorisError) -> bool:
-    """The FE passed the statement on to the master and heard nothing, so it may have run."""
+    """Whether the FE passed the statement on to the master and heard nothing, so it may have run."""
     return isinstance(error, errors.NoMaster) and _FORWARD_BROKE.search(str(error)) is not None
 
 
 def tidy(message: str) -> str:
+    """The message on one line, without Doris's wrapping or any secret, and cut to length."""
     return masking.redact(" ".join(_WRAPPING.sub("", message).split()))[:_LONGEST_MESSAGE]
 
 

@@ -98,7 +98,7 @@ class Definition:
 
 
 def _properties_clause(statement: str) -> str:
-    """The last such clause before a view's query. Doris prints columns' defaults and queries unescaped."""
+    """The last PROPERTIES clause before a view's query. Doris prints columns' defaults and queries unescaped."""
     if statement.startswith("CREATE MATERIALIZED VIEW"):
         statement = statement.partition("\n)\nAS ")[0]
     return statement.rpartition("\nPROPERTIES (\n")[2]
@@ -117,10 +117,10 @@ class Replication:
     """The replication of the tables that have been read."""
 
     demands: tuple[Demand, ...] = ()
-    """Each that differs, with users' tables before Doris's own. Of those, every table is listed."""
+    """The distinct demands of users' tables, and then those of each of Doris's own tables."""
     unreadable: tuple[str, ...] = ()
     """Tables that have no partition yet, and whose default the user may not read."""
     history: Mapping[int, Mapping[Allocation, float]] = field(default_factory=dict)
-    """By table id, also of dropped tables: until when it may have had partitions with each allocation."""
+    """Until when each table may have had partitions with each allocation, by id. Dropped tables are included."""
     names: Mapping[int, str] = field(default_factory=dict)
-    """By id, of the live tables that have been read."""
+    """The names of the live tables that have been read, by id."""

@@ -16,17 +16,10 @@ def _worth_retrying(error: BaseException) -> bool:
 
 
 _RETRY = tenacity.retry_if_exception(_worth_retrying)
-_FIRST_PAUSE = 0.05
-_STOP = tenacity.stop_after_attempt(2)
-_WAIT = tenacity.wait_fixed(2 * _FIRST_PAUSE)
+_STOP = tenacity.stop_after_attempt(3)
+_WAIT = tenacity.wait_exponential(multiplier=0.05)
 
 
 def read(attempt: Callable[[], _Result], pause: Callable[[float], None]) -> _Result:
-    # Nearly every read succeeds at once, and is spared the cost of setting up the retries.
-    try:
-        return attempt()
-    except errors.DorisError as error:
-        if not _worth_retrying(error):
-            raise
-    pause(_FIRST_PAUSE)
+    """The result of `attempt`, which gets three tries while its connection fails."""
     return tenacity.Retrying(sleep=pause, stop=_STOP, wait=_WAIT, retry=_RETRY, reraise=True)(attempt)

@@ -15,7 +15,7 @@ _DRIVER_CODES = range(2000, 3000)
 
 class _Driver(pymysql.connections.Connection):
     def set_character_set(self, charset: str, collation: str | None = None) -> None:
-        """Doris speaks only UTF-8, and SET NAMES would be a statement that is not in sql/."""
+        """Send nothing: Doris speaks only UTF-8, and SET NAMES would be a statement that is not in sql/."""
 
 
 class SqlConnection:
@@ -71,7 +71,7 @@ class SqlConnection:
         self._socket.close()
 
     def _closed_by_peer(self) -> bool:
-        """Between statements an FE says nothing, unless it hangs up."""
+        """Whether the FE has hung up, which is all that it says between statements."""
         poller = select.poll()
         poller.register(self._socket, select.POLLIN)
         return bool(poller.poll(0))

@@ -8,7 +8,7 @@ from doris_admin_operator.doris import errors, jobs, masking, members, quoting, 
 
 
 class Name(StrEnum):
-    """Each names its template in `sql/`."""
+    """The kinds of statement. Each names its template in `sql/`."""
 
     ADD_BACKENDS = "add_backends"
     ADD_BROKERS = "add_brokers"
@@ -39,7 +39,7 @@ class Name(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """`sql` goes to Doris alone. Everywhere else shows `masked`."""
+    """A change, ready to send. `sql` goes to Doris alone. Everywhere else shows `masked`."""
 
     name: Name
     sql: str = field(repr=False)

@@ -22,7 +22,7 @@ class Connection(Protocol):
 
 
 class Transport(Protocol):
-    """Every call ends by a deadline, and fails only with a `DorisError`."""
+    """The way to Doris. Every call ends by a deadline, and fails only with a `DorisError`."""
 
     def connect(self, endpoint: Endpoint, credentials: Credentials) -> Connection: ...
 
@@ -39,7 +39,10 @@ class Transport(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class NetworkTransport:
-    """`timeout` is for one whole login, query or GET, in seconds. Slow statements get twelve times as long."""
+    """Reaches Doris over the network.
+
+    `timeout` is for one whole login, query or GET, in seconds. Slow statements get twelve times as long.
+    """
 
     timeout: float = 5.0
 

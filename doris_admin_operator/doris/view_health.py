@@ -21,11 +21,11 @@ class ShortPartition:
 @dataclass(frozen=True, slots=True)
 class ViewHealth:
     short: ShortPartition | None = None
-    """The first that was found. Each costs a statement to look at, and one is reason enough to wait."""
+    """The first short partition that was found. Each costs a statement to look at, and one is reason enough to wait."""
 
 
 def read_health(read: catalog.Read, plain_tablets: Mapping[int, int], earlier: ViewHealth) -> ViewHealth:
-    """`plain_tablets` are the tablets that `tablet_health` counts in each database."""
+    """The health of the views. `plain_tablets` are the tablets that `tablet_health` counts in each database."""
     alive = None
     for database_id, table_id, view, only in _places(read, plain_tablets, earlier.short):
         if alive is None:
@@ -62,7 +62,7 @@ def _places(
 
 
 def _unless_gone(read: catalog.Read, template: str, where: Mapping[str, str]) -> Sequence[rows.Row]:
-    """A refresh replaces a view's partitions, so one may be gone a moment after it was listed."""
+    """The rows about a partition, or none if a refresh of the view has just replaced it."""
     try:
         return read(template, slow=True, **where)
     except errors.Refused as error:
