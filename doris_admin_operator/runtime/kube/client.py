@@ -23,7 +23,7 @@ _WRITER = {"fieldManager": names.FIELD_MANAGER}
 
 
 class Client:
-    """An empty namespace means all of them, or a kind that has none."""
+    """Reads, writes and watches objects. An empty namespace means all of them, or a kind that has none."""
 
     def __init__(
         self, login: Login, *, timeout: float = TIMEOUT_SECONDS, on_request: Callable[[str, int], None] | None = None
@@ -42,7 +42,7 @@ class Client:
         return list(self.selected(kind, namespace, selector))
 
     def selected(self, kind: Kind, namespace: str, selector: Selector) -> Iterator[Object]:
-        """Holds one page at a time."""
+        """The objects that match, read one page at a time."""
         if () in selector.values():
             return
         terms = [
@@ -72,14 +72,14 @@ class Client:
                 return
 
     def latest_version(self, kind: Kind, namespace: str) -> int:
-        """Where a watch starts that wants only what happens from now on."""
+        """The resourceVersion from which a watch sees only what happens from now on."""
         page = self.session.call("GET", path(kind, namespace), {"limit": "1"}, accept=_METADATA.format("List"))
         return int(page["metadata"]["resourceVersion"])
 
     def watch(
         self, kind: Kind, namespace: str, since: int, *, seconds: int, grace: float, labels: str, metadata_only: bool
     ) -> "Watch":
-        """The server ends it after `seconds`. A silence `grace` longer than that is a stall."""
+        """Opens a watch, which the server ends after `seconds`. A silence `grace` longer than that is a stall."""
         target = path(kind, namespace)
         query = {
             "watch": "true",
@@ -131,7 +131,7 @@ class Client:
     def start_deleting(
         self, kind: Kind, namespace: str, name: str, uid: str, cascade: str, force: bool
     ) -> Object | None:
-        """The object while a grace period or a finalizer keeps it, or None when it is gone."""
+        """Deletes it, and returns the object while a grace period or a finalizer keeps it, or else None."""
         options: Object = {"preconditions": {"uid": uid}, "propagationPolicy": cascade}
         if force:
             options["gracePeriodSeconds"] = 0
@@ -179,6 +179,7 @@ class Watch:
 
 
 def path(kind: Kind, namespace: str, name: str | None = None) -> str:
+    """The URL path of an object, or with no name, of its list."""
     parts = ["/apis" if kind.group else "/api", kind.api_version]
     if kind.namespaced and (namespace or name is not None):
         parts += ["namespaces", _segment(namespace)]
@@ -189,7 +190,7 @@ def path(kind: Kind, namespace: str, name: str | None = None) -> str:
 
 
 def _segment(name: str) -> str:
-    """Names come from users' specs. One that no object can have must not lead to another URL."""
+    """The name as part of a URL. One that no object can have is a 404, so that a spec cannot lead to another URL."""
     if name in ("", ".", "..") or "/" in name or "%" in name or not name.isprintable():
         raise KubeError(404, f"{name!r} cannot be the name of a Kubernetes object")
     return urllib.parse.quote(name, safe="")

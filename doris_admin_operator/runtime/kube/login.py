@@ -1,7 +1,12 @@
-"""Where the API server is and who we are to it, renewed as tokens and certificates rotate."""
+"""Where the API server is and who we are to it, renewed as tokens and certificates rotate.
 
+The `kubernetes` library reads the credentials. Its own refresh hook cannot renew them: it runs an exec plugin in the
+caller's thread with no deadline, and never reads a kubeconfig's `tokenFile` again. The library takes half a second to
+import, so only the functions that log in import it.
+"""
+
+import functools
 import hashlib
-import ipaddress
 import logging
 import math
 import os
@@ -9,7 +14,6 @@ import ssl
 import tempfile
 import threading
 import time
-import types
 import urllib.parse
 import urllib.request
 from collections.abc import Callable
@@ -32,6 +36,8 @@ class LoginError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Access:
+    """What a request needs to reach the API server. It is loaded again after `good_for` seconds."""
+
     server: str
     tls: ssl.SSLContext
     authorization: str | None = field(default=None, repr=False)
@@ -54,34 +60,22 @@ class Login:
 
     @classmethod
     def from_kubeconfig(cls, path: str | Path, context: str | None = None) -> Self:
-        """`path` may list several files, as KUBECONFIG does."""
+        """The login of a kubeconfig's context. `path` may list several files, as KUBECONFIG does."""
         return cls(_Kubeconfig(str(path), context).load)
 
     @classmethod
     def in_cluster(cls, directory: Path = SERVICE_ACCOUNT) -> Self:
-        host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
-        if not host or not port:
+        """The login of this pod's service account."""
+        if not os.environ.get("KUBERNETES_SERVICE_HOST") or not os.environ.get("KUBERNETES_SERVICE_PORT"):
             raise LoginError("KUBERNETES_SERVICE_HOST or _PORT is unset, so this is not a pod. Use --kubeconfig.")
-        server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-        contexts = _TlsContexts()
-
-        def load() -> Access:
-            try:
-                token = (directory / "token").read_text().strip()
-                namespace = (directory / "namespace").read_text().strip()
-                tls = contexts.get(str(directory / "ca.crt"))
-            except OSError as error:
-                raise LoginError(f"Cannot read the service account in {directory}: {error}") from None
-            except UnicodeDecodeError:
-                raise LoginError(f"The service account in {directory} has a file that is not UTF-8.") from None
-            return Access(server, tls, f"Bearer {token}", namespace, good_for=REREAD_SECONDS)
-
-        return cls(load)
+        return cls(functools.partial(_read_service_account, directory, _TlsContexts()))
 
     def current(self) -> Access:
+        """The access to use now, renewed first if its time is up."""
         return self._access if self._clock() < self._renew_at else self.renew(self._access)
 
     def renew(self, used: Access) -> Access:
+        """A newer access than `used`, or `used` itself if none comes within a few seconds."""
         with self._lock:
             if self._access is used and not (self._renewal and self._renewal.is_alive()):
                 self._renew_at = self._clock() + RETRY_SECONDS
@@ -103,30 +97,49 @@ class Login:
 
 
 class _TlsContexts:
-    """Gives the same context while the files hold the same, so that open connections stay in use."""
+    """Loads certificates into a TLS context, the same one while the files hold the same, so connections stay in use.
+
+    The library would read the files again for each connection, and so keep a kubeconfig's private key on the disk.
+    """
 
     def __init__(self) -> None:
         self._last: tuple[object, ssl.SSLContext] | None = None
 
-    def get(
-        self, ca: str | None, cert: str | None = None, key: str | None = None, verify: bool = True
-    ) -> ssl.SSLContext:
-        identity = (verify, [path and hashlib.sha256(Path(path).read_bytes()).digest() for path in (ca, cert, key)])
+    def get(self, found: Any) -> ssl.SSLContext:
+        """The context for the files that a `Configuration` of the library names."""
+        files = (found.ssl_ca_cert, found.cert_file, found.key_file)
+        identity = (found.verify_ssl, [path and hashlib.sha256(Path(path).read_bytes()).digest() for path in files])
         if self._last is None or self._last[0] != identity:
-            context = ssl.create_default_context(cafile=ca)
+            context = ssl.create_default_context(cafile=found.ssl_ca_cert)
             # The CAs of older clusters lack extensions that Python 3.13 began to ask for.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-            if not verify:
+            if not found.verify_ssl:
                 context.check_hostname = False
                 context.verify_mode = ssl.CERT_NONE
-            if cert:
-                context.load_cert_chain(cert, key)
+            if found.cert_file:
+                context.load_cert_chain(found.cert_file, found.key_file)
             self._last = (identity, context)
         return self._last[1]
 
 
+def _read_service_account(directory: Path, contexts: _TlsContexts) -> Access:
+    from kubernetes import config
+
+    loader = config.incluster_config.InClusterConfigLoader(directory / "token", directory / "ca.crt")
+    try:
+        found = _configuration_from(loader)
+        namespace = (directory / "namespace").read_text().strip()
+        tls = contexts.get(found)
+    except (config.ConfigException, OSError) as error:
+        raise LoginError(f"Cannot read the service account in {directory}: {error}") from None
+    except UnicodeDecodeError:
+        raise LoginError(f"The service account in {directory} has a file that is not UTF-8.") from None
+    token = found.api_key["BearerToken"].removeprefix("bearer").strip()
+    return Access(found.host, tls, f"Bearer {token}", namespace, good_for=REREAD_SECONDS)
+
+
 class _Kubeconfig:
-    """Stays with the context and server of the first load, whatever `kubectl config use-context` does later."""
+    """Loads a kubeconfig. It stays with its first context and server, whatever `kubectl config` does later."""
 
     def __init__(self, path: str, context: str | None) -> None:
         self._path = path
@@ -135,7 +148,7 @@ class _Kubeconfig:
         self._contexts = _TlsContexts()
 
     def load(self) -> Access:
-        from kubernetes import config  # Slow to import, and a pod has no use for it.
+        from kubernetes import config
 
         try:
             with tempfile.TemporaryDirectory() as scratch:
@@ -166,16 +179,14 @@ class _Kubeconfig:
         return access
 
     def _read(self, loader: Any) -> Access:
-        found = types.SimpleNamespace(api_key={}, host=None, verify_ssl=True, tls_server_name=None, proxy=None)
-        found.ssl_ca_cert = found.cert_file = found.key_file = None
-        loader.load_and_set(found)
+        found = _configuration_from(loader)
         self._context = loader.current_context["name"]
         if not found.host:
             raise LoginError(f"The context {self._context} in {self._path} names no server.")
         authorization = found.api_key.get("BearerToken")
         access = Access(
             server=found.host,
-            tls=self._contexts.get(found.ssl_ca_cert, found.cert_file, found.key_file, found.verify_ssl),
+            tls=self._contexts.get(found),
             authorization=authorization.strip() if authorization else None,
             namespace=loader.current_context["context"].get("namespace") or "default",
             tls_server_name=found.tls_server_name,
@@ -195,19 +206,21 @@ class _Kubeconfig:
         return replace(access, good_for=max(left - REREAD_SECONDS, left / 2, 1.0))
 
 
+def _configuration_from(loader: Any) -> Any:
+    """The `Configuration` that one of the library's loaders fills."""
+    from kubernetes import client
+
+    # Left unset, the host would be localhost and the proxy would come from ALL_PROXY, which kubectl ignores.
+    found = client.Configuration(host="", proxy="")
+    loader.load_and_set(found)
+    return found
+
+
 def _proxy_from_environment(server: str) -> str | None:
-    """As kubectl: HTTPS_PROXY, but for loopback and the names and networks in NO_PROXY."""
-    url = urllib.parse.urlsplit(server)
-    host = url.hostname or ""
-    proxies = urllib.request.getproxies()
-    direct = ["127.0.0.0/8", "::1", *proxies.get("no", "").split(",")]
-    if host == "localhost" or any(_is_in(host, network.strip()) for network in direct):
+    """The proxy that kubectl would use: HTTPS_PROXY, except for loopback and what NO_PROXY lists."""
+    from kubernetes.client import rest
+
+    proxies = urllib.request.getproxies_environment()
+    if rest.should_bypass_proxies(server, f"localhost,127.0.0.0/8,::1,{proxies.get('no', '')}"):
         return None
-    return None if urllib.request.proxy_bypass(host) else proxies.get(url.scheme)
-
-
-def _is_in(host: str, network: str) -> bool:
-    try:
-        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
-    except ValueError:
-        return False
+    return proxies.get(urllib.parse.urlsplit(server).scheme)

@@ -8,7 +8,9 @@ import threading
 import time
 import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
+import tenacity
 import urllib3
 
 import doris_admin_operator
@@ -29,8 +31,14 @@ class TimedOut(KubeError):
     """No answer came in time."""
 
 
+class _Answer(NamedTuple):
+    status: int
+    data: bytes
+    retry_after: str
+
+
 class Session:
-    """Thread-safe. `on_request` hears the method and status of each call, with 0 for no answer."""
+    """Sends requests from any thread. `on_request` hears the method and status of each, with 0 for no answer."""
 
     def __init__(self, login: Login, timeout: float, on_request: Callable[[str, int], None] | None = None) -> None:
         self._login = login
@@ -48,34 +56,29 @@ class Session:
         content_type: str = JSON,
         accept: str = JSON,
     ) -> Object:
-        """A write is sent again only after a 401 or a 429, which say that it was not carried out."""
+        """The object that the API server answers with.
+
+        A read is sent once more if its connection breaks. A write is sent again only after a 401 or a 429, which say
+        that it was not carried out.
+        """
         deadline = time.monotonic() + self._timeout
         headers = {"Accept": accept, "Content-Type": content_type}
-        may_reconnect = method == "GET"
-        while True:
+
+        def exchange() -> _Answer:
             left = max(deadline - time.monotonic(), 0.1)
             # The server gives up when we do, so that a write cannot land long after its sender moved on.
-            timed = {**(query or {}), "timeout": f"{left:.3f}s"}
-            try:
-                response = self.open(method, path, timed, headers, body, left)
-                with translated(method, path):
-                    data = response.data
-            except KubeError as error:
-                if may_reconnect and not isinstance(error, TimedOut):
-                    may_reconnect = False
-                    continue
-                raise
-            pause = response.headers.get("Retry-After", "")
-            if response.status == 429 and pause.isdigit() and time.monotonic() + int(pause) + 1 < deadline:
-                time.sleep(max(int(pause), 0.1))
-                continue
-            if response.status >= 300:
-                raise refusal(method, path, response.status, data, body)
+            response = self.open(method, path, {**(query or {}), "timeout": f"{left:.3f}s"}, headers, body, left)
             with translated(method, path):
-                answer = json.loads(data)
-            if not isinstance(answer, dict) or answer.keys().isdisjoint(("kind", "metadata")):
-                raise KubeError(0, f"{method} {path}: the answer is not a Kubernetes object")
-            return answer
+                return _Answer(response.status, response.data, response.headers.get("Retry-After", ""))
+
+        status, data, _ = _reconnecting(method)(_waiting_out_throttling(deadline), exchange)
+        if status >= 300:
+            raise refusal(method, path, status, data, body)
+        with translated(method, path):
+            answer = json.loads(data)
+        if not isinstance(answer, dict) or answer.keys().isdisjoint(("kind", "metadata")):
+            raise KubeError(0, f"{method} {path}: the answer is not a Kubernetes object")
+        return answer
 
     def open(
         self, method: str, path: str, query: Mapping[str, str], headers: Mapping[str, str], body: object, timeout: float
@@ -103,6 +106,7 @@ class Session:
             sent["Authorization"] = access.authorization
         try:
             with translated(method, target.partition("?")[0]):
+                # The library's own `request` takes a limit for the whole call or one for connecting, never both.
                 response = self._connections(access).urlopen(
                     method,
                     access.server + target,
@@ -127,24 +131,52 @@ class Session:
             return self._pool[1]
 
 
-def _new_pool(access: Access) -> urllib3.PoolManager:
-    manager: urllib3.PoolManager
-    if access.proxy:
-        user = urllib.parse.unquote(urllib3.util.parse_url(access.proxy).auth or "")
-        manager = urllib3.ProxyManager(access.proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=user or None))
-    else:
-        manager = urllib3.PoolManager()
-    manager.connection_pool_kw.update(
-        maxsize=KEPT_CONNECTIONS,
-        ssl_context=access.tls,
-        cert_reqs=access.tls.verify_mode,
-        server_hostname=access.tls_server_name,
+def _reconnecting(method: str) -> tenacity.Retrying:
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(KubeError) & tenacity.retry_if_not_exception_type(TimedOut),
+        stop=tenacity.stop_after_attempt(2 if method == "GET" else 1),
+        reraise=True,
     )
-    return manager
+
+
+def _waiting_out_throttling(deadline: float) -> tenacity.Retrying:
+    """Retries a 429 after the pause that it asks for, if that leaves a second before the deadline."""
+
+    def is_worth_waiting(answer: _Answer) -> bool:
+        left = deadline - time.monotonic()
+        return answer.status == 429 and answer.retry_after.isdecimal() and int(answer.retry_after) + 1 < left
+
+    def pause(state: Any) -> float:
+        return max(int(state.outcome.result().retry_after), 0.1)
+
+    return tenacity.Retrying(retry=tenacity.retry_if_result(is_worth_waiting), wait=pause)
+
+
+def _new_pool(access: Access) -> urllib3.PoolManager:
+    """The library's connection pool, with the login's TLS context and proxy."""
+    from kubernetes import client  # Slow to import, and some commands reach no server.
+
+    if client.rest.is_socks_proxy_url(access.proxy):
+        raise urllib3.exceptions.ProxySchemeUnknown("socks")
+    proxy_user = urllib.parse.unquote(urllib3.util.parse_url(access.proxy or "").auth or "")
+    configuration = client.Configuration(
+        host=access.server,
+        verify_ssl=access.tls.verify_mode != ssl.CERT_NONE,
+        tls_server_name=access.tls_server_name,
+        connection_pool_maxsize=KEPT_CONNECTIONS,
+        # The login has weighed the environment's proxies already.
+        proxy=access.proxy or "",
+        no_proxy="",
+        proxy_headers=urllib3.make_headers(proxy_basic_auth=proxy_user or None),
+    )
+    pool: urllib3.PoolManager = client.rest.RESTClientObject(configuration).pool_manager
+    pool.connection_pool_kw["ssl_context"] = access.tls
+    return pool
 
 
 @contextlib.contextmanager
 def translated(method: str, path: str) -> Iterator[None]:
+    """Turns a failure to send, read or decode into a `KubeError`."""
     try:
         yield
     except urllib3.exceptions.ReadTimeoutError:
@@ -159,7 +191,7 @@ def translated(method: str, path: str) -> Iterator[None]:
 
 
 def refusal(method: str, path: str, code: int, data: bytes, sent: object = None) -> KubeError:
-    """The server and its admission plugins quote what they refuse, so the secrets that we sent are taken out."""
+    """The error for a refused request, without the secrets in `sent`, which the server and its plugins may quote."""
     try:
         status = dict(json.loads(data))
     except (TypeError, ValueError, RecursionError):

@@ -55,7 +55,7 @@ def test_a_service_account_is_read_from_its_directory(tmp_path, monkeypatch):
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "::1")
     monkeypatch.setenv("KUBERNETES_SERVICE_PORT", "1")
     certificates.write_self_signed(tmp_path / "ca.crt", tmp_path / "key")
-    (tmp_path / "token").write_text("t")
+    (tmp_path / "token").write_text("t\n")
     (tmp_path / "namespace").write_text("doris-system")
     access = login.Login.in_cluster(tmp_path).current()
     assert (access.server, access.authorization, access.namespace) == ("https://[::1]:1", "Bearer t", "doris-system")
@@ -74,6 +74,7 @@ BROKEN = {
         lambda path: path.write_bytes(kubeconfig(path, {}).read_bytes().replace(b'space": "here"', b'space": 1')),
         "namespace .* must be text",
     ),
+    "no server": (lambda path: kubeconfig(path, {}, server=""), "names no server"),
     "no file": (lambda path: None, "does not exist"),
     "an unknown context": (lambda path: kubeconfig(path, {"token": "hunter2"}, current="typo"), "typo"),
     "a plugin that fails": (lambda path: kubeconfig(path, {"exec": FAILING_PLUGIN}), "gave no credentials"),
@@ -99,10 +100,15 @@ def test_a_broken_kubeconfig_is_explained_without_quoting_it(tmp_path, write, me
         ("https://10.1.2.3", False),
         ("https://api.corp", False),
         ("https://127.0.0.1", False),
+        ("https://[::1]:6443", False),
+        ("https://localhost:6443", False),
+        ("http://192.0.2.1", False),
     ],
 )
 def test_the_proxy_variables_apply_as_for_kubectl(tmp_path, monkeypatch, server, proxied):
     monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("all_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("http_proxy", "")
     monkeypatch.setenv("no_proxy", "10.0.0.0/8, .corp")
     access = login.Login.from_kubeconfig(kubeconfig(tmp_path / "config", {"token": "t"}, server=server)).current()
     assert bool(access.proxy) == proxied

@@ -33,6 +33,7 @@ def reason(error: KubeError) -> str:
 
 @contextlib.contextmanager
 def explained(server: str | None = None) -> Iterator[None]:
+    """Turns an error of the API server, the login or the spec into a `Failure` that a user can read."""
     try:
         yield
     except KubeError as error:
@@ -51,7 +52,7 @@ def key_of(resource: kinds.Object) -> kinds.ClusterKey:
 
 
 def qualified(body: kinds.Object) -> str:
-    """As kubectl names what it has changed."""
+    """The object's name as kubectl prints it: `kind.group/name`."""
     kind = kinds.of(body)
     return f"{kind.name.lower()}.{kind.group}/{body['metadata']['name']}"
 
@@ -82,7 +83,7 @@ class Connection:
         return found
 
     def find(self, name: str | None) -> kinds.Object:
-        """By NAME, dcr/NAME or ddc/NAME. With no name, the namespace's only cluster."""
+        """The cluster called NAME, dcr/NAME or ddc/NAME. With no name, the namespace's only one."""
         found = self.clusters() if name is None else self._named(name)
         if len(found) == 1:
             return found[0]

@@ -22,7 +22,7 @@ class Tunnel(Protocol):
 
 
 class ForwardingTransport:
-    """It forwards to the cluster's pods, and to a pod or Service that `feAddress` names.
+    """Reaches Doris by port-forward: to the cluster's pods, and to a pod or Service that `feAddress` names.
 
     Any other host is dialled only if it is `trusted`, so that a manifest under review cannot send the login elsewhere.
     """
@@ -83,7 +83,7 @@ class ForwardingTransport:
         return next(((pod, port) for pod in pods if (pod.get("status") or {}).get("podIP") == address), None)
 
     def _by_name(self, host: str, port: int) -> tuple[kinds.Object, int] | None:
-        """`service`, `service.namespace[.svc...]` or `pod.service.namespace.svc...`."""
+        """The pod and port behind `service`, `service.namespace[.svc...]` or `pod.service.namespace.svc...`."""
         match f"{host}.".partition(".svc.")[0].rstrip(".").split("."):
             case [service]:
                 return self._behind(self._key.namespace, service, port)

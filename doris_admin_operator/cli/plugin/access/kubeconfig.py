@@ -14,6 +14,7 @@ from doris_admin_operator.runtime.kube.login import Login
 
 
 def log_in(flag: str | None, context: str | None) -> Login:
+    """The login for --kubeconfig and --context. In a pod that has no kubeconfig, it is the service account's."""
     listed, files = _listed(flag), _files(flag)
     if flag and not listed:
         raise Failure(f"the kubeconfig {flag} does not exist")
@@ -33,12 +34,13 @@ def log_in(flag: str | None, context: str | None) -> Login:
 
 
 def contexts(flag: str | None) -> list[str]:
+    """The names of the kubeconfig's contexts."""
     lists = (config["contexts"] for config in _read(_files(flag)) if isinstance(config.get("contexts"), list))
     return sorted({str(each.get("name")) for entries in lists for each in entries if isinstance(each, dict)})
 
 
 def _listed(flag: str | None) -> dict[Path, os.stat_result]:
-    """Those that exist."""
+    """The paths that exist, of those that the flag, KUBECONFIG or the default names."""
     names = [flag] if flag else (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
     found = {}
     for name in filter(None, names):
@@ -53,7 +55,7 @@ def _files(flag: str | None) -> list[Path]:
 
 
 def _read(files: list[Path]) -> Iterator[dict[str, Any]]:
-    """Passes over a broken file, which logging in reports."""
+    """The content of each file. A broken one is passed over, since logging in reports it."""
     for path in files:
         with contextlib.suppress(OSError, ValueError, RecursionError, yaml.YAMLError):
             if isinstance(config := yaml.safe_load(path.read_bytes()), dict):

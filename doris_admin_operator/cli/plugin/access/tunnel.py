@@ -1,6 +1,9 @@
 """One TCP connection to a pod, through the API server's port-forward over a WebSocket.
 
 Each message starts with its channel: 0 for data and 1 for errors. The first on each channel holds only the port.
+
+The `kubernetes` library's port-forward connects with no timeout, and drops the end of a reply when an error follows it
+or the connection breaks.
 """
 
 import contextlib
@@ -23,7 +26,7 @@ _TIMEOUT_SECONDS = 15.0
 
 
 class Tunnel:
-    """`port` on 127.0.0.1 takes one connection, and the tunnel ends with it."""
+    """Forwards one connection from `port` on 127.0.0.1 to a pod, and ends with it."""
 
     def __init__(self, access: Access, namespace: str, pod: str, port: int) -> None:
         self.error = ""
@@ -94,9 +97,10 @@ def _open(access: Access, namespace: str, pod: str, port: int) -> websocket.WebS
 
 
 def _proxy(proxy: str | None) -> dict[str, Any]:
-    """The login has weighed the environment's proxies already."""
+    """The WebSocket's options for this proxy, or for none. The login has weighed the environment's already."""
     if proxy is None:
-        return {"http_no_proxy": ["*"]}
+        # websocket-client heeds the exceptions only beside a proxy, and otherwise takes the environment's.
+        return {"http_proxy_host": "localhost", "http_no_proxy": ["*"]}
     url = urllib.parse.urlsplit(proxy)
     login = (urllib.parse.unquote(url.username), urllib.parse.unquote(url.password or "")) if url.username else None
     return {
