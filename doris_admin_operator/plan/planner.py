@@ -1,4 +1,4 @@
-"""From a snapshot to steps and status.
+"""The planner's stages, in the order in which they run.
 
 It looks at what is, never at what changed, and returns only the steps that are safe now. The next plan sees their
 effect and goes on from there, so stopping anywhere loses nothing.
@@ -175,12 +175,13 @@ def _leave_alone(surveyed: stages.Surveyed) -> Draft:
 
 
 def _finish(draft: Draft, *, stores_memory: bool = True) -> Plan:
-    asked = draft.questions
-    if asked.needs:
-        return Plan((), None, {}, (), frozenset(asked.needs), 0)
+    """The plan that a draft has become, or a void one if it asked for readings that the snapshot lacks."""
+    questions = draft.questions
+    if questions.needs:
+        return Plan((), None, {}, (), frozenset(questions.needs), 0)
     draft.memory.journal_mark = draft.journal_mark
-    changed = draft.memory if stores_memory and draft.memory != draft.seen.memory else None
+    changed_memory = draft.memory if stores_memory and draft.memory != draft.seen.memory else None
     decided = draft.decided()
     report = reporting.report(decided)
-    consulted = frozenset(asked.consulted)
-    return Plan(decided.steps, changed, report, decided.holds, frozenset(), asked.recheck_after, consulted)
+    consulted = frozenset(questions.consulted)
+    return Plan(decided.steps, changed_memory, report, decided.holds, frozenset(), questions.recheck_after, consulted)

@@ -31,7 +31,10 @@ _IN_WORDS = {
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """`tables` and `exclude` are for the statement. `unsaved` has what was asked for and cannot be saved."""
+    """The tables of one database's backup.
+
+    `tables` and `exclude` are for the statement. `unsaved` has what was asked for and cannot be saved.
+    """
 
     tables: Sequence[str]
     exclude: Sequence[str]
@@ -40,7 +43,7 @@ class Selection:
 
 
 def select(types: Mapping[str, str], chosen: specs.BackupDatabase | None) -> Selection:
-    """Keep out of the statement whatever Doris would refuse, or would list and then not save."""
+    """The tables for a statement, without whatever Doris would refuse, or would list and then not save."""
     unsavable = {name: kind for name, table_type in sorted(types.items()) if (kind := _kind(name, table_type))}
     # A cluster with lower_case_table_names takes a name in any case.
     by_folded_name = {name.casefold(): name for name in unsavable}
@@ -76,6 +79,7 @@ def left_out(unsaved: Mapping[str, Kind], job_count: int) -> list[LeftOut]:
 
 
 def of_kind(job: JobStatus, kind: Kind) -> list[LeftOut]:
+    """The job's entries for what was left out, of one kind."""
     return [entry for entry in job.left_out or () if entry.kind == kind]
 
 

@@ -25,7 +25,10 @@ _KEEP_THE_PHASE = (Reason.DORIS_UNAVAILABLE, Reason.REGISTERING_REPOSITORY)
 def advance(
     run: Run, registrar: repositories.Registrar, settings: job_settings.JobSettings, reserved: dict[str, str]
 ) -> Verdict:
-    """`reserved` names, by database, the resource that has or is about to have a job there."""
+    """Take a backup or a restore as far as it can go in this plan.
+
+    `reserved` names, by database, the resource that has or is about to have a job there.
+    """
     followed = False
     try:
         request = _request(run)
@@ -44,7 +47,7 @@ def advance(
 
 
 def withdraw(run: Run) -> Verdict | None:
-    """For a resource that is being deleted. None once it may go."""
+    """Cancel the jobs of a resource that is being deleted. Returns None once it may go."""
     try:
         if not run.in_phase(Phase.STARTING, Phase.RUNNING):
             return None
@@ -57,7 +60,10 @@ def withdraw(run: Run) -> Verdict | None:
 
 
 def _request(run: Run) -> repositories.Request | obstacles.Obstacle:
-    """Jobs that run are followed even when their Secret has gone."""
+    """The request for the run's repository, or what stands in its way.
+
+    That is returned and not raised, since jobs that run are followed even when their Secret has gone.
+    """
     repository = run.repository()
     described = repository.model_dump(exclude_defaults=True) | {"name": repository.name_in_doris}
     run.note(repository=status.RepositoryStatus.model_validate(described))
@@ -101,6 +107,7 @@ def _start_jobs(run: Run, settings: job_settings.JobSettings, reserved: dict[str
 
 
 def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
+    """The other resource or job that keeps a database busy, if one does."""
     if reserved.get(database) not in (None, backup_resources.title(run.body)):
         return reserved[database]
     job = following.occupant(run.draft, database)
@@ -108,6 +115,7 @@ def _holder(run: Run, database: str, reserved: dict[str, str]) -> str | None:
 
 
 def _take_turn(run: Run) -> None:
+    """Take the turn to run jobs. Raises Wait while a change of the cluster goes first."""
     draft = run.draft
     if not backup_resources.has_turn(run.body) and (change := turns.change(draft.decided())):
         if draft.seen.objects.backups.with_turn():
@@ -120,7 +128,10 @@ def _take_turn(run: Run) -> None:
 
 
 def _is_calm(run: Run) -> bool:
-    """With the turn taken no other pod goes, but the last one may still be on its way back."""
+    """Whether no pod is away or about to go.
+
+    With the turn taken no other pod goes, but the last one may still be on its way back.
+    """
     draft = run.draft
     if turns.missing_member(draft.decided()) and not _has_yielded(run, 2 * draft.timings.job_patience):
         return False
@@ -128,11 +139,13 @@ def _is_calm(run: Run) -> bool:
 
 
 def _has_yielded(run: Run, seconds: float) -> bool:
+    """Note that the run lets a change go first, and return whether it has done so for that long."""
     run.note(yielding_since=run.status.yielding_since or clock.stamp(run.draft.now))
     return run.draft.has_passed(clock.latest(run.status.yielding_since) + seconds)
 
 
 def _stopped(run: Run, obstacle: obstacles.Obstacle, *, followed: bool) -> Verdict:
+    """The verdict on a run that has met an obstacle."""
     if obstacle.reason == Reason.REPOSITORY_BUSY and run.in_phase(Phase.RUNNING):
         return _progress(run)
     message = run.redact(obstacle.message)
@@ -146,9 +159,8 @@ def _stopped(run: Run, obstacle: obstacles.Obstacle, *, followed: bool) -> Verdi
     goes_on = obstacle.reason in _KEEP_THE_PHASE and backup_resources.has_turn(run.body)
     if goes_on or (followed and may_run):
         return Verdict(Phase.RUNNING, obstacle.reason, message)
-    return Verdict(
-        Phase.PENDING if obstacle.reason == Reason.REGISTERING_REPOSITORY else Phase.WAITING, obstacle.reason, message
-    )
+    phase = Phase.PENDING if obstacle.reason == Reason.REGISTERING_REPOSITORY else Phase.WAITING
+    return Verdict(phase, obstacle.reason, message)
 
 
 def _progress(run: Run) -> Verdict:
@@ -160,9 +172,8 @@ def _progress(run: Run) -> Verdict:
         run.note(yielding_since=None)
         return Verdict(Phase.RUNNING, Reason.RUNNING, "; ".join(map(describe, running)))
     databases = wording.listing(job.database for job in run.in_phase(Phase.STARTING) or run.in_phase(Phase.PENDING))
-    return Verdict(
-        Phase.RUNNING, Reason.STARTING, f"Next: {databases}. {turns.missing_member(run.draft.decided()) or ''}".strip()
-    )
+    missing = turns.missing_member(run.draft.decided()) or ""
+    return Verdict(Phase.RUNNING, Reason.STARTING, f"Next: {databases}. {missing}".strip())
 
 
 def _outcome(run: Run) -> Verdict:
@@ -176,6 +187,5 @@ def _outcome(run: Run) -> Verdict:
         finished = f"Finished {wording.listing(job.database for job in succeeded)}."
         return Verdict(Phase.SUCCEEDED, Reason.SUCCEEDED, " ".join(filter(None, (finished, *remarks))))
     # A success would quieten the alert for a cluster that has lost its data.
-    return Verdict(
-        Phase.FAILED, Reason.NO_DATABASES, " ".join(filter(None, ("No database has a table to save.", *remarks)))
-    )
+    message = " ".join(filter(None, ("No database has a table to save.", *remarks)))
+    return Verdict(Phase.FAILED, Reason.NO_DATABASES, message)

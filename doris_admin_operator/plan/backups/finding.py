@@ -9,13 +9,13 @@ from doris_admin_operator.doris import jobs
 from doris_admin_operator.plan.backups import labels, obstacles, readings
 from doris_admin_operator.plan.model import backup_resources, wording
 from doris_admin_operator.plan.model.backup_resources import Phase
-from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.view import View
 
 
-def source(draft: Draft, spec: specs.RestoreSpec) -> kinds.Object:
+def source(view: View, spec: specs.RestoreSpec) -> kinds.Object:
     """The DorisBackup that the restore names, once it has ended."""
-    body = draft.seen.objects.backups.sources.get(spec.backup)
+    body = view.seen.objects.backups.sources.get(spec.backup)
     if body is None:
         message = f"DorisBackup {spec.backup} does not exist. If it is gone for good, give repository and snapshot."
         raise obstacles.Wait(Reason.BACKUP_NOT_FOUND, message)
@@ -40,41 +40,42 @@ def _saved(body: kinds.Object) -> dict[str, str]:
     return {job["database"]: job["label"] for job in recorded if job["phase"] == Phase.SUCCEEDED}
 
 
-def recorded_jobs(draft: Draft, spec: specs.RestoreSpec) -> dict[str, JobStatus]:
+def recorded_jobs(view: View, spec: specs.RestoreSpec) -> dict[str, JobStatus]:
     """Return the jobs of the DorisBackup that the restore names, by database."""
-    status = RunStatus.model_validate(backup_resources.status(source(draft, spec)) if spec.backup else {})
+    status = RunStatus.model_validate(backup_resources.status(source(view, spec)) if spec.backup else {})
     return {job.database: job for job in status.jobs}
 
 
-def snapshots(draft: Draft, spec: specs.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
-    """With their databases and tables."""
-    found = obstacles.read_all(
-        draft, [readings.snapshots(repository, label) for label in _labels(draft, spec, repository)]
-    )
-    chosen = [_upload(uploads, spec.timestamp) for uploads in found]
-    details = obstacles.read_all(draft, [readings.snapshots(repository, each.label, each.timestamp) for each in chosen])
+def snapshots(view: View, spec: specs.RestoreSpec, repository: str) -> list[jobs.Snapshot]:
+    """The snapshots that a restore asks for, with their databases and tables."""
+    wanted = [readings.snapshots(repository, label) for label in _labels(view, spec, repository)]
+    chosen = [_upload(uploads, spec.timestamp) for uploads in obstacles.read_all(view, wanted)]
+    in_detail = [readings.snapshots(repository, upload.label, upload.timestamp) for upload in chosen]
+    details = obstacles.read_all(view, in_detail)
     return [_upload(uploads, "") for uploads in details]
 
 
-def _labels(draft: Draft, spec: specs.RestoreSpec, repository: str) -> list[str]:
+def _labels(view: View, spec: specs.RestoreSpec, repository: str) -> list[str]:
+    """The labels of the snapshots that a restore asks for."""
     wanted = list(dict.fromkeys(database.name for database in spec.databases))
-    body = source(draft, spec) if spec.backup else {}
+    body = source(view, spec) if spec.backup else {}
     if saved := _saved(body):
-        empty = [database for database, job in recorded_jobs(draft, spec).items() if job.empty]
+        empty = [database for database, job in recorded_jobs(view, spec).items() if job.empty]
         require_databases(wanted, [*saved, *empty])
         return [saved[database] for database in wanted or saved if database in saved]
     # A name can have served several backups, so it is searched for only when the status has been lost.
     name = backup_resources.status(body).get("snapshot") or spec.backup or spec.snapshot
     if wanted and labels.is_prefix(name):
         return [labels.of(name, database) for database in wanted]
-    if spec.snapshot and any(each.timestamp for each in obstacles.read(draft, readings.snapshots(repository, name))):
+    if spec.snapshot and any(each.timestamp for each in obstacles.read(view, readings.snapshots(repository, name))):
         return [name]
-    prefix, its_labels = _search(draft, repository, name)
+    prefix, its_labels = _search(view, repository, name)
     return [labels.of(prefix, database) for database in wanted] or its_labels
 
 
-def _search(draft: Draft, repository: str, name: str) -> tuple[str, list[str]]:
-    listed = sorted({each.label for each in obstacles.read(draft, readings.all_snapshots(repository))})
+def _search(view: View, repository: str, name: str) -> tuple[str, list[str]]:
+    """The prefix and the labels of the only backup of that name in a repository. Raises Fail for none or several."""
+    listed = sorted({each.label for each in obstacles.read(view, readings.all_snapshots(repository))})
     by_prefix: dict[str, list[str]] = {}
     for label in listed:
         if prefix := labels.prefix_if_named(label, name):
@@ -84,30 +85,29 @@ def _search(draft: Draft, repository: str, name: str) -> tuple[str, list[str]]:
         raise obstacles.Fail(Reason.SNAPSHOT_AMBIGUOUS, message)
     if not by_prefix:
         has = f"It has {wording.listing(reversed(listed))}" if listed else "It is empty: check its location and name"
-        raise obstacles.Fail(
-            Reason.SNAPSHOT_NOT_FOUND, f"Repository {repository} has no complete snapshot {name}. {has}."
-        )
+        message = f"Repository {repository} has no complete snapshot {name}. {has}."
+        raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, message)
     return by_prefix.popitem()
 
 
 def _upload(uploads: Sequence[jobs.Snapshot], timestamp: str) -> jobs.Snapshot:
+    """The upload of a snapshot that has this timestamp, or else with none given its latest. Raises Fail."""
     if not uploads:
         raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, "Doris lists no such snapshot.")
     latest = uploads[-1]
     if latest.timestamp is None:
-        raise obstacles.Fail(
-            Reason.SNAPSHOT_NOT_FOUND, f"Snapshot {latest.label} is absent or incomplete: {latest.error}"
-        )
-    chosen = next((each for each in reversed(uploads) if timestamp in ("", each.timestamp)), None)
+        message = f"Snapshot {latest.label} is absent or incomplete: {latest.error}"
+        raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, message)
+    chosen = next((upload for upload in reversed(uploads) if timestamp in ("", upload.timestamp)), None)
     if chosen is None:
-        known = wording.listing(str(each.timestamp) for each in reversed(uploads))
+        known = wording.listing(str(upload.timestamp) for upload in reversed(uploads))
         raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, f"spec.timestamp: snapshot {latest.label} has only {known}.")
     return chosen
 
 
 def require_databases(wanted: Sequence[str], saved: Sequence[str]) -> None:
+    """Raise Fail unless the backup has each wanted database."""
     if missing := [database for database in wanted if database not in saved]:
         has = wording.listing(saved) or "none"
-        raise obstacles.Fail(
-            Reason.SNAPSHOT_NOT_FOUND, f"spec.databases: the backup lacks {wording.listing(missing)}. It has {has}."
-        )
+        message = f"spec.databases: the backup lacks {wording.listing(missing)}. It has {has}."
+        raise obstacles.Fail(Reason.SNAPSHOT_NOT_FOUND, message)

@@ -14,37 +14,42 @@ from doris_admin_operator.plan.backups import job_settings, obstacles, readings,
 from doris_admin_operator.plan.backups.run import Run
 from doris_admin_operator.plan.model import clock, snapshot
 from doris_admin_operator.plan.model.backup_resources import Phase
-from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.view import View
 
 _JOBS_THAT_DORIS_LISTS = 10
 _TRY_AGAIN = re.compile(r"Can only run one backup or restore job|is being submitted|Try again")
 
 
-def history(draft: Draft, database: str) -> list[jobs.Job] | None:
+def history(view: View, database: str) -> list[jobs.Job] | None:
     """The database's recent jobs of both kinds, or None if it does not exist."""
     wanted = [readings.recent_jobs(kind, database) for kind in jobs.JobKind]
-    failed = any(isinstance(draft.seen.readings.get(reading), snapshot.Unreadable) for reading in wanted)
-    if failed and database not in obstacles.read(draft, readings.DATABASES):
+    failed = any(isinstance(view.seen.readings.get(reading), snapshot.Unreadable) for reading in wanted)
+    if failed and database not in obstacles.read(view, readings.DATABASES):
         return None
-    return [job for listed in obstacles.read_all(draft, wanted) for job in listed]
+    return [job for listed in obstacles.read_all(view, wanted) for job in listed]
 
 
-def occupant(draft: Draft, database: str) -> jobs.Job | None:
-    return next((job for job in history(draft, database) or () if job.running), None)
+def occupant(view: View, database: str) -> jobs.Job | None:
+    """The backup or restore job that runs in a database, whoever started it."""
+    return next((job for job in history(view, database) or () if job.running), None)
 
 
 def _ours(run: Run, job: JobStatus, recent: Sequence[jobs.Job]) -> jobs.Job | None:
-    namesakes = [each for each in recent if (each.kind, each.label) == (run.kind, job.label)]
+    """The job in Doris's list that is this one of ours, if it is listed."""
+    namesakes = [listed for listed in recent if (listed.kind, listed.label) == (run.kind, job.label)]
     if job.job_id is not None:
-        same = next((each for each in namesakes if each.id == job.job_id), None)
+        same = next((listed for listed in namesakes if listed.id == job.job_id), None)
         if same or _may_be_forgotten(job, recent):
             return same
-    return next((each for each in namesakes if _is_after_the_intention(job, each)), None)
+    return next((listed for listed in namesakes if _is_after_the_intention(job, listed)), None)
 
 
 def _is_after_the_intention(job: JobStatus, listed: jobs.Job) -> bool:
-    """Doris lists at most one job without an id, because the next submission takes its place."""
+    """Whether a listed job was submitted after we stored our intention.
+
+    Doris lists at most one job without an id, because the next submission takes its place.
+    """
     if listed.id is not None:
         return listed.id > _last_known_id(job)
     return listed.running or job.phase == Phase.RUNNING or listed.create_time != job.after_create_time
@@ -61,6 +66,7 @@ def _may_be_forgotten(job: JobStatus, recent: Sequence[jobs.Job]) -> bool:
 
 
 def follow(run: Run) -> None:
+    """Bring each job that may have been sent up to what Doris lists."""
     for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
         recent = history(run.draft, job.database) or []
         if listed := _ours(run, job, recent):
@@ -90,7 +96,10 @@ def _as_listed(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
 
 
 def _is_stuck(job: JobStatus, listed: jobs.Job) -> bool:
-    """On 4.0 a new master cannot prepare a backup that the old one took. Each try stays pending, under another id."""
+    """Whether a job must be cancelled and started again.
+
+    On 4.0 a new master cannot prepare a backup that the old one took. Each try stays pending, under another id.
+    """
     if job.stuck:
         return listed.running or listed.was_cancelled_on_request
     stays_pending = job.state == listed.state == "PENDING" and not job.timed_out
@@ -107,26 +116,27 @@ def _start_again(run: Run, job: JobStatus, listed: jobs.Job) -> JobStatus:
     return job.model_copy(update={"stuck": True})
 
 
-def _end(draft: Draft, job: JobStatus, listed: jobs.Job) -> str:
-    """Doris's times name no zone, so only the span between two of them is used."""
+def _end(view: View, job: JobStatus, listed: jobs.Job) -> str:
+    """When a job ended. Doris's times name no zone, so only the span between two of them is used."""
     if job.start_time is None:
-        return clock.stamp(draft.now)
-    return clock.stamp(min(clock.parse(job.start_time) + (listed.seconds or 0) * draft.timings.second, draft.now))
+        return clock.stamp(view.now)
+    return clock.stamp(min(clock.parse(job.start_time) + (listed.seconds or 0) * view.timings.second, view.now))
 
 
 def intend(run: Run, job: JobStatus) -> None:
+    """Mark a job as Starting, with what tells it from the jobs that its database has had so far."""
     recent = history(run.draft, job.database) or []
     intention = {
         "phase": Phase.STARTING.value,
-        "after_job_id": max((each.id or 0 for each in recent), default=0),
-        "after_create_time": next((each.create_time for each in recent if each.id is None), None),
+        "after_job_id": max((listed.id or 0 for listed in recent), default=0),
+        "after_create_time": next((listed.create_time for listed in recent if listed.id is None), None),
         "start_time": clock.stamp(run.draft.now),
     }
     run.update(job.model_copy(update=intention))
 
 
 def start(run: Run, job: JobStatus, settings: job_settings.JobSettings) -> None:
-    """For a job whose intention is stored, and which Doris does not list."""
+    """Send the next statement of a job whose intention is stored, and which Doris does not list."""
     try:
         submission = run.next_statement(job, database_exists=history(run.draft, job.database) is not None)
     except errors.Unsendable as error:
@@ -149,7 +159,10 @@ def start(run: Run, job: JobStatus, settings: job_settings.JobSettings) -> None:
 
 
 def cancel(run: Run) -> bool:
-    """Returns whether nothing of it runs. CANCEL takes no label, so it is sent only while our job is the one listed."""
+    """Cancel the run's jobs, and return whether none runs.
+
+    CANCEL takes no label, so it is sent only while our job is the one listed.
+    """
     for job in run.in_phase(Phase.STARTING, Phase.RUNNING):
         listed = _ours(run, job, history(run.draft, job.database) or [])
         if listed and listed.running:

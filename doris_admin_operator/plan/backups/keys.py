@@ -27,11 +27,12 @@ class Keys:
 
     @property
     def are_s3_keys(self) -> bool:
-        """Only those can be altered in every release line."""
+        """Whether these are S3 keys and nothing else. Only those can be altered in every release line."""
         return bool(self.properties) and set(self.properties) <= set(_S3_NAMES.values())
 
 
 def of(repository: BackupRepository, found: backup_resources.Resources) -> Keys:
+    """A repository's keys, from its Secret. Raises Wait if that is missing or unusable."""
     name = repository.credentials_secret
     if not name:
         return Keys()
@@ -46,9 +47,8 @@ def of(repository: BackupRepository, found: backup_resources.Resources) -> Keys:
     if missing := [key for key in _S3_REQUIRED if repository.is_s3 and _S3_NAMES[key] not in properties]:
         raise obstacles.Wait(Reason.SECRET_UNUSABLE, f"Secret {name} lacks {' and '.join(missing)}.")
     if not properties:
-        raise obstacles.Wait(
-            Reason.SECRET_UNUSABLE, f"Secret {name} has no key that names a property, such as hadoop.username."
-        )
+        message = f"Secret {name} has no key that names a property, such as hadoop.username."
+        raise obstacles.Wait(Reason.SECRET_UNUSABLE, message)
     return Keys(properties, f"{secret['metadata']['uid']}/{secret['metadata']['resourceVersion']}")
 
 

@@ -24,10 +24,12 @@ def _stem(backup_name: str) -> str:
 
 
 def prefix(backup: kinds.Object) -> str:
+    """What the labels of all of a backup's snapshots begin with."""
     return f"{_stem(backup['metadata']['name'])}_{_digest(backup['metadata']['uid'])}"
 
 
 def of(backup_prefix: str, database: str) -> str:
+    """The label of one database's snapshot. A name that a label cannot hold is cut, and given a digest."""
     if _PLAIN_DATABASE.fullmatch(database):
         return f"{backup_prefix}_{database}"
     readable = re.sub(r"[^\w-]", "", database, flags=re.ASCII)[:46]
@@ -35,6 +37,7 @@ def of(backup_prefix: str, database: str) -> str:
 
 
 def is_prefix(text: str) -> bool:
+    """Whether the text is a whole prefix, `<backup's name>_<id>`, with no database after it."""
     return _PREFIX.fullmatch(text) is not None
 
 

@@ -3,8 +3,8 @@
 from typing import TypeVar
 
 from doris_admin_operator.plan.model import snapshot
-from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.view import View
 
 T = TypeVar("T")
 
@@ -16,19 +16,20 @@ class Obstacle(Exception):
 
 
 class Wait(Obstacle):
-    """It may pass."""
+    """An obstacle that may pass."""
 
 
 class Unread(Wait):
-    """Doris answers, but not this question. It may never, as when the storage denies a listing."""
+    """A read that failed though Doris answers. It may never succeed, as when the storage denies a listing."""
 
 
 class Fail(Obstacle):
-    """It will not pass, so the resource ends."""
+    """An obstacle that will not pass, so the resource ends."""
 
 
-def read(draft: Draft, reading: snapshot.Reading[T]) -> T:
-    found = draft.read(reading)
+def read(view: View, reading: snapshot.Reading[T]) -> T:
+    """A reading's value. Raises Fail for a missing privilege, and Unread for any other failure."""
+    found = view.read(reading)
     if not isinstance(found, snapshot.Unreadable):
         return found
     if found.missing_privilege:
@@ -37,14 +38,15 @@ def read(draft: Draft, reading: snapshot.Reading[T]) -> T:
     raise Unread(Reason.DORIS_UNAVAILABLE, f"Doris cannot be read: {found.message}")
 
 
-def read_all(draft: Draft, readings: list[snapshot.Reading[T]]) -> list[T]:
-    """Asks for them together, which takes one more plan and not one each."""
+def read_all(view: View, readings: list[snapshot.Reading[T]]) -> list[T]:
+    """The values of several readings. They are asked for together, which takes one more plan and not one each."""
     for reading in readings:
-        draft.read(reading)
-    return [read(draft, reading) for reading in readings]
+        view.read(reading)
+    return [read(view, reading) for reading in readings]
 
 
-def require_doris(draft: Draft) -> snapshot.Doris:
-    if draft.doris is None:
-        raise Wait(Reason.DORIS_UNAVAILABLE, draft.unknown.message if draft.unknown else "Doris cannot be read.")
-    return draft.doris
+def require_doris(view: View) -> snapshot.Doris:
+    """Doris, if it is known. Raises Wait if it is not."""
+    if view.doris is None:
+        raise Wait(Reason.DORIS_UNAVAILABLE, view.unknown.message if view.unknown else "Doris cannot be read.")
+    return view.doris

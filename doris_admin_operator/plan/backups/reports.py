@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.backup import status as backup_status
+from doris_admin_operator.api.backup.status import RunStatus
 from doris_admin_operator.plan.model import backup_resources, clock, conditions, steps
 from doris_admin_operator.plan.model.backup_resources import Phase
 from doris_admin_operator.plan.model.reasons import AnyReason, Reason, Remark
@@ -29,21 +29,22 @@ class Commit(steps.SetStatus):
 
 
 def cannot_cancel(why: str) -> Verdict:
+    """The verdict on a deleted resource whose job cannot be cancelled yet."""
     way_out = f"To leave the job running, remove the finalizer {backup_resources.FINALIZER}."
     return Verdict(Phase.WAITING, Reason.CANCELLING, f"Its job cannot be cancelled yet. {why.rstrip('.')}. {way_out}")
 
 
-def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict, now: float) -> list[steps.Step]:
-    """The finalizer comes first, so that no job starts without it."""
+def write(body: kinds.Object, status: RunStatus, verdict: Verdict, now: float) -> list[steps.Step]:
+    """The steps that store a run's status. The finalizer comes first, so that no job starts without it."""
     remark = Remark(verdict.reason, verdict.message)
-    aspects: dict[str, conditions.Verdict] = {"Ready": (verdict.phase == Phase.SUCCEEDED, remark)}
+    verdicts: dict[str, conditions.Verdict] = {"Ready": (verdict.phase == Phase.SUCCEEDED, remark)}
     if verdict.phase == Phase.FAILED:
-        aspects["Stalled"] = (True, remark)
+        verdicts["Stalled"] = (True, remark)
     done = sum(job.phase == Phase.SUCCEEDED or bool(job.empty and job.phase == Phase.SKIPPED) for job in status.jobs)
     fields: dict[str, object] = {
         "observed_generation": body["metadata"].get("generation"),
         "phase": verdict.phase.value,
-        "conditions": conditions.build(body, now, aspects),
+        "conditions": conditions.build(body, now, verdicts),
         "progress": f"{done}/{len(status.jobs)}" if status.jobs else None,
     }
     if verdict.phase in _ANNOUNCED:
@@ -51,11 +52,8 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
         fields |= {"yielding_since": None, "unreadable_since": None, "completion_time": ended}
     report = status.model_copy(update=fields).model_dump(mode="json", by_alias=True, exclude_none=True)
     planned: list[steps.Step] = []
-    if (
-        verdict.phase == Phase.RUNNING
-        and not backup_resources.has_finalizer(body)
-        and not backup_resources.is_deleted(body)
-    ):
+    needs_finalizer = verdict.phase == Phase.RUNNING and not backup_resources.is_deleted(body)
+    if needs_finalizer and not backup_resources.has_finalizer(body):
         finalizers = [*(body["metadata"].get("finalizers") or ()), backup_resources.FINALIZER]
         planned.append(_patch(body, "Adding the finalizer of", {"finalizers": finalizers}))
     if report != backup_resources.status(body):
@@ -75,25 +73,32 @@ def write(body: kinds.Object, status: backup_status.RunStatus, verdict: Verdict,
     return planned
 
 
-def _completion_time(status: backup_status.RunStatus, verdict: Verdict, now: float) -> str:
-    """The operator may learn of a success days later, and the alerts go by its age."""
+def _completion_time(status: RunStatus, verdict: Verdict, now: float) -> str:
+    """When a run ended: for a success, when its last job did.
+
+    The operator may learn of a success days later, and the alerts go by its age.
+    """
     ends = [job.completion_time for job in status.jobs if job.completion_time]
     return max(ends) if ends and verdict.phase == Phase.SUCCEEDED else clock.stamp(now)
 
 
 def restate(body: kinds.Object, verdict: Verdict, now: float) -> list[steps.Step]:
-    """With its jobs as they were last seen."""
-    status = backup_status.RunStatus.model_validate(backup_resources.status(body))
+    """The steps that store a new verdict, with the run's jobs as they were last seen."""
+    status = RunStatus.model_validate(backup_resources.status(body))
     return write(body, status.model_copy(update={"unreadable_since": None}), verdict, now)
 
 
 def _course(report: kinds.Object) -> tuple[object, ...]:
+    """The parts of a status that later steps rest on."""
     jobs = [{key: value for key, value in job.items() if key not in _PASSING} for job in report.get("jobs", ())]
     return report.get("phase"), jobs
 
 
 def release(body: kinds.Object) -> list[steps.Step]:
-    """For a resource that has ended, or is being deleted and has no job running."""
+    """The step that removes the finalizer and notes the outcome.
+
+    It is for a resource that has ended, or is being deleted and has no job running.
+    """
     meta = body["metadata"]
     changes: kinds.Object = {}
     if backup_resources.has_finalizer(body):

@@ -30,10 +30,12 @@ class Request:
 
     @property
     def writes(self) -> bool:
+        """Whether the asker writes to the repository, as all but a restore do."""
         return bool(self.asker["kind"] != kinds.RESTORE.name)
 
     @property
     def properties(self) -> dict[str, str]:
+        """The repository's properties in Doris, less its keys."""
         repository = self.repository
         if s3 := repository.s3:
             own = {"s3.endpoint": s3.endpoint.rstrip("/"), "s3.region": s3.region}
@@ -57,7 +59,10 @@ class Request:
 
 
 class Registrar:
-    """For one plan. The first to ask for a repository decides its settings, and those who want others wait."""
+    """The repositories that one plan's resources ask for.
+
+    The first to ask for a repository decides its settings, and those who want others wait.
+    """
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -72,7 +77,10 @@ class Registrar:
         return same_secret and (known.secret_version != request.keys.version or known.attempt is not None)
 
     def ensure(self, request: Request, planned: list[steps.Step], *, has_job: bool = False) -> None:
-        """Returns once the repository can be used. `has_job` says that a job of the asker runs there."""
+        """Return if the repository can be used. Otherwise plan its next statement, if any, and raise an obstacle.
+
+        `has_job` says that a job of the asker runs there.
+        """
         draft, name = self._draft, request.repository.name_in_doris
         listed = next((each for each in obstacles.read(draft, readings.REPOSITORIES) if each.name == name), None)
         known = draft.memory.repositories.get(name)
@@ -88,16 +96,13 @@ class Registrar:
             draft.memory.repositories[name] = known.model_copy(update=settled)
             return
         if holder is not request:
-            raise obstacles.Wait(
-                Reason.REPOSITORY_BUSY, f"{backup_resources.title(holder.asker)} is first to use repository {name}."
-            )
+            message = f"{backup_resources.title(holder.asker)} is first to use repository {name}."
+            raise obstacles.Wait(Reason.REPOSITORY_BUSY, message)
         stale = known is None or known.stale or not request.follows_from(known.settings)
         can_alter = fits and request.keys.are_s3_keys and not stale
         if listed and not can_alter and (user := request.asker if has_job else self._other_user(request)):
-            raise obstacles.Wait(
-                Reason.REPOSITORY_BUSY,
-                f"A job of {backup_resources.title(user)} uses repository {name} with other settings.",
-            )
+            message = f"A job of {backup_resources.title(user)} uses repository {name} with other settings."
+            raise obstacles.Wait(Reason.REPOSITORY_BUSY, message)
         uid = request.asker["metadata"]["uid"]
         if known is None or not is_wanted or not self._is_under_way(known.attempt, uid):
             known = draft.memory.repositories[name] = memory.Repository(
@@ -141,7 +146,10 @@ def _fits(listed: jobs.Repository, request: Request) -> bool:
 
 
 def _require_fit(foreign: jobs.Repository, request: Request) -> None:
-    """Somebody else's repository is used as it is, with the keys that they gave it, or not at all."""
+    """Raise Fail unless somebody else's repository suits the request.
+
+    It is used as it is, with the keys that they gave it, or not at all.
+    """
     if not _fits(foreign, request):
         what = f"{foreign.name} ({'read-only, ' if foreign.read_only else ''}at {foreign.location})"
         message = f"Somebody else made Doris's repository {what}. Drop it, or use another repository.name."
@@ -169,11 +177,9 @@ def _send(
             members=(attempt,),
         )
     )
-    raise (
-        obstacles.Wait(Reason.REPOSITORY_BUSY, f"{message} {refusal}")
-        if refusal
-        else obstacles.Wait(Reason.REGISTERING_REPOSITORY, message)
-    )
+    if refusal:
+        raise obstacles.Wait(Reason.REPOSITORY_BUSY, f"{message} {refusal}")
+    raise obstacles.Wait(Reason.REGISTERING_REPOSITORY, message)
 
 
 def _next_statement(

@@ -37,7 +37,10 @@ class Restore(run.Run):
         return repository
 
     def list_jobs(self) -> list[JobStatus]:
-        """Refuses the whole restore before any of it begins, if a part of it would be refused."""
+        """A job for each database.
+
+        Refuses the whole restore before any of it begins, if a part of it would be refused.
+        """
         found = finding.snapshots(self.draft, self._spec, self.repository().name_in_doris)
         recorded = finding.recorded_jobs(self.draft, self._spec)
         saved = {str(snapshot.database): snapshot for snapshot in found}
@@ -101,7 +104,10 @@ class Restore(run.Run):
         return self.ended(job, Phase.FAILED, error)
 
     def _in_the_way(self, database: str, snapshot: jobs.Snapshot) -> list[str]:
-        """Case is ignored, because a cluster with lower_case_table_names ignores it."""
+        """The existing tables that the restore would overwrite.
+
+        Case is ignored, because a cluster with lower_case_table_names ignores it.
+        """
         wanted = [table.into or table.name for table in self._tables.get(database, ())] or snapshot.tables
         folded = {name.casefold() for name in wanted}
         existing = obstacles.read(self.draft, readings.tables(database))

@@ -28,7 +28,10 @@ class Submission:
 
 
 class Run:
-    """Its status is its record: a job is stored as Starting by one plan, and its statement sent by a later one."""
+    """A backup or a restore.
+
+    Its status is its record: a job is stored as Starting by one plan, and its statement sent by a later one.
+    """
 
     kind: ClassVar[jobs.JobKind]
     reason: ClassVar[Reason]
@@ -48,7 +51,7 @@ class Run:
         raise NotImplementedError
 
     def list_jobs(self) -> list[JobStatus]:
-        """Asked once, when the repository is ready."""
+        """Return a job for each database. It is asked once, when the repository is ready."""
         raise NotImplementedError
 
     def next_statement(self, job: JobStatus, *, database_exists: bool) -> Submission | JobStatus:
@@ -64,14 +67,15 @@ class Run:
         return self.ended(job, Phase.FAILED, error)
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:
-        """Doris lists only a database's last few jobs, and this one may have been among the earlier."""
+        """Return the job as it is when Doris no longer lists it. Doris lists only a database's last few jobs."""
         raise NotImplementedError
 
     def note(self, **fields: Any) -> None:
+        """Set fields of the status that this plan stores."""
         self.status = self.status.model_copy(update=fields)
 
     def has_tried_reading(self) -> bool:
-        """For a read that has just failed: whether reads have failed for long enough to give up."""
+        """Note that a read has just failed, and return whether reads have failed for long enough to give up."""
         since = self.stored.unreadable_since or clock.stamp(self.draft.now)
         self.note(unreadable_since=since)
         return self.draft.has_passed(clock.latest(since) + self.draft.timings.stall)
@@ -80,15 +84,19 @@ class Run:
         return [job for job in self.jobs if job.phase in phases]
 
     def update(self, job: JobStatus) -> None:
+        """Replace the job of the same database."""
         self.jobs = [job if each.database == job.database else each for each in self.jobs]
 
     def ended(self, job: JobStatus, phase: Phase, error: str = "") -> JobStatus:
+        """Return the job in a final phase."""
         return job.model_copy(update={"phase": phase.value, "percent": None, "error": self.redact(error) or None})
 
     def redact(self, text: str) -> str:
+        """Return the text without the repository's keys, and cut to length."""
         return masking.redact(text[: 4 * _ERROR_LIMIT], self.secrets)[:_ERROR_LIMIT]
 
     def send(self, reason: Reason, message: str, statement: statements.Statement, job: JobStatus) -> None:
+        """Plan a statement for a job."""
         # The storage's own errors can quote a key, whichever statement met them.
         guarded = dataclasses.replace(statement, secrets=(*statement.secrets, *self.secrets))
         self.steps.append(
@@ -103,6 +111,7 @@ class Run:
         )
 
     def refusal(self, statement: statements.Statement, job: JobStatus) -> str | None:
+        """Return Doris's words, if it refused the last try of this statement for the job."""
         return self.draft.refusal(statement.name, self.subject(job))
 
     def subject(self, job: JobStatus) -> str:

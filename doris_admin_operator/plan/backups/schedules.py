@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.backup import cron, specs
-from doris_admin_operator.api.backup import status as backup_status
+from doris_admin_operator.api.backup.status import ScheduleStatus
 from doris_admin_operator.plan.backups import keys, obstacles, readings, repositories
 from doris_admin_operator.plan.model import backup_resources, clock, conditions, last_status, steps
 from doris_admin_operator.plan.model.backup_resources import Phase
-from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason, Remark
+from doris_admin_operator.plan.model.view import View
 
 GRACE_SECONDS = 300
 _CONTENT = tuple(info.alias or name for name, info in specs.BackupContent.model_fields.items())
@@ -24,35 +24,33 @@ _DUE_IN_NAME = "-%Y%m%d-%H%M"
 
 
 def converge(
-    draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, registrar: repositories.Registrar
+    view: View, body: kinds.Object, spec: specs.ScheduleSpec, registrar: repositories.Registrar
 ) -> list[steps.Step]:
-    status = backup_status.ScheduleStatus.model_validate(backup_resources.status(body))
-    own = sorted((each for each in draft.seen.objects.backups.backups if _is_of(each, body)), key=backup_resources.name)
-    fields: dict[str, object] = {
-        "last_successful_time": backup_resources.last_success(own, status.last_successful_time)
-    }
+    """The steps of one schedule: its due backup, its status, and the deletion of its old backups."""
+    status = ScheduleStatus.model_validate(backup_resources.status(body))
+    backups = view.seen.objects.backups.backups
+    own = sorted((backup for backup in backups if _is_of(backup, body)), key=backup_resources.name)
+    last_success = backup_resources.last_success(own, status.last_successful_time)
+    fields: dict[str, object] = {"last_successful_time": last_success}
     planned: list[steps.Step] = []
     repairs: list[steps.Step] = []
     withdrawn: list[steps.Step] = []
     if spec.suspend:
         fields["next_schedule_time"] = None
-        verdict: conditions.Verdict = (
-            True,
-            Remark(Reason.SUSPENDED, "It starts no backup while spec.suspend is true."),
-        )
+        suspended = Remark(Reason.SUSPENDED, "It starts no backup while spec.suspend is true.")
+        verdict: conditions.Verdict = True, suspended
     else:
-        late = _replace(body, own, fields, withdrawn) or _keep_time(draft, body, spec, own, fields, planned)
-        trouble = _check(draft, body, spec, registrar, repairs) or _blocked(own) or _last_failure(own)
-        verdict = trouble or (True, late or _on_time(spec))
+        late = _replace(body, own, fields, withdrawn) or _keep_time(view, body, spec, own, fields, planned)
+        fault = _check(view, body, spec, registrar, repairs) or _blocked(own) or _last_failure(own)
+        verdict = fault or (True, late or _on_time(spec))
     skipped = fields.get("last_skipped_time")
-    planned += write(body, status.model_copy(update=fields), verdict, draft.now, skipped=str(skipped or ""))
-    return planned + withdrawn + _prune(draft, body, spec, own) + repairs
+    planned += write(body, status.model_copy(update=fields), verdict, view.now, skipped=str(skipped or ""))
+    return planned + withdrawn + _prune(view, body, spec, own) + repairs
 
 
 def _is_of(candidate: kinds.Object, schedule: kinds.Object) -> bool:
-    return (candidate["metadata"].get("labels") or {}).get(backup_resources.SCHEDULE_LABEL) == backup_resources.name(
-        schedule
-    )
+    labels = candidate["metadata"].get("labels") or {}
+    return labels.get(backup_resources.SCHEDULE_LABEL) == backup_resources.name(schedule)
 
 
 def _on_time(spec: specs.ScheduleSpec) -> Remark:
@@ -66,53 +64,55 @@ def _content(schedule: kinds.Object) -> kinds.Object:
 def _replace(
     body: kinds.Object, own: Sequence[kinds.Object], fields: dict[str, object], withdrawn: list[steps.Step]
 ) -> Remark | None:
-    """A backup is immutable. One that an edit overtakes before its first job is deleted, and its run is due again."""
-    for each in own:
-        has_begun = any(job["phase"] != Phase.PENDING for job in backup_resources.status(each).get("jobs", ()))
-        if backup_resources.has_ended(each) or has_begun or each["spec"] == _content(body):
+    """Delete a backup that an edit overtakes before its first job, and make its run due again.
+
+    A backup is immutable.
+    """
+    for backup in own:
+        has_begun = any(job["phase"] != Phase.PENDING for job in backup_resources.status(backup).get("jobs", ()))
+        if backup_resources.has_ended(backup) or has_begun or backup["spec"] == _content(body):
             continue
+        name, pattern = backup_resources.name(backup), backup_resources.name(body) + _DUE_IN_NAME
         try:
-            due = datetime.strptime(backup_resources.name(each), backup_resources.name(body) + _DUE_IN_NAME).replace(
-                tzinfo=UTC
-            )
+            due = datetime.strptime(name, pattern).replace(tzinfo=UTC)
         except ValueError:
             continue  # Somebody's copy, which has the label too.
         fields["next_schedule_time"] = clock.stamp(due.timestamp())
-        message = f"Replacing {backup_resources.title(each)}, which has started no job and has the schedule's old spec."
-        if not backup_resources.is_deleted(each):
+        title = backup_resources.title(backup)
+        message = f"Replacing {title}, which has started no job and has the schedule's old spec."
+        if not backup_resources.is_deleted(backup):
             # In the schedule's lane, so that it goes only once its run is stored as due.
-            withdrawn.append(_delete(body, each, message, lane=backup_resources.title(body)))
+            withdrawn.append(_delete(body, backup, message, lane=backup_resources.title(body)))
         return Remark(Reason.LATE, message)
     return None
 
 
 def _keep_time(
-    draft: Draft,
+    view: View,
     body: kinds.Object,
     spec: specs.ScheduleSpec,
     own: Sequence[kinds.Object],
     fields: dict[str, object],
     planned: list[steps.Step],
 ) -> Remark | None:
-    """Returns why a run is late, if one is."""
+    """Create the backup that is due, or give it up. Returns why a run is late, if one is."""
     timetable = cron.Timetable(spec.schedule, spec.time_zone)
-    upcoming = timetable.first_after(draft.now)
-    draft.has_passed(upcoming)
+    upcoming = timetable.first_after(view.now)
+    view.has_passed(upcoming)
     fields["next_schedule_time"] = clock.stamp(upcoming)
-    due = _due(body, timetable, draft.now)
+    due = _due(body, timetable, view.now)
     if due is None:
         return None
     name = backup_resources.name(body) + datetime.fromtimestamp(due, UTC).strftime(_DUE_IN_NAME)
-    if all(backup_resources.name(each) != name for each in own):
-        if spec.missed_runs == "Skip" and draft.now > due + GRACE_SECONDS:
+    if all(backup_resources.name(backup) != name for backup in own):
+        if spec.missed_runs == "Skip" and view.now > due + GRACE_SECONDS:
             fields["last_skipped_time"] = clock.stamp(due)
             return None
-        if unfinished := next((each for each in own if not backup_resources.has_ended(each)), None):
+        if unfinished := next((backup for backup in own if not backup_resources.has_ended(backup)), None):
             fields["next_schedule_time"] = clock.stamp(due)
-            return Remark(
-                Reason.LATE, f"The run of {clock.stamp(due)} waits for {backup_resources.title(unfinished)} to end."
-            )
-        planned.append(_create(draft, body, name))
+            message = f"The run of {clock.stamp(due)} waits for {backup_resources.title(unfinished)} to end."
+            return Remark(Reason.LATE, message)
+        planned.append(_create(view, body, name))
     fields |= {"last_schedule_time": clock.stamp(due), "last_backup": name}
     return None
 
@@ -127,9 +127,12 @@ def _due(body: kinds.Object, timetable: cron.Timetable, now: float) -> float | N
     return None if status else timetable.last_between(clock.latest(body["metadata"]["creationTimestamp"]), now)
 
 
-def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
-    """It has no owner, so that deleting a schedule neither cancels a backup nor loses the list of them."""
-    labels = names.owned_labels(draft.cluster.key) | {backup_resources.SCHEDULE_LABEL: backup_resources.name(schedule)}
+def _create(view: View, schedule: kinds.Object, name: str) -> steps.Step:
+    """The step that creates a schedule's DorisBackup.
+
+    It has no owner, so that deleting a schedule neither cancels a backup nor loses the list of them.
+    """
+    labels = names.owned_labels(view.cluster.key) | {backup_resources.SCHEDULE_LABEL: backup_resources.name(schedule)}
     return steps.Create(
         reason=Reason.SCHEDULE,
         message=f"Creating DorisBackup {name}.",
@@ -140,14 +143,14 @@ def _create(draft: Draft, schedule: kinds.Object, name: str) -> steps.Step:
         body={
             "apiVersion": kinds.BACKUP.api_version,
             "kind": kinds.BACKUP.name,
-            "metadata": {"name": name, "namespace": draft.cluster.key.namespace, "labels": labels},
+            "metadata": {"name": name, "namespace": view.cluster.key.namespace, "labels": labels},
             "spec": _content(schedule),
         },
     )
 
 
 def _check(
-    draft: Draft,
+    view: View,
     body: kinds.Object,
     spec: specs.ScheduleSpec,
     registrar: repositories.Registrar,
@@ -157,11 +160,11 @@ def _check(
     ready = last_status.condition(body, "Ready")
     checked = ready.get("reason") in _CHECKED and ready.get("observedGeneration") == body["metadata"].get("generation")
     try:
-        request = repositories.Request(spec.repository, keys.of(spec.repository, draft.seen.objects.backups), body)
+        request = repositories.Request(spec.repository, keys.of(spec.repository, view.seen.objects.backups), body)
         if not checked:
-            obstacles.require_doris(draft)
-            obstacles.read(draft, readings.REPOSITORIES)
-        if draft.doris and registrar.has_old_keys(request):
+            obstacles.require_doris(view)
+            obstacles.read(view, readings.REPOSITORIES)
+        if view.doris and registrar.has_old_keys(request):
             registrar.ensure(request, repairs)
     except obstacles.Obstacle as obstacle:
         if obstacle.reason in (Reason.REGISTERING_REPOSITORY, Reason.REPOSITORY_BUSY):
@@ -172,13 +175,12 @@ def _check(
 
 
 def _blocked(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
-    """No other run starts while one waits."""
-    for each in own:
-        ready = last_status.condition(each, "Ready")
-        if backup_resources.status(each).get("phase") == Phase.WAITING and ready.get("reason") in _NEEDS_A_PERSON:
-            return False, Remark(
-                Reason.BACKUP_BLOCKED, f"{backup_resources.title(each)} cannot go on. {ready.get('message', '')}"
-            )
+    """The verdict on a schedule whose backup waits for a person. No other run starts while one waits."""
+    for backup in own:
+        ready = last_status.condition(backup, "Ready")
+        if backup_resources.status(backup).get("phase") == Phase.WAITING and ready.get("reason") in _NEEDS_A_PERSON:
+            message = f"{backup_resources.title(backup)} cannot go on. {ready.get('message', '')}"
+            return False, Remark(Reason.BACKUP_BLOCKED, message)
     return None
 
 
@@ -190,20 +192,21 @@ def _last_failure(own: Sequence[kinds.Object]) -> conditions.Verdict | None:
     return False, Remark(Reason.LAST_BACKUP_FAILED, f"{backup_resources.title(last)} failed. {cause}")
 
 
-def _prune(draft: Draft, body: kinds.Object, spec: specs.ScheduleSpec, own: Sequence[kinds.Object]) -> list[steps.Step]:
-    needed = draft.seen.objects.backups.in_demand
+def _prune(view: View, body: kinds.Object, spec: specs.ScheduleSpec, own: Sequence[kinds.Object]) -> list[steps.Step]:
+    """The steps that delete the backups past the history limits, except those that a restore still needs."""
+    needed = view.seen.objects.backups.in_demand
     surplus = []
     for phase, limit in (Phase.SUCCEEDED, spec.history_limit), (Phase.FAILED, spec.failed_history_limit):
-        surplus += [each for each in own if backup_resources.status(each).get("phase") == phase][:-limit]
+        surplus += [backup for backup in own if backup_resources.status(backup).get("phase") == phase][:-limit]
     return [
         _delete(
             body,
-            each,
-            f"Deleting {backup_resources.title(each)}, which is past the history limit. Its snapshots stay.",
-            lane=backup_resources.title(each),
+            backup,
+            f"Deleting {backup_resources.title(backup)}, which is past the history limit. Its snapshots stay.",
+            lane=backup_resources.title(backup),
         )
-        for each in surplus
-        if not backup_resources.is_deleted(each) and backup_resources.name(each) not in needed
+        for backup in surplus
+        if not backup_resources.is_deleted(backup) and backup_resources.name(backup) not in needed
     ]
 
 
@@ -220,8 +223,8 @@ def _delete(schedule: kinds.Object, made: kinds.Object, message: str, *, lane: s
 
 
 def restate(body: kinds.Object, remark: Remark, now: float, spec: specs.ScheduleSpec | None) -> list[steps.Step]:
-    """For a schedule that can make no backup now. A run that falls due meanwhile counts as missed."""
-    status = backup_status.ScheduleStatus.model_validate(backup_resources.status(body))
+    """The steps that say why a schedule can make no backup now. A run that falls due meanwhile counts as missed."""
+    status = ScheduleStatus.model_validate(backup_resources.status(body))
     if spec is None or spec.suspend:
         status = status.model_copy(update={"next_schedule_time": None})
     elif status.next_schedule_time is None:
@@ -231,8 +234,12 @@ def restate(body: kinds.Object, remark: Remark, now: float, spec: specs.Schedule
 
 
 def write(
-    body: kinds.Object, status: backup_status.ScheduleStatus, ready: conditions.Verdict, now: float, skipped: str = ""
+    body: kinds.Object, status: ScheduleStatus, ready: conditions.Verdict, now: float, skipped: str = ""
 ) -> list[steps.Step]:
+    """The step that stores a schedule's status, if that has changed.
+
+    `skipped` is the time of a run that is given up.
+    """
     fields = {
         "observed_generation": body["metadata"].get("generation"),
         "conditions": conditions.build(body, now, {"Ready": ready}),

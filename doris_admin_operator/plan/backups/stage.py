@@ -1,4 +1,4 @@
-"""Turns a cluster's backups, restores and schedules into steps, each resource in a lane of its own.
+"""Turning a cluster's backups, restores and schedules into steps, each resource in a lane of its own.
 
 It runs after every other stage, so that it knows what they are about to do. One that has ended costs no read and no
 write.
@@ -25,6 +25,7 @@ from doris_admin_operator.plan.model import backup_resources, stages, steps
 from doris_admin_operator.plan.model.backup_resources import Phase
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason, Remark
+from doris_admin_operator.plan.model.view import View
 
 SpecT = TypeVar("SpecT", bound=Model)
 
@@ -32,6 +33,7 @@ _UNSUPPORTED = Remark(Reason.DECOUPLED_MODE, f"{rules.DECOUPLED}.")
 
 
 def converge(draft: stages.Complete) -> None:
+    """Plan the steps of the cluster's backups, restores and schedules."""
     found = draft.seen.objects.backups
     if why := _out_of_reach(draft):
         planned = without_doris(found, draft.cluster.key, draft.now, why)
@@ -46,14 +48,15 @@ def converge(draft: stages.Complete) -> None:
         draft.add(step)
 
 
-def _out_of_reach(draft: Draft) -> Remark | None:
-    if draft.cluster.decoupled:
+def _out_of_reach(view: View) -> Remark | None:
+    """Why no job can run in this cluster now, or None if one can."""
+    if view.cluster.decoupled:
         return _UNSUPPORTED
-    if draft.cluster.paused:
+    if view.cluster.paused:
         return Remark(Reason.CLUSTER_PAUSED, f"The cluster has the annotation {names.PAUSED}.")
-    if draft.rival:
-        return Remark(Reason.ANOTHER_OPERATOR, f"{draft.rival} still writes the cluster.")
-    if draft.cluster.hibernate and draft.memory.hibernating:
+    if view.rival:
+        return Remark(Reason.ANOTHER_OPERATOR, f"{view.rival} still writes the cluster.")
+    if view.cluster.hibernate and view.memory.hibernating:
         return Remark(Reason.CLUSTER_HIBERNATED, "The cluster hibernates.")
     return None
 
@@ -64,7 +67,10 @@ def _databases_in_use(body: kinds.Object) -> list[str]:
 
 
 def _spec(model: type[SpecT], body: kinds.Object) -> SpecT:
-    """The webhook may be off, so all that it checks is checked again."""
+    """A resource's spec.
+
+    Raises Fail if it is invalid. The webhook may be off, so all that it checks is checked again.
+    """
     errors = [problem for problem in validation.validate(body) if problem.fatal]
     spec, _ = parsing.parse(model, body.get("spec") or {})
     if errors or spec is None:
@@ -107,20 +113,23 @@ def _advance(
     return reports.write(body, run.status, verdict, draft.now) + run.steps
 
 
-def _schedule(draft: Draft, body: kinds.Object, registrar: repositories.Registrar) -> list[steps.Step]:
+def _schedule(view: View, body: kinds.Object, registrar: repositories.Registrar) -> list[steps.Step]:
     if backup_resources.is_deleted(body):
         return []
     try:
         spec = _spec(specs.ScheduleSpec, body)
     except obstacles.Fail as invalid:
-        return schedules.restate(body, Remark(invalid.reason, invalid.message), draft.now, None)
-    return schedules.converge(draft, body, spec, registrar)
+        return schedules.restate(body, Remark(invalid.reason, invalid.message), view.now, None)
+    return schedules.converge(view, body, spec, registrar)
 
 
 def without_doris(
     found: backup_resources.Resources, key: kinds.ClusterKey, now: float, why: Remark, *, cluster_exists: bool = True
 ) -> list[steps.Step]:
-    """Say why nothing happens. Jobs are in Doris's journal, so they are taken up again when it can be reached."""
+    """The steps that say why nothing happens.
+
+    Jobs are in Doris's journal, so they are taken up again when it can be reached.
+    """
     why = _UNSUPPORTED if key.kind == kinds.DISAGGREGATED_CLUSTER else why
     planned = []
     for body in found.runs():

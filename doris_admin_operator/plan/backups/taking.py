@@ -72,7 +72,10 @@ class Backup(run.Run):
         return self.ended(job.model_copy(update={"empty": True}), Phase.SKIPPED)
 
     def after_refusal(self, job: JobStatus, refusal: str) -> JobStatus:
-        """One temporary partition, as every INSERT OVERWRITE makes, has the whole database refused at first."""
+        """Return the job to be tried again without temporary partitions, or else as failed.
+
+        One temporary partition, as every INSERT OVERWRITE makes, has the whole database refused at first.
+        """
         found = _TEMPORARY_PARTITIONS.search(refusal)
         if found is None:
             return super().after_refusal(job, refusal)
@@ -84,11 +87,17 @@ class Backup(run.Run):
         return job.model_copy(update={"left_out": [*(job.left_out or ()), *noted]})
 
     def after_cancellation(self, job: JobStatus, error: str) -> JobStatus:
-        """Its last table may have been dropped since the statement."""
+        """Return the job as it ends when Doris lists it as cancelled.
+
+        Its last table may have been dropped since the statement.
+        """
         return self._without_tables(job) if _NO_TABLES in error else super().after_cancellation(job, error)
 
     def subject(self, job: JobStatus) -> str:
-        """The try that ignores temporary partitions is another attempt than the one that was refused for them."""
+        """Return the name under which the job's outcomes are kept.
+
+        The try that ignores temporary partitions is another attempt than the one that was refused for them.
+        """
         return super().subject(job) + ("/again" if contents.of_kind(job, contents.Kind.TEMPORARY_PARTITIONS) else "")
 
     def after_being_forgotten(self, job: JobStatus) -> JobStatus:

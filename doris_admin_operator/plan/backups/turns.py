@@ -24,17 +24,19 @@ _DISRUPTIVE = (
 
 
 def disruptive_step(view: Decided) -> str | None:
+    """The message of a step in this plan that takes a pod or a member away, if there is one."""
     return next((step.message for step in view.steps if step.reason in _DISRUPTIVE), None)
 
 
 def missing_member(view: Decided) -> str | None:
-    """A pod that a step of ours took away, and that is on its way back."""
+    """A sentence on a pod that a step of ours took away and that is on its way back, if there is one."""
     away = {name for name, absence in view.memory.absences.items() if absence.pod_uid} | set(view.memory.renewals)
     nodes = (node for node in view.nodes() if node.name in away) if away else ()
     return next((f"{node.name} is not back yet." for node in nodes if not settling.needs_a_person(view, node)), None)
 
 
 def change(view: Decided) -> str | None:
+    """A sentence on the change of the cluster that goes before a job, if there is one."""
     return view.once(change, lambda: disruptive_step(view) or missing_member(view) or _pending_change(view))
 
 

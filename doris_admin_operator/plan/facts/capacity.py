@@ -9,11 +9,12 @@ from doris_admin_operator.plan.model.view import View
 
 
 def can_store(backend: members.Backend) -> bool:
+    """Whether a backend has tablets, or could be given some."""
     return backend.tablets > 0 or (backend.alive and not backend.compute_only)
 
 
 def scope(node: Node) -> tuple[str, int | None]:
-    """Its location tag, and itself if it leaves though it is wanted. Leavers of one scope share their sums."""
+    """The key under which leavers share a capacity check: their location tag. A wanted backend is checked alone."""
     assert node.backend is not None
     return node.backend.location, node.backend.id if node.wanted else None
 
@@ -23,35 +24,37 @@ def leaving_and_staying(view: View, node: Node) -> tuple[Sequence[members.Backen
     return view.once(("sides", scope(node)), lambda: _divide(view, *scope(node)))
 
 
-def _divide(view: View, location: str, also: int | None) -> tuple[list[members.Backend], list[members.Backend]]:
+def _divide(
+    view: View, location: str, wanted_leaver: int | None
+) -> tuple[list[members.Backend], list[members.Backend]]:
     ours = {node.backend.id: node for node in view.nodes(*STORING_ROLES) if node.backend}
-    here = [each for each in (view.doris.backends if view.doris else ()) if each.location == location]
-    unwanted = {also, *(key for key, node in ours.items() if not node.wanted)}
-    leaving = {each.id: each for each in here if each.decommissioned or each.id in unwanted}
+    here = [backend for backend in (view.doris.backends if view.doris else ()) if backend.location == location]
+    unwanted = {wanted_leaver, *(backend_id for backend_id, node in ours.items() if not node.wanted)}
+    leaving = {backend.id: backend for backend in here if backend.decommissioned or backend.id in unwanted}
     # A CN stores tablets unless its config says otherwise, but it is no home for a BE's.
-    be_leaves = any(ours[each].role == Role.BE for each in leaving if each in ours)
+    be_leaves = any(ours[backend_id].role == Role.BE for backend_id in leaving if backend_id in ours)
     staying = [
-        each
-        for each in here
-        if each.id not in leaving
-        and each.alive
-        and not each.compute_only
-        and not (be_leaves and each.id in ours and ours[each.id].role == Role.CN)
+        backend
+        for backend in here
+        if backend.id not in leaving
+        and backend.alive
+        and not backend.compute_only
+        and not (be_leaves and backend.id in ours and ours[backend.id].role == Role.CN)
     ]
     return list(leaving.values()), staying
 
 
 def way_to_more(node: Node) -> str:
+    """The advice that gives this node's group more backends."""
     group = node.roster.group
     if group.removed:
         return f"Put {group.field} back"
-    return (
-        f"Raise the replicas of DorisScaler {group.statefulset}"
-        if group.autoscaling
-        else f"Raise {group.field}.replicas"
-    )
+    if group.autoscaling:
+        return f"Raise the replicas of DorisScaler {group.statefulset}"
+    return f"Raise {group.field}.replicas"
 
 
 def room(backend: members.Backend, settings: health.Settings) -> int:
+    """The bytes that a backend can still take before Doris stops moving tablets to it."""
     reserve = max(backend.total_bytes * (100 - settings.high_watermark_percent) // 100, settings.min_left_bytes)
     return max(backend.available_bytes - reserve, 0)

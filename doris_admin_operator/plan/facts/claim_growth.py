@@ -79,6 +79,7 @@ def growing_since(claim: pods.Claim) -> float | None:
 
 
 def capacity_of(claim: pods.Claim) -> Decimal:
+    """The bytes that the claim's volume has now, whatever it requests."""
     return quantity.parse((_status(claim).get("capacity") or {}).get("storage", 0))
 
 
@@ -87,5 +88,6 @@ def _status(claim: pods.Claim) -> kinds.Object:
 
 
 def _condition(claim: pods.Claim, name: str) -> kinds.Object:
+    """The claim's condition of that type if it is true, and else an empty one."""
     listed = _status(claim).get("conditions") or ()
     return next((each for each in listed if (each.get("type"), each.get("status")) == (name, "True")), {})

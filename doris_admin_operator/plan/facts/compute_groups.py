@@ -10,9 +10,12 @@ from doris_admin_operator.plan.model.view import View
 
 
 def joined_by_old_name(view: View, node: Node) -> bool:
-    """An entry script that has not heard of a rename founds a new group under the name that it knows."""
+    """Whether a node has joined another compute group, under a name that ours no longer has.
+
+    An entry script that has not heard of a rename founds a new group under the name that it knows.
+    """
     group, backend = node.roster.group, node.backend
-    known = view.memory.compute_groups.get(group.key)
+    known = view.memory.compute_groups.get(node.group_key)
     if known is None or backend is None or backend.compute_group_id in (None, known.id):
         return False
     name = backend.compute_group_name
@@ -20,15 +23,21 @@ def joined_by_old_name(view: View, node: Node) -> bool:
 
 
 def current_name(view: View, roster: Roster) -> str | None:
+    """The compute group's name in Doris, or the spec's until Doris has listed it."""
     known = view.memory.compute_groups.get(roster.key)
     return known.name if known else roster.group.compute_group_name
 
 
 def homeless(view: View, roster: Roster, going: Sequence[Node]) -> list[Node]:
-    """Those whose group in Doris keeps no live node. Some may have joined another than ours, by an old name."""
+    """The leaving nodes whose compute group in Doris keeps no live node.
+
+    Some may have joined another than ours, by an old name.
+    """
     known, leaving = view.memory.compute_groups.get(roster.key), {node.member for node in going}
-    staying = (one for one in (view.doris.backends if view.doris else ()) if one.alive and one not in leaving)
-    homes = {one.compute_group_id for one in staying if one.compute_group_id}
+    staying = (
+        backend for backend in (view.doris.backends if view.doris else ()) if backend.alive and backend not in leaving
+    )
+    homes = {backend.compute_group_id for backend in staying if backend.compute_group_id}
     return [
         node
         for node in going

@@ -6,12 +6,14 @@ from doris_admin_operator.plan.model.view import View
 
 
 def holder(node: Node) -> str:
+    """The key of a backend and its volume in `memory.departures`."""
     claims = node.data_claims
     volume = claims[0].uid if claims else node.pod.uid if node.pod else ""
     return f"{node.backend.id if node.backend else ''}/{volume}"
 
 
 def is_going(view: View, node: Node) -> bool:
+    """Whether a backend is leaving or being emptied, and so takes its share of the recycle bin with it."""
     if node.backend is None:
         return False
     absence = view.memory.absences.get(node.name)
@@ -40,6 +42,6 @@ def going_with(view: View, node: Node) -> list[tuple[str, float]]:
 
 
 def filled_since(node: Node) -> float:
-    """A volume holds nothing that was dropped before it was made."""
+    """When the node's oldest data volume was made. It holds nothing that was dropped before that."""
     claims = node.data_claims
     return min(claim.created for claim in claims) if claims else node.pod.created if node.pod else 0

@@ -10,13 +10,12 @@ from doris_admin_operator.plan.model.view import View
 
 
 def cost(view: View, node: Node) -> str | None:
-    """The downtime that taking this pod away cannot avoid."""
+    """A sentence on the downtime that taking this pod away causes, or None if it causes none."""
     if node.role == Role.FE:
         return quorum.restart_cost(view, node)
     if node.role not in STORING_ROLES:
-        return (
-            f"{node.roster.group.field} has one pod, and is down until it is back." if node.roster.size == 1 else None
-        )
+        is_alone = node.roster.size == 1
+        return f"{node.roster.group.field} has one pod, and is down until it is back." if is_alone else None
     tables = view.read(snapshot.replication(Freshness.WHOLE)) if node.stores_tablets else None
     if not isinstance(tables, Replication):
         return None

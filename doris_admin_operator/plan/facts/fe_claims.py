@@ -12,4 +12,5 @@ def claims(roster: Roster) -> list[pods.Claim]:
 
 
 def is_marked(claim: pods.Claim) -> bool:
+    """Whether the claim has the note that its cluster goes by host names."""
     return MARK in (claim.body["metadata"].get("annotations") or ())

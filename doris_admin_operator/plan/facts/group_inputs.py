@@ -26,6 +26,7 @@ def prerequisite(role: groups.Role) -> groups.Role | None:
 def read_conf(
     cluster: groups.Cluster, objects: snapshot.Objects, group: groups.NodeGroup, by_name: bool = False
 ) -> conf.Conf:
+    """A group's configuration, from the ConfigMaps that the spec names. `by_name` says that FEs go by host name."""
     return conf_among(cluster, objects.referenced, group, by_name)
 
 
@@ -35,6 +36,7 @@ def conf_among(
     group: groups.NodeGroup,
     by_name: bool,
 ) -> conf.Conf:
+    """A group's configuration, from the referenced objects alone, so that the result can be cached."""
     config_maps = {
         name: body
         for (kind, namespace, name), body in referenced.items()
@@ -44,6 +46,7 @@ def conf_among(
 
 
 def fdb_endpoint(view: View) -> str | None:
+    """FoundationDB's address, from the spec or from the ConfigMap that it names. None while there is none."""
     fdb = view.cluster.fdb
     if fdb is None or fdb.address:
         return fdb.address if fdb else None
@@ -52,6 +55,7 @@ def fdb_endpoint(view: View) -> str | None:
 
 
 def fe_demanded_certificate(view: View) -> bool:
+    """Whether an FE pod was made with a configuration that demands a client certificate."""
     return any(node.pod and mysql_client.ANNOTATION in node.pod.annotations for node in view.nodes(groups.Role.FE))
 
 

@@ -27,8 +27,10 @@ def domain(seen: snapshot.Snapshot) -> str:
 
 
 def host(seen: snapshot.Snapshot, node: Node) -> str:
+    """The whole host name of a node's pod."""
     return f"{node.name}.{node.roster.group.headless_service}.{seen.cluster.key.namespace}.svc.{domain(seen)}"
 
 
 def has_whole_host(owner: Roster, rest_of_host: str, suffix: str) -> bool:
+    """Whether what follows a pod's name in a host is the group's headless Service and then `suffix`."""
     return rest_of_host == f"{owner.group.headless_service}.{suffix}"

@@ -25,10 +25,11 @@ def would_move_a_pod(view: View, roster: Roster) -> bool:
 
 
 def is_gated(node: Node) -> bool:
+    """Whether the node's pod waits at our scheduling gate."""
     return node.pod is not None and not node.pod.terminating and GATE in (node.pod.body["spec"].get(GATES) or ())
 
 
 def is_same(one: str, other: str) -> bool:
-    """Admission may change the registry of a pod's image, and add a digest to its tag."""
+    """Whether two images are one. Admission may change the registry of a pod's image, and add a digest to its tag."""
     first, second = (image.rpartition("/")[2] for image in (one, other))
     return first == second or first.partition("@")[0] == second or second.partition("@")[0] == first

@@ -13,6 +13,7 @@ _PRIVILEGED = ("root", "admin")
 
 
 def is_being_raised(view: View) -> bool:
+    """Whether the operator can raise the replicas of one of Doris's own tables, and Doris has not refused that."""
     name = statements.Name.RAISE_INTERNAL_REPLICAS
     return credentials(view) is not None and any(not view.refusal(name, table) for table in raises(view))
 
@@ -34,9 +35,9 @@ def raises(view: View) -> dict[str, statements.Statement]:
     target = max((demand.allocation for demand in own), key=lambda allocation: allocation.total)
     leaving = {node.backend.id for node in view.nodes(*STORING_ROLES) if node.backend and not node.wanted}
     staying = [
-        each.location
-        for each in view.doris.backends
-        if each.alive and not (each.compute_only or each.decommissioned or each.id in leaving)
+        backend.location
+        for backend in view.doris.backends
+        if backend.alive and not (backend.compute_only or backend.decommissioned or backend.id in leaving)
     ]
     if target.total == 1 or any(count > staying.count(location) for location, count in target.shares):
         return {}
@@ -44,11 +45,13 @@ def raises(view: View) -> dict[str, statements.Statement]:
 
 
 def credentials(view: View) -> Credentials | None:
+    """The login that may alter Doris's own tables, if the operator knows one."""
     if view.doris is None:
         return None
     if view.doris.credentials.user in _PRIVILEGED:
         return view.doris.credentials
     root = logins.as_root(view, view.doris)
     # A person may have changed root's password, and left its Secret as it was.
-    tries = (view.outcome(steps.statement_key(statements.Name.RAISE_INTERNAL_REPLICAS, each)) for each in raises(view))
-    return None if root != logins.OPEN_ROOT and any(each and each.error for each in tries) else root
+    name = statements.Name.RAISE_INTERNAL_REPLICAS
+    outcomes = (view.outcome(steps.statement_key(name, table)) for table in raises(view))
+    return None if root != logins.OPEN_ROOT and any(outcome and outcome.error for outcome in outcomes) else root

@@ -53,7 +53,13 @@ def configured(cluster: groups.Cluster, objects: snapshot.Objects, remembered: M
     return Credentials(secret_values.text(secret, "username") or ROOT, password)
 
 
+def wanted_login(view: View) -> Credentials:
+    """The login that this view's cluster is to use. Raises NoCredentials."""
+    return configured(view.cluster, view.seen.objects, view.memory)
+
+
 def generated_root(cluster: groups.Cluster, objects: snapshot.Objects, remembered: MemoryView) -> Credentials | None:
+    """Root's login from the Secret that was chosen for it, if that exists and can be used."""
     secret = password_secrets.find(cluster, objects, password_secrets.chosen(cluster, objects, remembered, ROOT))
     with contextlib.suppress(NoCredentials):
         return of_account(secret, ROOT) if secret else None
@@ -84,20 +90,19 @@ def remedy(cluster: groups.Cluster, objects: snapshot.Objects, remembered: Memor
 
 
 def _stored_passwords(objects: snapshot.Objects, user: str) -> list[str]:
-    """The one that last worked, then the one that was about to be set."""
+    """The user's passwords in our own Secret: the one that last worked, then the one that was about to be set."""
     stored, found = objects.credentials or {}, []
     for key in ("password", "next"):
         # We store only text. Anything else is not a login that worked, and is written over.
         with contextlib.suppress(NotText):
-            if (
-                secret_values.text(stored, "username") == user
-                and (password := secret_values.text(stored, key)) is not None
-            ):
+            is_theirs = secret_values.text(stored, "username") == user
+            if is_theirs and (password := secret_values.text(stored, key)) is not None:
                 found.append(password)
     return found
 
 
 def stored_root_password(objects: snapshot.Objects) -> str | None:
+    """Root's latest password in our own Secret, if that has one."""
     return next(filter(None, reversed(_stored_passwords(objects, ROOT))), None)
 
 
@@ -110,10 +115,12 @@ def is_named(view: View, user: str) -> bool:
 
 
 def is_admin(wanted: Credentials) -> bool:
+    """Whether the login is that of Doris's built-in admin, in any case of letters."""
     return wanted.user.lower() == ADMIN
 
 
 def closes_accounts(view: View) -> bool:
+    """Whether the operator gives a password to an account that has none."""
     return password_secrets.closes_accounts(view.cluster, view.seen.objects, view.memory)
 
 
@@ -140,10 +147,6 @@ def would_lock_out(view: View, roster: Roster) -> bool:
     return written not in (None, environment.literal(view.cluster.admin_user[1]))
 
 
-def wanted_login(view: View) -> Credentials:
-    return configured(view.cluster, view.seen.objects, view.memory)
-
-
 def as_root(view: View, doris: snapshot.Doris) -> Credentials | None:
     """Root's login, as far as the operator knows it."""
     if doris.credentials.user == ROOT:
@@ -154,6 +157,7 @@ def as_root(view: View, doris: snapshot.Doris) -> Credentials | None:
 
 
 def has_password(view: View, account: str) -> bool | None:
+    """Whether root or admin has a password. None while Doris has not said, or an FE has a cluster of its own."""
     doris = view.seen.doris
     if not isinstance(doris, snapshot.Doris) or view.strays:
         return None
@@ -167,5 +171,5 @@ def would_stay_open(view: View, login: Credentials) -> bool:
 
 
 def with_logins_frozen(view: _View) -> _View:
-    """The same view, in which each group whose pods log in to Doris is frozen."""
+    """This view with each group frozen whose pods log in to Doris."""
     return view.with_rosters(*(roster.frozen() for roster in view.rosters if inputs.logs_in(roster.group)))

@@ -24,28 +24,45 @@ def may_roll_too(view: View) -> bool:
 
 
 def why_a_job_waits(view: View) -> str | None:
-    """A backup or a restore fails if a backend that it needs stops or leaves."""
-    for each in view.foreign:
-        if isinstance(each, members.Backend) and each.alive and each.decommissioned and stores_tablets(view, each):
-            return f"{each.host} is being drained."
+    """Why a job must wait for another resource's backends, or None.
+
+    A backup or a restore fails if a backend that it needs stops or leaves.
+    """
+    for member in view.foreign:
+        if (
+            isinstance(member, members.Backend)
+            and member.alive
+            and member.decommissioned
+            and stores_tablets(view, member)
+        ):
+            return f"{member.host} is being drained."
     why = why_unsettled(view) or why_not_our_turn(view, Role.BE)
     return why and f"It waits its turn: {why}."
 
 
 def why_unsettled(view: View) -> str | None:
-    """One that came back empty reads healthy until its first tablet report."""
+    """Why another resource's backends cannot be counted on yet, or None.
+
+    One that came back empty reads healthy until its first tablet report.
+    """
     known = view.memory.neighbours
     if known is None:
         return None
-    for each in view.foreign:
-        if isinstance(each, members.Backend) and each.alive and each.shutting_down and stores_tablets(view, each):
-            return f"{each.host} is stopping"
+    for member in view.foreign:
+        if (
+            isinstance(member, members.Backend)
+            and member.alive
+            and member.shutting_down
+            and stores_tablets(view, member)
+        ):
+            return f"{member.host} is stopping"
     if view.has_passed(known.changed + view.timings.tablet_report + 2 * view.timings.heartbeat):
         return None
     return "a backend that is not this resource's has just stopped or started"
 
 
 def why_not_our_turn(view: View, role: Role) -> str | None:
+    """Why it is not this resource's turn to take a member of that role away, or None if it is."""
     parties = _parties(view, role)
     if len(parties) < 2 or _OURS not in parties or not view.timings.turn:
         return None
@@ -65,16 +82,16 @@ def _parties(view: View, role: Role) -> Sequence[str]:
     def find() -> list[str]:
         assert view.doris is not None
         listed: list[_Member] = (
-            [each for each in view.doris.frontends if quorum.votes(each)]
+            [member for member in view.doris.frontends if quorum.votes(member)]
             if role == Role.FE
-            else [each for each in view.doris.backends if stores_tablets(view, each)]
+            else [member for member in view.doris.backends if stores_tablets(view, member)]
         )
         foreign = set(map(id, view.foreign))
-        by_ip = any(id(each) not in foreign and not _POD_HOST.match(each.host) for each in listed)
+        by_ip = any(id(member) not in foreign and not _POD_HOST.match(member.host) for member in listed)
         first_hosts: dict[str, str] = {}
-        for each in sorted(listed, key=lambda each: each.host):
-            if party := _party(each, by_ip) if id(each) in foreign else _OURS:
-                first_hosts.setdefault(party, each.host)
+        for member in sorted(listed, key=lambda member: member.host):
+            if party := _party(member, by_ip) if id(member) in foreign else _OURS:
+                first_hosts.setdefault(party, member.host)
         return list(first_hosts)
 
     if view.doris is None or not view.foreign or role not in (Role.FE, *STORING_ROLES):
@@ -83,10 +100,14 @@ def _parties(view: View, role: Role) -> Sequence[str]:
 
 
 def _party(member: _Member, by_ip: bool) -> str | None:
-    """None for a machine that no operator runs. Where members go by IP, that cannot be told."""
+    """The resource that runs a member, or None for a machine that no operator runs.
+
+    Where members go by IP, that cannot be told.
+    """
     pod = _POD_HOST.match(member.host)
     return f"{pod['namespace']}/{pod['resource']}" if pod else _THEIRS if by_ip else None
 
 
 def stores_tablets(view: View, backend: members.Backend) -> bool:
+    """Whether a backend has replicas on its own disks. In decoupled mode none has."""
     return backend.tablets > 0 and not view.cluster.decoupled

@@ -13,6 +13,7 @@ def by_name(bodies: Iterable[kinds.Object]) -> dict[str, kinds.Object]:
 
 
 def is_ours(key: kinds.ClusterKey, body: kinds.Object) -> bool:
+    """Whether an object has the labels that the operator gives to this cluster's own."""
     return bool(names.owned_labels(key).items() <= (body["metadata"].get("labels") or {}).items())
 
 
@@ -37,11 +38,16 @@ def is_going(seen: snapshot.Snapshot, body: kinds.Object) -> bool:
         if (owner["kind"], owner["name"]) == (key.kind.name, key.name) and owner["uid"] != seen.cluster.uid:
             return True
         if owner["kind"] == kinds.STATEFUL_SET.name:
-            statefulsets = (each for each in seen.objects.statefulsets if each["metadata"]["uid"] == owner["uid"])
-            if all(is_going(seen, each) for each in statefulsets):
+            statefulsets = (
+                statefulset
+                for statefulset in seen.objects.statefulsets
+                if statefulset["metadata"]["uid"] == owner["uid"]
+            )
+            if all(is_going(seen, statefulset) for statefulset in statefulsets):
                 return True
     return "deletionTimestamp" in body["metadata"]
 
 
 def anything_survives(seen: snapshot.Snapshot) -> bool:
+    """Whether the cluster has a StatefulSet or a pod that is not being deleted."""
     return not all(is_going(seen, body) for body in (*seen.objects.statefulsets, *seen.objects.pods))

@@ -31,14 +31,17 @@ def to_read(cluster: groups.Cluster) -> list[str]:
 
 
 def find(cluster: groups.Cluster, objects: snapshot.Objects, name: str | None) -> kinds.Object | None:
+    """The Secret of that name in the cluster's namespace, if it was read and exists."""
     return objects.referenced.get((kinds.SECRET, cluster.key.namespace, name or ""))
 
 
 def names_a_login(cluster: groups.Cluster) -> bool:
+    """Whether the spec names the operator's login, in `authSecret` or `adminUser`."""
     return bool(cluster.auth_secret or cluster.admin_user)
 
 
 def nothing_exists(objects: snapshot.Objects) -> bool:
+    """Whether the cluster has no StatefulSet, pod or claim."""
     return not (objects.statefulsets or objects.pods or objects.claims)
 
 
@@ -82,10 +85,12 @@ def for_pods(cluster: groups.Cluster, objects: snapshot.Objects, remembered: Mem
 
 
 def is_of(key: kinds.ClusterKey, secret: kinds.Object | None) -> bool:
+    """Whether a Secret exists, and the operator made it for this cluster."""
     return secret is not None and ownership.is_ours(key, secret)
 
 
 def is_mounted(name: str, pod_spec: kinds.Object) -> bool:
+    """Whether a pod has a volume for the Secret of that name."""
     return any((volume.get("secret") or {}).get("secretName") == name for volume in pod_spec.get("volumes") or ())
 
 
@@ -94,7 +99,7 @@ def _outlived_the_memory(cluster: groups.Cluster, objects: snapshot.Objects, rem
     if remembered.cluster_id is not None or nothing_exists(objects):
         return False
     templates = [body["spec"]["template"]["spec"] for body in objects.statefulsets]
-    return not templates or names_a_login(cluster) or any(is_mounted(name, each) for each in templates)
+    return not templates or names_a_login(cluster) or any(is_mounted(name, template) for template in templates)
 
 
 def _was_prepared_for(account: str, secret: kinds.Object) -> bool:

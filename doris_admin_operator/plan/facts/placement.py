@@ -22,6 +22,8 @@ RECORD = names.PREFIX + "data"
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """The volume that holds a data path, and where it is mounted."""
+
     volume: str
     """The name of a claim template, or of a claim that pods share."""
     mount_path: str
@@ -45,6 +47,7 @@ def data_paths(settings: conf.Conf) -> list[str]:
 def wanted(
     cluster: groups.Cluster, group: groups.NodeGroup, settings: conf.Conf, claims: Sequence[storage.Claim]
 ) -> dict[str, Place]:
+    """By data path, the volume that holds it, among these claims and the shared ones of the spec."""
     places = [Place(claim.name, claim.path) for claim in claims]
     places += [Place(name, path, True) for path, name in storage.shared_claims(cluster, group, settings).items()]
     return _innermost({place.mount_path: place for place in places}, data_paths(settings))
@@ -55,8 +58,9 @@ def in_template(roster: Roster) -> dict[str, Place]:
     if roster.live is None or roster.conf is None:
         return {}
     spec = roster.live["spec"]["template"]["spec"]
-    shared = {v["name"]: v["persistentVolumeClaim"] for v in spec.get("volumes") or () if "persistentVolumeClaim" in v}
-    container: kinds.Object = next((c for c in spec["containers"] if c["name"] == roster.group.container), {})
+    listed = spec.get("volumes") or ()
+    shared = {volume["name"]: volume["persistentVolumeClaim"] for volume in listed if "persistentVolumeClaim" in volume}
+    container: kinds.Object = next((each for each in spec["containers"] if each["name"] == roster.group.container), {})
     mounts: dict[str, Place] = {}
     for mount in container.get("volumeMounts") or ():
         name, path = mount["name"], storage.absolute(mount["mountPath"])
@@ -89,10 +93,12 @@ def recorded(nodes: Iterable[Node]) -> dict[str, Record]:
 
 
 def record_text(claim: pods.Claim) -> str | None:
+    """The claim's record of what it holds, as it is stored."""
     return (claim.body["metadata"].get("annotations") or {}).get(RECORD)
 
 
 def template_of(node: Node, claim: pods.Claim) -> str:
+    """The name of the claim template that a node's claim was made from."""
     return claim.name.removesuffix(f"-{node.name}")
 
 
@@ -102,10 +108,12 @@ def has_disk(claim: pods.Claim) -> bool:
 
 
 def claims_of(nodes: Iterable[Node], template: str) -> list[pods.Claim]:
+    """These nodes' claims that were made from one claim template."""
     return [claim for node in nodes for claim in node.claims if claim.name == f"{template}-{node.name}"]
 
 
 def wanted_claims(view: View, roster: Roster) -> list[storage.Claim]:
+    """The claims that each pod of the group is to have, default ones included."""
     assert roster.conf is not None
     arguments = view.cluster, roster.group, roster.conf, roster.default_claims
     return view.seen.results.call(roster.key, default_volumes.claims, *arguments)
@@ -119,29 +127,39 @@ def wanted_places(view: View, roster: Roster) -> dict[str, Place]:
 
 
 def present_places(view: View, roster: Roster) -> dict[str, Place]:
+    """By data path, where the group's data is now: as its claims record it, or else as its template mounts it."""
     size = roster.size if roster.live else max(roster.size, roster.wanted)
     nodes = [node for node in roster if node.ordinal < size and (node.pod or node.name not in view.memory.drained)]
     records, mounted = recorded(nodes), in_template(roster)
     found = {path: place for path, place in mounted.items() if place.is_shared and nodes}
     if records:
-        return found | {path: Place(name, r.mount_path) for name, r in records.items() for path in r.paths}
-    with_disks = {template_of(node, c) for node in nodes for c in node.claims if may_hold_data(node, c)}
+        return found | {
+            path: Place(name, record.mount_path) for name, record in records.items() for path in record.paths
+        }
+    with_disks = {template_of(node, claim) for node in nodes for claim in node.claims if may_hold_data(node, claim)}
     return found | {path: place for path, place in mounted.items() if place.volume in with_disks}
 
 
 def may_hold_data(node: Node, claim: pods.Claim) -> bool:
-    """Kubernetes makes a new template's claim for a running pod too, which never mounts it."""
+    """Whether a claim has a disk that a pod may have written to.
+
+    Kubernetes makes a new template's claim for a running pod too, which never mounts it.
+    """
     is_unused = node.pod is not None and not node.mounts(claim.name) and record_text(claim) is None
     return has_disk(claim) and not is_unused
 
 
 def defaults_in_template(roster: Roster) -> dict[str, str] | None:
+    """By mount path, the default claims that the live template names. None if it began without defaults."""
     assert roster.live is not None
     return default_volumes.from_annotations(roster.live["spec"]["template"]["metadata"].get("annotations"))
 
 
 def has_no_class(claim: pods.Claim) -> bool:
-    """Kubernetes gives a claim the default class as it is made, or as soon as there is one."""
+    """Whether a claim has neither a storage class nor a disk.
+
+    Kubernetes gives a claim the default class as it is made, or as soon as there is one.
+    """
     return claim.body["spec"].get("storageClassName") is None and not (has_disk(claim) or claim.terminating)
 
 
@@ -158,5 +176,6 @@ def _parse(text: str) -> Record | None:
 
 
 def _innermost(mounts: Mapping[str, Place], paths: Iterable[str]) -> dict[str, Place]:
+    """By path, the deepest of the mounts that hold it."""
     holders = {path: [mount for mount in mounts if storage.holds(mount, path)] for path in paths}
     return {path: mounts[max(found, key=len)] for path, found in holders.items() if found}

@@ -23,22 +23,27 @@ def way_to_three(node: Node) -> str:
 
 
 def votes(member: object) -> bool:
+    """Whether a member is an FE follower, and so has a vote."""
     return isinstance(member, members.Frontend) and member.role == members.FrontendRole.FOLLOWER
 
 
 def size(view: View) -> int:
+    """How many followers Doris lists, ours or not. It is 0 while Doris is unknown."""
     return sum(map(votes, view.doris.frontends)) if view.doris else 0
 
 
 def alive(view: View) -> int:
-    return sum(each.alive and votes(each) for each in view.doris.frontends) if view.doris else 0
+    """How many of Doris's followers are alive."""
+    return sum(frontend.alive and votes(frontend) for frontend in view.doris.frontends) if view.doris else 0
 
 
 def foreign_followers(view: View) -> list[members.Frontend]:
+    """The followers that are not this resource's."""
     return [member for member in view.foreign if isinstance(member, members.Frontend) and votes(member)]
 
 
 def restart_cost(view: View, node: Node) -> str | None:
+    """A sentence on the outage that restarting this FE causes, or None if the quorum outlasts it."""
     followers = size(view)
     if not votes(node.member) or followers >= SAFE_SIZE:
         return None

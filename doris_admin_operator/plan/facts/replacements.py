@@ -11,11 +11,15 @@ def request(view: View, node: Node) -> str | None:
 
 
 def is_draining(view: View, node: Node) -> bool:
-    """Doris may drop such a backend at any moment, and it would register again if it restarted."""
+    """Whether we are draining a live backend.
+
+    Doris may drop it at any moment, and it would register again if it restarted.
+    """
     return node.name in view.memory.drains and node.alive
 
 
 def awaits_emptying(view: View, node: Node) -> bool:
+    """Whether a node is to be replaced, or restarted in a way that loses its write-ahead log."""
     if node.name in view.replacements_asked_for():
         return True
     return node in staleness.out_of_date(view, node.roster) and wal.goes_with_the_pod(node)

@@ -17,15 +17,16 @@ def upgrade_comes_first(view: View, roster: Roster) -> str | None:
         return roster.upgrades_after
     if all(node.pod and node.pod.image == roster.group.image for node in staleness.out_of_date(view, roster)):
         return None
-    for earlier in view.of_role(*roles_before(roster.role)):
-        away = any(node.name in view.memory.absences for node in earlier)
-        if away or staleness.out_of_date(view, earlier) or is_interrupted(earlier):
-            return earlier.group.field
+    for ahead in view.of_role(*roles_before(roster.role)):
+        away = any(node.name in view.memory.absences for node in ahead)
+        if away or staleness.out_of_date(view, ahead) or is_interrupted(ahead):
+            return ahead.group.field
     return None
 
 
 def roles_before(role: Role) -> list[Role]:
-    return [earlier for tier in itertools.takewhile(lambda tier: role not in tier, TIERS) for earlier in tier]
+    """The roles that Doris upgrades before this one."""
+    return [ahead for tier in itertools.takewhile(lambda tier: role not in tier, TIERS) for ahead in tier]
 
 
 def is_interrupted(roster: Roster) -> bool:
@@ -37,4 +38,8 @@ def is_interrupted(roster: Roster) -> bool:
 
 
 def turn(node: Node) -> tuple[bool, bool, bool, bool, int]:
+    """The sort key of a roll: pods that are down first, observers before followers, BEs before CNs, the master last.
+
+    Among equals the highest ordinal goes first.
+    """
     return node.is_master, node.serving, quorum.votes(node.member), node.role == Role.CN, -node.ordinal

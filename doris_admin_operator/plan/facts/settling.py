@@ -37,6 +37,10 @@ def just_stepped_down(view: View, node: Node) -> bool:
 
 
 def awaits_report(view: View, node: Node) -> bool:
+    """Whether a backend has yet to report its tablets since it started.
+
+    Until then Doris counts replicas that it may lack.
+    """
     backend, pod = node.backend, node.pod
     if backend is None or pod is None or not backend.tablets or node.role == groups.Role.COMPUTE:
         return False
@@ -50,12 +54,16 @@ def awaits_report(view: View, node: Node) -> bool:
 
 
 def just_added(view: View, node: Node) -> str | None:
-    """Its pod ran on, so the pod's times do not show how new the member is."""
+    """That we have only just added the node to Doris, as a clause, or None.
+
+    Its pod ran on, so the pod's times do not show how new the member is.
+    """
     added = view.memory.additions.get(node.name)
     return None if added is None or view.has_passed(added + joining_seconds(view)) else f"{node.name} has just joined"
 
 
 def joining_seconds(view: View) -> float:
+    """How long a member that we added may take to show in Doris as alive."""
     return _listing_lag(view) + 2 * view.timings.heartbeat
 
 
@@ -95,6 +103,7 @@ def caught_up(view: View, node: Node) -> bool:
 
 
 def needs_a_person(view: View, node: Node) -> bool:
+    """Whether a pod that does not serve is failing, or has taken too long to start or to stop."""
     pod = node.pod
     if pod is None or node.serving:
         return False
@@ -104,7 +113,10 @@ def needs_a_person(view: View, node: Node) -> bool:
 
 
 def stays_down(view: View, node: Node) -> bool:
-    """A backend that is only restarting replays its log. One that stays down is given up on, as Doris does."""
+    """Whether a backend has been down for so long that its unflushed loads are given up, as Doris does.
+
+    One that is only restarting replays its log.
+    """
     pod, revival = node.pod, view.memory.revivals.get(node.name)
     if pod and not pod.ready:
         since: float | None = pod.readiness_changed

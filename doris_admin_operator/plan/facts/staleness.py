@@ -20,19 +20,19 @@ def out_of_date(view: View, roster: Roster) -> dict[Node, str]:
 
 def lacks_only_config(view: View, node: Node) -> bool:
     """Whether its .conf has been edited since it started, and nothing is going to restart it."""
-    running = _running(view, node)
+    running = _running_fingerprint(view, node)
     return running is not None and _has_older_conf(node, running) and not _difference(view, node)
 
 
 def _own_fingerprint(view: View, node: Node) -> fingerprint.Fingerprint | None:
-    """None for a pod that another operator made."""
+    """The fingerprint that we gave the node's pod. None for a pod that another operator made."""
     adoption = view.memory.adoption
     if node.pod is None or (adoption and node.pod.uid in adoption.inherited):
         return None
     return view.seen.results.call(node.name, fingerprint.from_annotations, node.pod.annotations)
 
 
-def _running(view: View, node: Node) -> fingerprint.Fingerprint | None:
+def _running_fingerprint(view: View, node: Node) -> fingerprint.Fingerprint | None:
     """What its pod was made from. None without a pod that stays, or while its group cannot be rendered."""
     if node.pod is None or node.pod.terminating or node.roster.fingerprint is None:
         return None
@@ -41,8 +41,9 @@ def _running(view: View, node: Node) -> fingerprint.Fingerprint | None:
 
 
 def _difference(view: View, node: Node) -> str | None:
+    """Why the node's pod is out of date, or None if it is not."""
     pod, wanted, adoption = node.pod, node.roster.fingerprint, view.memory.adoption
-    running = _running(view, node)
+    running = _running_fingerprint(view, node)
     if pod is None or wanted is None or running is None:
         return None
     image = node.roster.group.image
@@ -64,10 +65,14 @@ def _difference(view: View, node: Node) -> str | None:
     is_failing = pod.failure or pod.crash_loops
     if _has_older_conf(node, running) and (view.cluster.restart_on_config_change or is_failing):
         return "its config has changed"
-    if node.role == groups.Role.FE and view.cluster.decoupled and _has_moved(node, environment.META_SERVICE_ENDPOINT):
+    if (
+        node.role == groups.Role.FE
+        and view.cluster.decoupled
+        and _port_has_moved(node, environment.META_SERVICE_ENDPOINT)
+    ):
         return "the MetaService's port has changed"
     # Only the entry script dials this one, so it is in the way only of a container that is starting.
-    if not pod.ready and _has_moved(node, environment.FE_PORT):
+    if not pod.ready and _port_has_moved(node, environment.FE_PORT):
         return "the FE's query port has changed"
     live = node.roster.live
     if not pod.ready and pod.restarts and live and mysql_client.differ(pod.body, live["spec"]["template"]):
@@ -79,16 +84,16 @@ def _has_older_conf(node: Node, running: fingerprint.Fingerprint) -> bool:
     return node.roster.conf is not None and not node.roster.conf.has_digest(running.config)
 
 
-def _has_moved(node: Node, variable: str) -> bool:
+def _port_has_moved(node: Node, variable: str) -> bool:
     """Whether the pod dials a port that its Service no longer has."""
     if node.pod is None or node.roster.live is None:
         return False
     specs = (node.pod.body["spec"], node.roster.live["spec"]["template"]["spec"])
-    ports = [_port(spec, node.roster.group.container, variable) for spec in specs]
+    ports = [_port_in(spec, node.roster.group.container, variable) for spec in specs]
     return all(ports) and ports[0] != ports[1]
 
 
-def _port(pod_spec: kinds.Object, container: str, variable: str) -> str:
+def _port_in(pod_spec: kinds.Object, container: str, variable: str) -> str:
     entries = (entry for each in pod_spec["containers"] if each["name"] == container for entry in each.get("env") or ())
     values = [entry.get("value", "") for entry in entries if entry["name"] == variable]
     return str(values[-1]).rpartition(":")[2] if values else ""

@@ -7,6 +7,7 @@ from doris_admin_operator.plan.model.view import View
 
 
 def is_misplaced(view: View, node: Node) -> bool:
+    """Whether a wanted FE is a follower and should be an observer, or the reverse. Adopted roles may be kept."""
     adoption = view.memory.adoption
     if node.frontend is None or not node.wanted or (adoption and adoption.keeps_roles):
         return False
@@ -20,6 +21,7 @@ def _stays_follower(view: View, node: Node) -> bool:
 
 
 def keeps_its_place(view: View, node: Node) -> bool:
+    """Whether an FE is wanted, in its present role and with no replacement asked for."""
     return node.wanted and not is_misplaced(view, node) and not replacements.request(view, node)
 
 
@@ -48,9 +50,12 @@ def successors(view: View, master: Node) -> list[Node]:
 
 
 def _may_succeed(view: View, master: Node, other: Node) -> bool:
-    """While the only follower that stays is replaced, one that leaves later must be master."""
-    followers = (each for each in master.roster if quorum.votes(each.member))
-    if replacements.request(view, master) and not any(keeps_its_place(view, each) for each in followers):
+    """Whether a follower may become master: one that keeps its place.
+
+    While the only follower that stays is replaced, one that leaves later must be master.
+    """
+    followers = (node for node in master.roster if quorum.votes(node.member))
+    if replacements.request(view, master) and not any(keeps_its_place(view, node) for node in followers):
         return not replacements.request(view, other)
     return keeps_its_place(view, other)
 

@@ -30,8 +30,11 @@ def why_views_are_short(view: View) -> str | None:
 
 
 def dead_holders(view: View) -> list[members.Backend]:
-    """An idle colocate tablet reads healthy with one of its backends dead, so those are counted as well."""
-    return [each for each in (view.doris.backends if view.doris else ()) if each.tablets and not each.alive]
+    """The dead backends that have tablets.
+
+    An idle colocate tablet reads healthy with one of its backends dead, so those are counted as well.
+    """
+    return [backend for backend in (view.doris.backends if view.doris else ()) if backend.tablets and not backend.alive]
 
 
 def fewest_first(view: View, tables: Replication, node: Node) -> list[Demand]:
@@ -40,8 +43,8 @@ def fewest_first(view: View, tables: Replication, node: Node) -> list[Demand]:
     tablets = view.read(snapshot.TABLET_HEALTH)
     # A backend keeps its replicas when it gets another tag, until Doris has moved them.
     anywhere = isinstance(tablets, snapshot.Unreadable) or tablets.on_other_tags + tablets.colocate_mismatch > 0
-    stored = (each for each in tables.demands if each.source is Source.PARTITIONS)
-    here = (each for each in stored if anywhere or each.allocation.on(location))
+    stored = (demand for demand in tables.demands if demand.source is Source.PARTITIONS)
+    here = (demand for demand in stored if anywhere or demand.allocation.on(location))
     return sorted(here, key=lambda demand: demand.allocation.total)
 
 

@@ -11,12 +11,14 @@ from doris_admin_operator.render import storage, volumes
 
 
 def count(view: View, node: Node) -> int | snapshot.Unreadable:
+    """How many unflushed loads a backend says that it has."""
     if node.backend is None or node.pod is None or node.pod.ip is None:
         return snapshot.Unreadable("it has no address")
     return view.read(snapshot.wal_count(node.pod.ip, node.backend.brpc_port))
 
 
 def why_unflushed(view: View, node: Node) -> str | None:
+    """Why a backend's loads cannot be taken to be flushed, or None if its count is 0."""
     loads = count(view, node)
     if isinstance(loads, snapshot.Unreadable):
         return f"its WAL count cannot be read: {loads.message}"
@@ -24,6 +26,7 @@ def why_unflushed(view: View, node: Node) -> str | None:
 
 
 def goes_with_the_pod(node: Node) -> bool:
+    """Whether a new pod would start without this one's write-ahead log."""
     pod, settings = node.pod, node.roster.conf
     if node.role in STORING_ROLES:
         if node.restart_empties:

@@ -27,15 +27,15 @@ def first_hold(view: View, node: Node, checklist: Checklist) -> Hold | None:
     return next(holds(view, node, checklist), None)
 
 
-def judge_for(view: View, node: Node, found: Iterable[Hold | None]) -> Cleared | Hold:
+def judge_for(view: View, node: Node, found_holds: Iterable[Hold | None]) -> Cleared | Hold:
     """The verdict on holds whose overrides serve only this node's present pod and member."""
-    return judge(view, found, node.group_key, node.incarnation)
+    return judge(view, found_holds, node.group_key, node.incarnation)
 
 
-def judge(view: View, found: Iterable[Hold | None], group: str = "", incarnation: str = "") -> Cleared | Hold:
+def judge(view: View, found_holds: Iterable[Hold | None], group: str = "", incarnation: str = "") -> Cleared | Hold:
     """The first hold that no override lifts, or else the clearance with the overrides that it took."""
     used = []
-    for hold in filter(None, found):
+    for hold in filter(None, found_holds):
         entry = view.override_for(hold.override, incarnation)
         if entry is None:
             return hold.in_group(group)

@@ -1,4 +1,4 @@
-"""Doris moves no tablet to a disk that is past its high watermark."""
+"""The guard `data_fits`. Doris moves no tablet to a disk that is past its high watermark."""
 
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ def data_fits(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _fits_elsewhere(view: View, node: Node) -> Hold | None:
+    """Hold a leaving backend while those that stay lack room for the data of all that leave."""
     backend = node.backend
     if backend is None or not capacity.can_store(backend):
         return None
@@ -38,7 +39,7 @@ def _fits_elsewhere(view: View, node: Node) -> Hold | None:
 
 
 def _fits_again(view: View, node: Node) -> Hold | None:
-    """Before a backend is emptied: its new volumes, with the peers that can spare it, must have room for its data."""
+    """Hold a backend's emptying unless its data fits on its new volumes, with the peers that can spare it."""
     backend = node.backend
     if backend is None or not node.stores_tablets or not backend.data_bytes or backend.total_bytes <= 1:
         return None
@@ -68,8 +69,8 @@ def _size_when_empty(view: View, node: Node, size_now: int) -> int:
     claims = default_volumes.claims(view.cluster, roster.group, conf, roster.default_claims)
     deepest_first = sorted(claims, key=lambda claim: -len(claim.path))
     holders = [next((c for c in deepest_first if storage.holds(c.path, path)), None) for path in conf.data_paths]
-    requests = {c.name: pods.requested_bytes(storage.claim_template(view.cluster, c)) for c in holders if c}
-    wanted = int(sum(requests.values()))
+    templates = {claim.name: storage.claim_template(view.cluster, claim) for claim in holders if claim}
+    wanted = int(sum(map(pods.requested_bytes, templates.values())))
     if not wanted:
         return size_now
     is_as_before = wanted == sum(pods.requested_bytes(claim.body) for claim in node.data_claims or ())

@@ -1,4 +1,4 @@
-"""A pod that looks for its data elsewhere starts empty."""
+"""The guard `data_stays_on_claim`. A pod that looks for its data elsewhere starts empty."""
 
 from doris_admin_operator.plan.facts import placement
 from doris_admin_operator.plan.model.holds import Guard, Hold

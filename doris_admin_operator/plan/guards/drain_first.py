@@ -1,4 +1,4 @@
-"""No refusal and no timeout turns a drain into a drop. Only a person's override does."""
+"""The guard `drain_first`. No refusal and no timeout turns a drain into a drop. Only a person's override does."""
 
 from doris_admin_operator.api.cluster import status
 from doris_admin_operator.doris import statements
@@ -40,11 +40,12 @@ def _patience(view: View) -> float:
 
     In each round Doris waits for the loads of every dead backend that drains, and it may take two rounds to drop one.
     """
-    dead = sum(each.decommissioned and not each.alive for each in view.doris.backends) if view.doris else 0
+    dead = sum(backend.decommissioned and not backend.alive for backend in view.doris.backends) if view.doris else 0
     return view.timings.stall + 2 * dead * view.timings.wal_give_up
 
 
 def _likely_cause(view: View, node: Node) -> str:
+    """Why a drain stands still, as far as Doris shows it, and what to do about that."""
     if view.cluster.decoupled:
         dead = "" if node.alive else f"{node.name} is dead. "
         return (

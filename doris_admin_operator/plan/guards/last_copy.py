@@ -1,4 +1,4 @@
-"""A pod may have the last copy of the metadata, of a tablet or of something dropped."""
+"""The guard `last_copy`. A pod may have the last copy of the metadata, of a tablet or of something dropped."""
 
 from dataclasses import replace
 
@@ -47,6 +47,7 @@ def _when_restarted(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _when_all_stop(node: Node) -> Hold | None:
+    """Hold hibernation for a pod whose metadata or tablets are on no volume."""
     stores = node.role in STORING_ROLES and (node.backend is None or node.backend.tablets > 0)
     if not (stores or node.role == Role.FE) or not node.restart_empties:
         return None
@@ -58,7 +59,7 @@ def _when_all_stop(node: Node) -> Hold | None:
 
 
 def _volumes_are_unknown(node: Node) -> Hold | None:
-    """Only a group's config says which of its volumes hold data."""
+    """Hold a pod of a group that has no configuration. Only a group's config says which of its volumes hold data."""
     if node.roster.conf is not None or node.role in (Role.BROKER, Role.META_SERVICE):
         return None
     group = node.roster.group
@@ -68,6 +69,7 @@ def _volumes_are_unknown(node: Node) -> Hold | None:
 
 
 def _last_metadata(view: View, node: Node) -> str | None:
+    """Why this FE's metadata cannot be spared, or None if it can."""
     if view.doris is None:
         return "Doris cannot be read, so it may have the last copy of the metadata."
     others = [each for each in view.doris.frontends if each is not node.member and each.alive and quorum.votes(each)]
@@ -78,6 +80,7 @@ def _last_metadata(view: View, node: Node) -> str | None:
 
 
 def _last_replica(view: View, node: Node, freshness: Freshness) -> str | None:
+    """Why this backend may have the last replica of a tablet, or None if it has not."""
     if node.role not in STORING_ROLES:
         return None
     if view.doris is None:
@@ -94,16 +97,16 @@ def _last_replica(view: View, node: Node, freshness: Freshness) -> str | None:
         return f"the tables' replica counts cannot be read: {tables.message}."
     here = tablet_health.fewest_first(view, tables, node)
     # Tablet health speaks for a dead backend's tables: not for its materialized views, nor while it is only stopping.
-    sole = (each for each in here if each.allocation.total == 1 and (node.listed_alive or each.is_view))
+    sole = (demand for demand in here if demand.allocation.total == 1 and (node.listed_alive or demand.is_view))
     demand = next(sole, None)
-    return None if demand is None else f"{demand.table} has one replica. {_way_to_more(view, demand)}"
+    return None if demand is None else f"{demand.table} has one replica. {_way_to_more_replicas(view, demand)}"
 
 
-def _way_to_more(view: View, demand: Demand) -> str:
+def _way_to_more_replicas(view: View, demand: Demand) -> str:
     if demand.is_internal:
         return internal_tables.way_out(view, demand)
     if demand.is_view:
         return "Create the materialized view again with more."
-    backends = sum(each.alive and not each.compute_only for each in view.doris.backends) if view.doris else 0
+    backends = sum(backend.alive and not backend.compute_only for backend in view.doris.backends) if view.doris else 0
     first = "Raise it" if backends >= _USUAL_REPLICAS else f"Scale out to {_USUAL_REPLICAS} backends, then raise it"
     return f'{first}, with ALTER TABLE ... MODIFY PARTITION (*) SET ("replication_num" = "{_USUAL_REPLICAS}").'

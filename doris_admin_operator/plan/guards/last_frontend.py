@@ -1,4 +1,4 @@
-"""Doris cannot drop its master."""
+"""The guard `last_frontend`. Doris cannot drop its master."""
 
 from doris_admin_operator.plan.facts import succession
 from doris_admin_operator.plan.model.holds import Guard, Hold

@@ -1,4 +1,7 @@
-"""A backend acknowledges a group-commit load while it has it only in its write-ahead log."""
+"""The guard `loads_are_flushed`.
+
+A backend acknowledges a group-commit load while it has it only in its write-ahead log.
+"""
 
 from doris_admin_operator.api import names
 from doris_admin_operator.doris import statements
@@ -30,7 +33,10 @@ def loads_are_flushed(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _when_restarted(view: View, proposal: Proposal) -> Hold | None:
-    """Unlike a replacement, a restart is nobody's word that the loads of a backend which stays down may go."""
+    """Hold a restart that would lose the write-ahead log.
+
+    Unlike a replacement, a restart is nobody's word that the loads of a backend which stays down may go.
+    """
     node = proposal.node
     if not wal.goes_with_the_pod(node):
         return None
@@ -48,7 +54,7 @@ def _when_restarted(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _when_emptied(view: View, proposal: Proposal) -> Hold | None:
-    """For a node whose volumes are about to go."""
+    """Hold a backend whose volumes are about to go, while it may have unflushed loads."""
     node = proposal.node
     if node.role not in BACKEND_ROLES or not node.roster.group.drains:
         return None
@@ -62,8 +68,8 @@ def _when_emptied(view: View, proposal: Proposal) -> Hold | None:
     if why := settling.unsettled(view, node) or settling.just_added(view, node):
         # Its count reads 0 until its first heartbeat, and until loads find their way to it.
         return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} keeps running for now: {why}.", waiting=True)
-    earlier_drain = view.seen.memory.drains.get(node.name) if view.seen.memory else None
-    was_cancelled = earlier_drain and earlier_drain.acknowledged and node.name not in view.memory.drains
+    last_drain = view.seen.memory.drains.get(node.name) if view.seen.memory else None
+    was_cancelled = last_drain and last_drain.acknowledged and node.name not in view.memory.drains
     # Its count is still the one that the drain left.
     why = "its drain was cancelled, so it takes loads again" if was_cancelled else wal.why_unflushed(view, node)
     if why is None:
@@ -74,7 +80,10 @@ def _when_emptied(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _may_be_a_member(view: View, proposal: Proposal) -> Hold | None:
-    """Not being listed proves nothing while Doris is unknown, or just after the entry script has run."""
+    """Hold a backend that Doris does not list, and that may have taken loads all the same.
+
+    Not being listed proves nothing while Doris is unknown, or just after the entry script has run.
+    """
     node = proposal.node
     if view.doris and settling.may_be_joining(view, node):
         message = f"{node.name} is not emptied yet: it may have just registered with Doris, and taken loads."
@@ -97,6 +106,7 @@ def _is_empty(view: View, node: Node) -> bool:
 
 
 def _loads_never_pause(view: View, node: Node) -> Hold | None:
+    """Hold a backend whose write-ahead log has been checked several times, and was never empty."""
     check = view.memory.wal_checks.get(node.name)
     if check is None or check.tries < _CHECKS_BEFORE_GIVING_UP or not node.serving:
         return None
@@ -109,7 +119,10 @@ def _loads_never_pause(view: View, node: Node) -> Hold | None:
 
 
 def _autoscaler_would_give_up_loads(view: View, node: Node) -> Hold | None:
-    """A backend that leaves while it is down strands its loads on its volume. Only a person may ask for that."""
+    """Hold a backend that an autoscaler removes while it is down.
+
+    That would strand its loads on its volume, which only a person may ask for.
+    """
     group = node.roster.group
     if node.wanted or node.serving or not (group.autoscaling and group.drains) or group.ephemeral:
         return None
@@ -120,22 +133,23 @@ def _autoscaler_would_give_up_loads(view: View, node: Node) -> Hold | None:
 
 
 def _when_dropped(view: View, node: Node) -> Hold | None:
-    """Doris skips this check for a group's only node, and which node is the only one can change, so all are asked."""
-    record = view.memory.drains[node.name]
-    if record.acknowledged is None or view.just_did(statements.Name.DROP_BACKENDS, node.name):
+    """Hold the drop of a drained compute node that may have unflushed loads.
+
+    Doris skips this check for a group's only node, and which node is the only one can change, so all are asked.
+    """
+    drain = view.memory.drains[node.name]
+    if drain.acknowledged is None or view.just_did(statements.Name.DROP_BACKENDS, node.name):
         return None
-    waited = view.now - record.acknowledged
+    waited = view.now - drain.acknowledged
     if not node.serving:
         # Its volume is kept, and Doris itself gives up on a dead node's loads.
         is_given_up = waited > view.timings.wal_give_up and settling.stays_down(view, node)
         if is_given_up and (hold := _autoscaler_would_give_up_loads(view, node)):
             return hold
         cause = None if is_given_up else f"it may have unflushed loads, and {node.state}"
-    elif not view.has_passed(_count_is_fresh_at(view, node, record)):
+    elif not view.has_passed(_count_is_fresh_at(view, node, drain)):
         cause = "its WAL count may be older than its drain"
-    elif isinstance(wal.count(view, node), snapshot.Unreadable) and not compute_groups.homeless(
-        view, node.roster, [node]
-    ):
+    elif isinstance(wal.count(view, node), snapshot.Unreadable) and _has_a_staying_peer(view, node):
         cause = None
     else:
         cause = wal.why_unflushed(view, node)
@@ -146,8 +160,15 @@ def _when_dropped(view: View, node: Node) -> Hold | None:
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, f"{node.name} stays: {cause}.", waiting)
 
 
-def _count_is_fresh_at(view: View, node: Node, record: memory.Drain) -> float:
-    """Loads keep coming until every FE has heard of the drain, and the count is 0 until a node's first heartbeat."""
+def _has_a_staying_peer(view: View, node: Node) -> bool:
+    return not compute_groups.homeless(view, node.roster, [node])
+
+
+def _count_is_fresh_at(view: View, node: Node, drain: memory.Drain) -> float:
+    """The time from which a draining node's WAL count can be trusted.
+
+    Loads keep coming until every FE has heard of the drain, and the count is 0 until a node's first heartbeat.
+    """
     timings = view.timings
     started = node.pod.readiness_changed + timings.heartbeat if node.pod else 0
-    return max((record.acknowledged or 0) + timings.view_lag, started) + timings.wal_refresh
+    return max((drain.acknowledged or 0) + timings.view_lag, started) + timings.wal_refresh

@@ -1,4 +1,7 @@
-"""A master that must leave hands over. An election instead could be won by another FE that must leave."""
+"""The guard `master_steps_down`.
+
+A master that must leave hands over. An election instead could be won by another FE that must leave.
+"""
 
 from doris_admin_operator.plan.facts import quorum, succession
 from doris_admin_operator.plan.guards.proposals import Proposal
@@ -21,8 +24,9 @@ def master_steps_down(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _keeps_coming_back(view: View, node: Node) -> Hold | None:
+    """Hold a master after several have stepped down, and each time an FE that must leave has won."""
     this_run = (node.name, node.frontend and node.frontend.last_start)
-    failed = [each for each in view.memory.step_downs if (each.pod, each.last_start) != this_run]
+    failed = [told for told in view.memory.step_downs if (told.pod, told.last_start) != this_run]
     if len(failed) < MOST_STEP_DOWNS:
         return None
     return _hold(node, f"{wording.count(len(failed), 'master')} stepped down, and each time an FE that must leave won.")

@@ -1,4 +1,7 @@
-"""Not being listed proves a drain only if the list is whole and we would recognise the member in it."""
+"""The guard `member_is_identified`.
+
+Not being listed proves a drain only if the list is whole and we would recognise the member in it.
+"""
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan.guards.proposals import Proposal

@@ -1,4 +1,4 @@
-"""A backup or a restore fails if a member that it needs stops or leaves."""
+"""The guard `no_running_job`. A backup or a restore fails if a member that it needs stops or leaves."""
 
 from doris_admin_operator.plan.guards.proposals import Proposal
 from doris_admin_operator.plan.model import snapshot

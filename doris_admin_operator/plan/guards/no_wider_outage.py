@@ -1,4 +1,7 @@
-"""When many die together the cause is not in their pods, and restarting them would only lose their caches."""
+"""The guard `no_wider_outage`.
+
+When many die together the cause is not in their pods, and restarting them would only lose their caches.
+"""
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan.guards.proposals import Proposal

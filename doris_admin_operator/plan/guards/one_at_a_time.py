@@ -1,4 +1,4 @@
-"""Doris reads healthy too early, so the next pod goes only when the last one has settled."""
+"""The guard `one_at_a_time`. Doris reads healthy too early, so the next pod goes only when the last one has settled."""
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan.facts import neighbours, quorum, settling
@@ -23,7 +23,7 @@ def one_at_a_time(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _a_peer_is_away(view: View, node: Node) -> Hold | None:
-    """Nothing goes while a pod that we took away is not back, or a peer is on its way down or up."""
+    """Hold a pod while one that we took away is not back, or a peer is on its way down or up."""
     peers = STORING_ROLES if node.role in STORING_ROLES else (node.role,)
     for other in view.nodes():
         independent = node.role == other.role == Role.COMPUTE and other.roster is not node.roster
@@ -44,16 +44,19 @@ def _a_peer_is_away(view: View, node: Node) -> Hold | None:
 
 
 def _is_last_to_serve(view: View, node: Node) -> Hold | None:
-    """A group without a quorum or replicas of its own keeps one pod serving, if it has more than one."""
+    """Hold the only serving pod of a group of several that has no quorum or replicas of its own."""
     others = [other for other in node.roster.running if other is not node]
-    if node.role in ROLES_WITH_COPIES or not node.serving or not others or any(o.serving for o in others):
+    if node.role in ROLES_WITH_COPIES or not node.serving or not others or any(other.serving for other in others):
         return None
     message = f"{node.name} is the only pod of {node.roster.group.field} that serves: {others[0].state}."
     return Hold(Guard.ONE_AT_A_TIME, node.name, message, not settling.needs_a_person(view, others[0]))
 
 
 def _is_only_restarting(view: View, node: Node) -> Hold | None:
-    """A member that we have only restarted is not dead, and must not be emptied as if it were."""
+    """Hold the replacement of a member that we have only restarted.
+
+    It is not dead, and must not be emptied as if it were.
+    """
     absence = view.memory.absences.get(node.name)
     if absence is None or absence.emptied or settling.stays_down(view, node) or settling.needs_a_person(view, node):
         return None
@@ -61,6 +64,7 @@ def _is_only_restarting(view: View, node: Node) -> Hold | None:
 
 
 def _a_neighbour_goes_first(view: View, proposal: Proposal) -> Hold | None:
+    """Hold a pod while another resource's members are unsettled, or have the turn."""
     node = proposal.node
     # A drain takes no replica away, so it waits only for its turn.
     why = neighbours.why_unsettled(view) if node.stores_tablets and proposal.action is not Action.DRAIN else None

@@ -1,4 +1,7 @@
-"""An FE that starts on an empty volume can found a second cluster, and only a person may accept that."""
+"""The guard `one_cluster`.
+
+An FE that starts on an empty volume can found a second cluster, and only a person may accept that.
+"""
 
 from doris_admin_operator.plan.guards.proposals import Action, Proposal
 from doris_admin_operator.plan.model import snapshot

@@ -1,4 +1,4 @@
-"""A password must close its account, and get through the images' entry scripts."""
+"""The guard `password_is_usable`. A password must close its account, and get through the images' entry scripts."""
 
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.plan.facts import logins

@@ -1,4 +1,7 @@
-"""Doris knows a member by host and port, and the entry scripts register no second address for it."""
+"""The guard `port_is_kept`.
+
+Doris knows a member by host and port, and the entry scripts register no second address for it.
+"""
 
 from doris_admin_operator.plan.facts import group_inputs
 from doris_admin_operator.plan.guards.proposals import Action, Proposal
@@ -43,7 +46,10 @@ def _port_may_move(node: Node) -> Hold | None:
 
 
 def _ip_moves(node: Node) -> Hold | None:
-    """A new pod gets a new IP. A backend registers again there, but an FE with its metadata does not."""
+    """Hold an FE that Doris knows by its IP.
+
+    A new pod gets a new IP. A backend registers again there, but an FE with its metadata does not.
+    """
     by_ip = node.frontend is not None and node.pod is not None and node.frontend.host == node.pod.ip
     if not by_ip or not node.wanted or node.restart_empties:
         return None

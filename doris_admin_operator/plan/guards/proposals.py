@@ -45,6 +45,7 @@ class Proposal(NamedTuple):
 
     @property
     def freshness(self) -> Freshness:
+        """How fresh the readings must be on which a guard judges it."""
         return Freshness.FRESH if self.is_last_look else Freshness.RECENT
 
 

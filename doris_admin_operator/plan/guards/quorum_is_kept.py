@@ -1,4 +1,4 @@
-"""Doris commits nothing without a majority of its followers."""
+"""The guard `quorum_is_kept`. Doris commits nothing without a majority of its followers."""
 
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.plan.facts import quorum, settling
@@ -20,7 +20,10 @@ def quorum_is_kept(view: View, proposal: Proposal) -> Hold | None:
 
 
 def _when_restarted(view: View, node: Node) -> Hold | None:
-    """With one or two followers no restart spares the quorum, so it is enough that the other is well."""
+    """Hold a follower's restart unless the others are a majority.
+
+    With one or two followers no restart spares the quorum, so it is enough that the other is well.
+    """
     if not quorum.votes(node.member) or not node.alive:
         return None
     followers = quorum.size(view)
@@ -37,28 +40,32 @@ def _when_dropped(view: View, node: Node) -> Hold | None:
 
 
 def _when_added(view: View, node: Node) -> Hold | None:
-    """A new follower raises the majority before it can vote."""
+    """Hold a new follower unless the present ones are a majority of the larger quorum.
+
+    A new follower raises the majority before it can vote.
+    """
     followers = quorum.size(view)
     return _hold_unless(view, node, min(quorum.majority(followers + 1), followers), "added")
 
 
-def _hold_unless(view: View, node: Node, needed: int, action: str) -> Hold | None:
-    dependable, doubts, passing = _others(view, node)
+def _hold_unless(view: View, node: Node, needed: int, verb: str) -> Hold | None:
+    """Hold a follower unless `needed` of the others can be counted on."""
+    dependable, doubts, waiting = _dependable_others(view, node)
     if dependable >= needed:
         return None
     message = (
-        f"{node.name} is not {action} yet: that takes {wording.count(needed, 'other follower')} in good health, and "
+        f"{node.name} is not {verb} yet: that takes {wording.count(needed, 'other follower')} in good health, and "
         f"there {'is' if dependable == 1 else 'are'} {dependable}. {wording.listing(doubts)}. Bring those back first."
     )
-    return Hold(Guard.QUORUM_IS_KEPT, node.name, message, waiting=passing)
+    return Hold(Guard.QUORUM_IS_KEPT, node.name, message, waiting=waiting)
 
 
-def _others(view: View, node: Node) -> tuple[int, list[str], bool]:
+def _dependable_others(view: View, node: Node) -> tuple[int, list[str], bool]:
     """How many other followers can be counted on, why not the rest, and whether that should pass by itself."""
     foreign = quorum.foreign_followers(view)
     dependable = sum(member.alive for member in foreign)
     doubts = [f"{member.host} is not alive" for member in foreign if not member.alive]
-    passing = not doubts
+    waiting = not doubts
     for other in view.nodes(groups.Role.FE):
         if other is node or not quorum.votes(other.member):
             continue
@@ -69,5 +76,5 @@ def _others(view: View, node: Node) -> tuple[int, list[str], bool]:
             dependable += 1
         else:
             doubts.append(why)
-            passing &= other.pod is not None and not settling.needs_a_person(view, other)
-    return dependable, doubts, passing
+            waiting &= other.pod is not None and not settling.needs_a_person(view, other)
+    return dependable, doubts, waiting

@@ -1,4 +1,4 @@
-"""With fewer than three followers, the loss of one FE stops the cluster."""
+"""The guard `quorum_of_three`. With fewer than three followers, the loss of one FE stops the cluster."""
 
 from doris_admin_operator.plan.facts import quorum, succession
 from doris_admin_operator.plan.model.holds import Guard, Hold
@@ -13,9 +13,9 @@ def quorum_of_three(view: View, roster: Roster) -> Hold | None:
     if not outgoing or after >= quorum.SAFE_SIZE or now < quorum.SAFE_SIZE or roster.group.allow_small_quorum:
         return None
     # The member that is named must not change as followers leave, or one override would not see the edit through.
-    last = outgoing[0].name
+    name = outgoing[0].name
     message = (
-        f"{last} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
+        f"{name} stays a follower: {after} of {now} would remain, and then the loss of one FE stops the cluster. "
         f"{quorum.way_to_three(outgoing[-1])}, or set feSpec.allowQuorumBelowThree: true."
     )
-    return Hold(Guard.QUORUM_OF_THREE, last, message)
+    return Hold(Guard.QUORUM_OF_THREE, name, message)

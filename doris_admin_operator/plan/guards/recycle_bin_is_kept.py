@@ -1,4 +1,4 @@
-"""Keeping what RECOVER could bring back.
+"""The guard `recycle_bin_is_kept`, which keeps what RECOVER could bring back.
 
 Doris neither moves nor repairs the replicas of dropped tables and partitions, so each backend that leaves or is emptied
 takes its share for good. It does not say where they are. So something dropped counts as at risk once as many backends
@@ -42,10 +42,12 @@ def recycle_bin_is_kept(view: View, proposal: Proposal) -> Hold | None:
     if isinstance(tables, snapshot.Unreadable):
         return _unreadable(node, fate, tables)
     going = departures.going_with(view, node)
-    at_risk = [each for each in recycled.contents if _is_at_risk(view, node, each, tables, going)]
+    at_risk = [dropped for dropped in recycled.contents if _is_at_risk(view, node, dropped, tables, going)]
     if not at_risk:
         return None
-    names = {each.table_id: each.name for each in recycled.contents if not each.is_partition} | dict(tables.names)
+    names = {dropped.table_id: dropped.name for dropped in recycled.contents if not dropped.is_partition} | dict(
+        tables.names
+    )
     return Hold(Guard.RECYCLE_BIN_IS_KEPT, node.name, f"{fate}: {_describe(view, at_risk, names)}")
 
 
@@ -64,8 +66,8 @@ def _is_at_risk(
         return not dropped.is_partition
     departed = sum(time is not None and time > earliest for time in view.memory.departures.values())
     # An eviction empties such a pod too, and nothing notes that.
-    on_no_volume = (each for each in view.nodes(*STORING_ROLES) if each.backend and each.data_claims is None)
-    departed = max(departed, sum(each.pod is None or each.pod.created > earliest for each in on_no_volume))
+    on_no_volume = (other for other in view.nodes(*STORING_ROLES) if other.backend and other.data_claims is None)
+    departed = max(departed, sum(other.pod is None or other.pod.created > earliest for other in on_no_volume))
     by_location = collections.Counter(location for location, since in going if since <= latest)
     return any(
         until > earliest and allocation.on(node.backend.location) and _survivors(allocation, by_location) <= departed
@@ -80,13 +82,13 @@ def _survivors(allocation: Allocation, going: Mapping[str, int]) -> int:
 def _describe(view: View, at_risk: list[Dropped], table_names: Mapping[int, str]) -> str:
     settings = view.read(snapshot.SETTINGS)
     kept_for = (health.Settings() if isinstance(settings, snapshot.Unreadable) else settings).recycle_bin_seconds
-    age = (view.now - max(each.dropped_at for each in at_risk)) / view.timings.second
+    age = (view.now - max(dropped.dropped_at for dropped in at_risk)) / view.timings.second
     hours = max(math.ceil((kept_for - age) / 3600), 1)
     names = wording.listing(
-        f"partition {each.name} of {each.database}.{table_names.get(each.table_id, each.table_id)}"
-        if each.is_partition
-        else f"table {each.database}.{each.name}"
-        for each in sorted(at_risk, key=lambda each: each.is_partition)
+        f"partition {dropped.name} of {dropped.database}.{table_names.get(dropped.table_id, dropped.table_id)}"
+        if dropped.is_partition
+        else f"table {dropped.database}.{dropped.name}"
+        for dropped in sorted(at_risk, key=lambda dropped: dropped.is_partition)
     )
     return (
         f"it may hold the last replica of the dropped {names}, which RECOVER can still bring back. This goes on by "

@@ -1,4 +1,7 @@
-"""Each replica of a tablet needs a backend of its own, on the location tag that its table names."""
+"""The guard `replicas_fit`.
+
+Each replica of a tablet needs a backend of its own, on the location tag that its table names.
+"""
 
 from doris_admin_operator.doris import members
 from doris_admin_operator.doris.replication import Source

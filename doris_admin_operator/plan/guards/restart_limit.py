@@ -1,4 +1,4 @@
-"""A member that restarts do not cure needs a person."""
+"""The guard `restart_limit`. A member that restarts do not cure needs a person."""
 
 from doris_admin_operator.plan.facts import tablet_health
 from doris_admin_operator.plan.guards.proposals import Proposal

@@ -1,4 +1,4 @@
-"""A tablet takes no load without a majority of its replicas."""
+"""The guard `tablets_keep_majority`. A tablet takes no load without a majority of its replicas."""
 
 from doris_admin_operator.plan.facts import internal_tables, settling, tablet_health
 from doris_admin_operator.plan.guards.proposals import Proposal
@@ -32,19 +32,20 @@ def _of_tables(view: View, node: Node) -> Hold | None:
         cause, waiting = f"{wording.count(short, 'tablet')} would be left short until Doris has repaired them", True
         settings = view.read(snapshot.SETTINGS)
         if not isinstance(settings, snapshot.Unreadable) and settings.disable_tablet_scheduler:
-            cause, waiting = (
-                f"{cause}, which it does not while disable_tablet_scheduler is true. Set it to false",
-                False,
-            )
+            cause += ", which it does not while disable_tablet_scheduler is true. Set it to false"
+            waiting = False
     else:
         return None
     return Hold(Guard.TABLETS_KEEP_MAJORITY, node.name, f"{node.name} keeps running: {cause}.", waiting)
 
 
 def _unseen_absence(view: View, node: Node) -> str | None:
-    others = (each for each in view.nodes(*STORING_ROLES) if each is not node and each.stores_tablets)
-    away = (each for each in others if each.name in view.memory.absences or each.pod is None or each.pod.terminating)
-    return next(filter(None, (settling.unsettled(view, each) for each in away)), None)
+    """Why another backend is away or unsettled, which tablet health may not show yet, or None."""
+    others = (other for other in view.nodes(*STORING_ROLES) if other is not node and other.stores_tablets)
+    away = (
+        other for other in others if other.name in view.memory.absences or other.pod is None or other.pod.terminating
+    )
+    return next(filter(None, (settling.unsettled(view, other) for other in away)), None)
 
 
 def _of_views(view: View, node: Node) -> Hold | None:

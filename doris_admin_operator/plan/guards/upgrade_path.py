@@ -1,4 +1,4 @@
-"""Doris takes any patch release, and the next release line upwards, with the FE last."""
+"""The guard `upgrade_path`. Doris takes any patch release, and the next release line upwards, with the FE last."""
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
@@ -36,10 +36,11 @@ def upgrade_path(view: View, roster: Roster) -> Hold | None:
     return Hold(Guard.UPGRADE_PATH, roster.group.statefulset, f"{field}.image {target} is not rolled out: {fault}.")
 
 
-def _follows(earlier: Line, later: Line) -> bool:
-    major, minor = earlier
+def _follows(current: Line, target: Line) -> bool:
+    """Whether Doris can go straight from one release line to the other."""
+    major, minor = current
     last = _LAST_MINOR.get(major)
-    return later in (earlier, (major, minor + 1)) or (later == (major + 1, 0) and (last is None or minor >= last))
+    return target in (current, (major, minor + 1)) or (target == (major + 1, 0) and (last is None or minor >= last))
 
 
 def _next_line(line: Line) -> str:
@@ -48,6 +49,7 @@ def _next_line(line: Line) -> str:
 
 
 def _left_behind(view: View, line: Line) -> str | None:
+    """Which backends or MetaService stay on a line before this one, as a clause, or None."""
     for roster in view.of_role(Role.META_SERVICE, *BACKEND_ROLES):
         release = version.of_image(_final_image(view, roster) or "")
         if roster.wanted and release and release.line < line:
@@ -57,6 +59,7 @@ def _left_behind(view: View, line: Line) -> str | None:
 
 
 def _final_image(view: View, roster: Roster) -> str | None:
+    """The image that a group ends up on, as far as the plan has admitted its spec."""
     if roster.upgrades_after:
         return next(group.image for group in view.cluster.groups if group.key == roster.key)
     return roster.group.image if roster.fingerprint else roster.template_image

@@ -1,4 +1,4 @@
-"""A claim that cannot grow would keep its group's template from ever being the spec's."""
+"""The guard `volume_can_grow`. A claim that cannot grow would keep its group's template from ever being the spec's."""
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan.facts import claim_growth

@@ -1,4 +1,7 @@
-"""A claim that is older than every running FE's may be all that is left of an earlier cluster."""
+"""The guard `volume_is_ours`.
+
+A claim that is older than every running FE's may be all that is left of an earlier cluster.
+"""
 
 from doris_admin_operator.plan.guards.proposals import Proposal
 from doris_admin_operator.plan.model.holds import Guard, Hold

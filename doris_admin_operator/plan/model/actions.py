@@ -18,8 +18,8 @@ def run_sql(
     nodes: Sequence[Node],
     overrides: tuple[str, ...] = (),
 ) -> bool:
-    """Returns whether it is sent in this plan."""
-    about = tuple(node.name for node in nodes)
+    """Plan a statement about these nodes. Returns whether it is sent in this plan."""
+    pod_names = tuple(node.name for node in nodes)
     return draft.add(
         steps.RunSql(
             reason=reason,
@@ -27,7 +27,7 @@ def run_sql(
             lane=nodes[0].group_key,
             overrides=overrides,
             statement=statement,
-            members=about,
+            members=pod_names,
         )
     )
 
@@ -44,6 +44,7 @@ def delete(
     force: bool = False,
     priority: steps.Priority = steps.Priority.NORMAL,
 ) -> None:
+    """Plan the deletion of the object that was seen. One that is being deleted already is left, unless by `force`."""
     meta = body["metadata"]
     if "deletionTimestamp" in meta and not force:
         return
@@ -72,7 +73,7 @@ def patch(
     lane: str,
     overrides: tuple[str, ...] = (),
 ) -> None:
-    """A patch of the object exactly as it was seen."""
+    """Plan a patch that applies only to the object exactly as it was seen."""
     meta = body["metadata"]
     guarded = changes | {"metadata": changes.get("metadata", {}) | {"resourceVersion": meta["resourceVersion"]}}
     draft.add(
@@ -91,6 +92,7 @@ def patch(
 def delete_claim(
     draft: Draft, reason: Reason, message: str, claim: pods.Claim, lane: str, overrides: tuple[str, ...] = ()
 ) -> None:
+    """Plan a claim's deletion, after removing the Apache operator's finalizer, which would keep it."""
     if not claim.terminating:
         remove_apache_finalizer(draft, claim, lane)
     delete(draft, reason, message, claim.body, lane, overrides)

@@ -26,4 +26,5 @@ IDLE = Activity()
 
 
 def changing_members(group_key: str) -> Activity:
+    """The activity of one group whose members are leaving, changing role or being replaced."""
     return Activity(changing=frozenset({group_key}))

@@ -29,6 +29,7 @@ def name(body: kinds.Object) -> str:
 
 
 def title(body: kinds.Object) -> str:
+    """The resource's kind and name, as messages and lanes have them."""
     return f"{body['kind']} {name(body)}"
 
 
@@ -41,7 +42,7 @@ def has_ended(body: kinds.Object) -> bool:
 
 
 def has_turn(body: kinds.Object) -> bool:
-    """While it has, no pod is taken away, even between two of its jobs."""
+    """Whether the resource has the turn to run jobs. While it has, no pod is taken away, even between two of them."""
     return status(body).get("phase") == Phase.RUNNING
 
 
@@ -54,7 +55,7 @@ def has_finalizer(body: kinds.Object) -> bool:
 
 
 def last_success(backups: Sequence[kinds.Object], known: str | None) -> str | None:
-    """It outlasts the backup's resource."""
+    """When a backup last succeeded. `known` is the time that status has, which outlasts the backup's resource."""
     succeeded = (status(body) for body in backups if status(body).get("phase") == Phase.SUCCEEDED)
     return max(filter(None, (known, *(each.get("completionTime") for each in succeeded))), default=None)
 
@@ -79,4 +80,5 @@ class Resources:
         return sorted((*self.backups, *self.restores), key=place)
 
     def with_turn(self) -> str | None:
+        """The title of the backup or restore that has the turn, if one has."""
         return next((title(body) for body in (*self.backups, *self.restores) if has_turn(body)), None)

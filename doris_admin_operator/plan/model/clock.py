@@ -5,7 +5,7 @@ from typing import Literal
 
 
 def parse(stamp: str | None) -> float:
-    """An absent timestamp is long ago."""
+    """A timestamp in seconds since the epoch. An absent timestamp is long ago."""
     return datetime.fromisoformat(stamp).timestamp() if stamp else 0.0
 
 

@@ -30,7 +30,10 @@ class _Ledger:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Draft(View):
-    """The drafts of one plan differ in their view, and share the memory and all that was added."""
+    """A plan in the making.
+
+    The drafts of one plan differ in their view, and share the memory and all that was added.
+    """
 
     memory: Memory
     unready_templates: frozenset[str] = frozenset()
@@ -54,6 +57,7 @@ class Draft(View):
         return self._questions
 
     def with_unready_templates(self, group_keys: Iterable[str]) -> Self:
+        """This draft, in which these groups' pods are not restarted either."""
         more = frozenset(group_keys)
         return replace(self, unready_templates=self.unready_templates | more) if more else self
 

@@ -50,6 +50,7 @@ class Hold:
         return self.guard.override(self.member)
 
     def in_group(self, key: str) -> "Hold":
+        """This hold, as status reports it for that group."""
         return replace(self, group=key)
 
 

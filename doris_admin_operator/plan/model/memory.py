@@ -68,7 +68,7 @@ class KnownFrontend(_Record):
     storage: str
     """The UID of the claim, or else the pod, that holds its metadata."""
     dropped_on: str | None = None
-    """The same, when we set out to empty it. It may have joined from a new volume just before it was dropped."""
+    """That UID when we set out to empty it. It may have joined from a new volume just before it was dropped."""
 
 
 class Replacement(_Record):
@@ -171,7 +171,7 @@ class Memory(pydantic.BaseModel):
     version: Literal[1] = 1
     resource_uid: str | None = None
     config_map_uid: str | None = None
-    """Another one shows that the memory was restored from a backup."""
+    """The UID of the ConfigMap that holds it. Another one shows that the memory was restored from a backup."""
     returning: list[str] | None = None
     """From when the resource is applied again until Doris answers: the groups that are yet to start as they were."""
     from_claims: list[str] = []
@@ -191,7 +191,7 @@ class Memory(pydantic.BaseModel):
     creating_user: bool = False
     """The user may exist, and still lack its grant."""
     hibernating: bool = False
-    """Its guards have let it begin."""
+    """Whether the guards have let hibernation begin."""
     asleep: dict[str, dict[str, str]] = {}
     """By group, until it has pods again: the claim template that it left at each path that holds data."""
     sizes: dict[str, Annotated[int, pydantic.Field(ge=0, le=limits.REPLICAS)]] = {}
@@ -231,15 +231,15 @@ class Memory(pydantic.BaseModel):
     journal_mark: JournalMark | None = None
     repair_mark: RepairMark | None = None
     step_downs: list[StepDown] = []
-    """Since a master that must leave was first asked to."""
+    """The masters that were told to step down, since one that must leave was first asked to."""
     departures: dict[str, float | None] = {}
     """By backend id and volume: when it went with its share of the recycle bin, or None while it is going."""
     balancer: dict[str, bool] | None = None
     """The user's own settings, while balancing is paused."""
     repositories: dict[str, Repository] = {}
-    """By their names in Doris."""
+    """The backup repositories, by their names in Doris."""
     job_settings: dict[str, RaisedSetting] = {}
-    """By their keys in Doris, until they are put back."""
+    """The settings that were raised for a job, by their keys in Doris, until they are put back."""
     overrides: dict[str, str] = {}
     """By annotation entry, the occasion on which it was used."""
     offered: dict[str, int] = {}
@@ -274,13 +274,16 @@ class Memory(pydantic.BaseModel):
         self.root_has_password = self.admin_has_password = False
 
     def text(self) -> str:
+        """The memory as it is stored: JSON without the fields that have their defaults."""
         return json.dumps({"version": self.version} | self.model_dump(mode="json", exclude_defaults=True))
 
     def duplicate(self, results: ResultCache) -> "Memory":
+        """A deep copy, which a plan may change."""
         return Memory.model_validate_json(results.call(None, Memory.model_dump_json, self))
 
 
 def load(config_map: kinds.Object | None) -> Memory | None:
+    """The memory that a ConfigMap holds. Raises UnreadableMemory."""
     if config_map is None:
         return None
     try:
@@ -295,6 +298,7 @@ def load(config_map: kinds.Object | None) -> Memory | None:
 
 
 def config_map(cluster: groups.Cluster, memory: Memory) -> kinds.Object:
+    """The ConfigMap that stores this memory."""
     return {
         "apiVersion": "v1",
         "kind": "ConfigMap",

@@ -46,11 +46,12 @@ class Pod:
 
     @property
     def cannot_start(self) -> bool:
-        """Its template is at fault, not its data or its node."""
+        """Whether it fails for a fault of its template, not of its data or its node."""
         return self.failure is not None and self.failure.startswith(_CANNOT_START)
 
     @property
     def debugged(self) -> bool:
+        """Whether an annotation puts it in debug mode."""
         return any(self.annotations.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS)
 
     @property
@@ -66,6 +67,7 @@ class Pod:
 
 
 def read_pod(body: kinds.Object, container: str) -> Pod:
+    """Reduce a pod to what the planner asks of it. `container` names the one that runs Doris."""
     meta, spec, status = body["metadata"], body["spec"], body.get("status") or {}
     conditions = {condition["type"]: condition for condition in status.get("conditions") or ()}
     readiness = conditions.get("Ready", {})
@@ -117,6 +119,7 @@ def container_port(pod_spec: kinds.Object, container: str, name: str) -> int | N
 
 
 def _failure(status: kinds.Object) -> tuple[str | None, str]:
+    """Kubernetes's reason for a pod that fails, or None, and the detail that goes with it."""
     if status.get("phase") == "Failed":
         return status.get("reason") or "Failed", status.get("message") or ""
     for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
@@ -124,13 +127,13 @@ def _failure(status: kinds.Object) -> tuple[str | None, str]:
         waiting, ended = state.get("waiting") or {}, state.get("terminated") or {}
         if waiting.get("reason") and waiting["reason"] not in _STARTING:
             last = (container.get("lastState") or {}).get("terminated")
-            return waiting["reason"], _exit(last) if last else waiting.get("message") or ""
+            return waiting["reason"], _describe_exit(last) if last else waiting.get("message") or ""
         if ended.get("exitCode"):
             return ended.get("reason") or "Error", f"exit code {ended['exitCode']}"
     return None, ""
 
 
-def _exit(ended: kinds.Object) -> str:
+def _describe_exit(ended: kinds.Object) -> str:
     return f"{ended.get('reason') or 'Error'}, exit code {ended.get('exitCode')}"
 
 

@@ -8,7 +8,10 @@ Arguments = TypeVarTuple("Arguments")
 
 
 class ResultCache:
-    """It changes no plan, only its cost. Nobody may change an argument or a result."""
+    """The last results of pure functions.
+
+    It changes no plan, only its cost. Nobody may change an argument or a result.
+    """
 
     def __init__(self) -> None:
         self._last: dict[tuple[object, Hashable], tuple[object, Any]] = {}

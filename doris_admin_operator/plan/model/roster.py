@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.cluster import conf as config
 from doris_admin_operator.api.cluster import groups
+from doris_admin_operator.api.cluster.conf import Conf
 from doris_admin_operator.doris import members
 from doris_admin_operator.plan.model import pods
 from doris_admin_operator.plan.model.result_cache import ResultCache
@@ -29,7 +29,7 @@ class Slot(NamedTuple):
     claims: tuple[pods.Claim, ...] = ()
     member: Member | None = None
     namesake: Member | None = None
-    copied_conf: config.Conf | None = None
+    copied_conf: Conf | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,11 @@ class Node:
     member: Member | None
     namesake: Member | None
     """A member that is not ours by its whole host name, and yet starts with this pod's name."""
-    copied_conf: config.Conf | None
+    copied_conf: Conf | None
     """The configuration in its pod's copy of the .conf files."""
 
     @property
-    def conf(self) -> config.Conf | None:
+    def conf(self) -> Conf | None:
         """The configuration that its pod has. Without a copy, that is what the ConfigMap says now."""
         return self.copied_conf or self.roster.conf
 
@@ -76,7 +76,10 @@ class Node:
 
     @property
     def alive(self) -> bool:
-        """By Doris's word. A backend that is shutting down still reads alive, and is not."""
+        """Whether Doris says that its member is alive.
+
+        A backend that is shutting down still reads alive, and is not.
+        """
         if self.member is None or not self.member.alive:
             return False
         return not (isinstance(self.member, members.Backend) and self.member.shutting_down)
@@ -92,6 +95,10 @@ class Node:
 
     @property
     def serving(self) -> bool:
+        """Whether its pod is Ready and its member alive.
+
+        Doris does not list the MetaService, so there Ready is enough.
+        """
         return self.pod_ready and (self.alive or self.role == groups.Role.META_SERVICE)
 
     @property
@@ -133,11 +140,7 @@ class Node:
         live, conf = self.roster.live, self.roster.next_conf
         if live is None or conf is None:
             return False
-        if (
-            self.roster.role in ROLES_WITH_COPIES
-            and self.conf
-            and not set(self.conf.data_paths) <= set(conf.data_paths)
-        ):
+        if self.role in ROLES_WITH_COPIES and self.conf and not set(self.conf.data_paths) <= set(conf.data_paths):
             return True
         ahead = self.roster.templates_at(live, conf.data_paths).values()
         return any(claim.name.removesuffix(f"-{self.name}") not in ahead for claim in data)
@@ -151,8 +154,9 @@ class Node:
         return self.pod.uid if claims is None else next((claim.uid for claim in claims), None)
 
     def mounts(self, claim: str) -> bool:
+        """Whether its pod has a volume for the claim of that name."""
         volumes_now = self.pod.body["spec"].get("volumes") or () if self.pod else ()
-        return any(each.get("persistentVolumeClaim", {}).get("claimName") == claim for each in volumes_now)
+        return any(volume.get("persistentVolumeClaim", {}).get("claimName") == claim for volume in volumes_now)
 
     def has(self, uid: str | None) -> bool:
         """Whether that is its pod or one of its claims."""
@@ -160,7 +164,7 @@ class Node:
 
     @property
     def incarnation(self) -> str:
-        """Changes when the ordinal is taken by something new."""
+        """The ids of its pod and its backend, which change when the ordinal is taken by something new."""
         backend_id = self.backend.id if self.backend else ""
         return f"{self.pod.uid if self.pod else ''}/{backend_id}"
 
@@ -178,8 +182,8 @@ class Roster:
     """The replicas that this plan gives the StatefulSet. Only a stage that knows it to be safe moves it."""
     slots: Mapping[int, Slot] = field(repr=False)
     results: ResultCache = field(default_factory=ResultCache, repr=False)
-    conf: config.Conf | None = None
-    copied_conf: config.Conf | None = None
+    conf: Conf | None = None
+    copied_conf: Conf | None = None
     """The configuration in the copy that the live template names."""
     fingerprint: Fingerprint | None = None
     """None when the group cannot be rendered: it was removed or frozen, or something that it needs is missing."""
@@ -203,7 +207,7 @@ class Roster:
         return self.group.role
 
     @property
-    def next_conf(self) -> config.Conf | None:
+    def next_conf(self) -> Conf | None:
         """The configuration that a new pod gets once this plan is carried out."""
         return self.conf if self.fingerprint else self.copied_conf or self.conf
 
@@ -229,16 +233,16 @@ class Roster:
         return {template["metadata"]["name"]: template for template in templates}
 
     def frozen(self, *, withheld: bool = False) -> "Roster":
-        """The same group, whose template stays as it is: it does not grow, and no pod of it is out of date."""
+        """This group with its template kept as it is: it does not grow, and no pod of it is out of date."""
         return replace(self, fingerprint=None, withheld=withheld or self.withheld)
 
     def resting_on(self, overrides: tuple[str, ...]) -> "Roster":
-        """The same group, whose StatefulSet is next written under these overrides too."""
+        """This group with more overrides for the next write of its StatefulSet."""
         return replace(self, overrides=self.overrides + overrides) if overrides else self
 
     def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
         """By path, the claim template that a StatefulSet mounts there, where it mounts one."""
-        spec, subject = statefulset["spec"]["template"]["spec"], (self.group.key, len(paths))
+        spec, subject = statefulset["spec"]["template"]["spec"], (self.key, len(paths))
         mounted = self.results.call(subject, volumes.holding, spec, self.group.container, paths)
         pairs = zip(paths, mounted, strict=True)
         return {path: volume["name"] for path, volume in pairs if volume and volume.keys() == {"name"}}

@@ -31,6 +31,8 @@ class Reading(Generic[T_co]):
 
 @dataclass(frozen=True, slots=True)
 class Unreadable:
+    """The result of a read of Doris that failed."""
+
     message: str
     missing_privilege: str | None = None
 
@@ -43,14 +45,17 @@ WAL_COUNT = "wal_count"
 
 
 def replication(freshness: Freshness) -> Reading[Replication]:
+    """The reading of how many replicas each table has, and on which location tags."""
     return Reading("replication", (freshness,))
 
 
 def recycle_bin(freshness: Freshness) -> Reading[RecycleBin]:
+    """The reading of what has been dropped and can still be recovered."""
     return Reading("recycle_bin", (freshness,))
 
 
 def wal_count(host: str, brpc_port: int) -> Reading[int]:
+    """The reading of how many unflushed loads one backend has."""
     return Reading(WAL_COUNT, (host, brpc_port))
 
 

@@ -31,7 +31,7 @@ Admitted = NewType("Admitted", DataKept)
 Adopted = NewType("Adopted", Admitted)
 """The pods that another operator made have a baseline, and a rival has been noticed."""
 Surveyed = NewType("Surveyed", Adopted)
-"""All that is has been found out. No step has been planned."""
+"""The survey is over. No step has been planned."""
 
 # The operations
 

@@ -36,10 +36,12 @@ class Step:
 
     @property
     def queue(self) -> str:
-        """Steps of one queue run in order, and a failure stops the rest. Queues do not wait for each other.
+        """The name of the queue in which it runs.
 
-        No write rests on a change of members until it is seen. So a drain that Doris refuses must not keep a group
-        from waking, or from getting a corrected spec.
+        Steps of one queue run in order, and a failure stops the rest. Queues do not wait for each other.
+
+        No write rests on a change of members until it is seen. So a drain that Doris refuses must not keep a group from
+        waking, or from getting a corrected spec.
         """
         changes_members = self.reason in (Reason.DRAIN, Reason.CANCEL_DRAIN, Reason.DROP_MEMBER, Reason.ADD_MEMBER)
         return f"{self.lane} members" if changes_members else self.lane
@@ -110,10 +112,12 @@ class HandOver(Request):
 
 
 def handover_key(master: Frontend) -> str:
+    """The key of the outcome of asking this run of the master to hand over."""
     return f"handover {master.name} {master.last_start}"
 
 
 def statement_key(name: statements.Name, member: str) -> str:
+    """The key of a statement's outcome for one member."""
     return f"{name} {member}"
 
 
@@ -136,6 +140,7 @@ class Write(Step):
 
 
 def write_key(reason: Reason, kind: kinds.Kind, name: str) -> str:
+    """The key of a write's outcome."""
     return f"{reason} {kind.name}/{name}"
 
 
@@ -153,6 +158,7 @@ class CreatePasswordSecret(Write):
     """One that Doris has already."""
 
     def completed(self, generated: str) -> kinds.Object:
+        """The Secret with its password: the one that Doris has, or else the generated one."""
         encoded = base64.b64encode((self.password or generated).encode()).decode()
         return self.body | {"data": self.body["data"] | {"password": encoded}}
 

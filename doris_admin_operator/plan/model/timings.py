@@ -42,5 +42,5 @@ class Timings:
     """Each try of a statement is a record, and the audit history is bounded."""
 
     def faster(self, speed: float) -> "Timings":
-        """For a Doris whose clock runs `speed` times faster, as the sandbox's does."""
+        """The timings for a Doris whose clock runs `speed` times faster, as the sandbox's does."""
         return Timings(*(seconds / speed for seconds in astuple(self)))

@@ -55,13 +55,15 @@ class View:
     _shared_results: dict[object, object] = field(default_factory=dict)
 
     def of_role(self, *roles: groups.Role) -> list[Roster]:
+        """The rosters of the groups that have one of these roles."""
         return [roster for roster in self.rosters if roster.role in roles]
 
     def nodes(self, *roles: groups.Role) -> Iterator[Node]:
+        """The nodes of these roles, or all of them if no role is given."""
         return (node for roster in self.rosters if not roles or roster.role in roles for node in roster)
 
     def with_rosters(self, *revised: Roster) -> Self:
-        """The same, with these in place of the rosters that have their keys."""
+        """This view with these rosters in place of those that have their keys."""
         by_key = {roster.key: roster for roster in revised}
         rosters = tuple(by_key.get(roster.key, roster) for roster in self.rosters)
         return self if rosters == self.rosters else replace(self, rosters=rosters, _shared_results={})
@@ -70,14 +72,14 @@ class View:
         return self if more is IDLE else replace(self, activity=self.activity | more)
 
     def with_recent_health(self) -> Self:
-        """The same, for what every plan asks: tablet health is the last poll's, and no wait hastens the next plan."""
+        """This view for what every plan asks: tablet health is the last poll's, and no wait hastens the next plan."""
         if self.doris is None or self.doris.recent_health is None:
             return self
         readings = {snapshot.TABLET_HEALTH: self.doris.recent_health, **self.seen.readings}
         return replace(self, seen=replace(self.seen, readings=readings), _questions=replace(self._questions))
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
-        """A result that many nodes share, so that planning stays linear."""
+        """Compute a result once for all the nodes that share it, so that planning stays linear."""
         if key not in self._shared_results:
             self._shared_results[key] = compute()
         return cast(T, self._shared_results[key])
@@ -122,6 +124,7 @@ class View:
         return None
 
     def occasion(self, incarnation: str) -> str:
+        """What an override is spent on: this generation of the spec, and this incarnation of its subject."""
         return f"{self.cluster.generation}/{incarnation}"
 
     def replacements_asked_for(self) -> dict[str, str]:
@@ -132,6 +135,7 @@ class View:
     # How earlier steps went
 
     def outcome(self, key: str) -> snapshot.Outcome | None:
+        """How the step with that key last went, if it has been tried."""
         return self.seen.outcomes.get(key)
 
     def refusal(self, statement: statements.Name, member: str) -> str | None:

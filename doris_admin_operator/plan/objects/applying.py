@@ -26,7 +26,10 @@ def covers(live: object, wanted: object) -> bool:
 
 
 def with_digest(view: View, wanted: kinds.Object) -> kinds.Object:
-    """Comparing cannot see a field that is no longer wanted, so the object carries a digest of what was applied."""
+    """The object with a digest of itself in an annotation.
+
+    Comparing cannot see a field that is no longer wanted, and the digest can.
+    """
     return view.seen.results.call(_identity(wanted), _with_digest, wanted)
 
 
@@ -41,6 +44,7 @@ def _with_digest(wanted: kinds.Object) -> kinds.Object:
 
 
 def is_current(view: View, wanted: kinds.Object, live: kinds.Object, reason: Reason) -> bool:
+    """Whether a live object needs no write. `wanted` must come from `with_digest`."""
     meta = live["metadata"]
     if (meta.get("annotations") or {}).get(DIGEST) != wanted["metadata"]["annotations"][DIGEST]:
         return False
@@ -63,7 +67,10 @@ def _is_as_wanted(live: kinds.Object, wanted: kinds.Object, owner_uid: str) -> b
 
 
 def edited_by_others(live: kinds.Object, fields: Iterable[str]) -> bool:
-    """Comparing cannot tell a key that somebody added to these fields of the spec from a default. Its manager can."""
+    """Whether another manager owns a part of these fields of the spec.
+
+    Comparing cannot tell a key that somebody added to them from a default. Its manager can.
+    """
     keys = {f"f:{field}" for field in fields}
     return any(
         not _is_our_apply(entry) and not keys.isdisjoint((entry.get("fieldsV1") or {}).get("f:spec") or {})
@@ -72,6 +79,7 @@ def edited_by_others(live: kinds.Object, fields: Iterable[str]) -> bool:
 
 
 def belongs_to_another(draft: Draft, live: kinds.Object, lane: str) -> bool:
+    """Whether another cluster owns the object. If one does, this reports it."""
     key = draft.cluster.key
     for owner in live["metadata"].get("ownerReferences") or ():
         if owner["kind"] in ownership.CLUSTER_KINDS and (owner["kind"], owner["name"]) != (key.kind.name, key.name):
@@ -92,6 +100,7 @@ def ensure(
     reason: Reason | None = None,
     priority: steps.Priority = steps.Priority.NORMAL,
 ) -> None:
+    """Create or update an object, unless it is current or another cluster's."""
     wanted = with_digest(draft, wanted)
     reason = reason or (Reason.UPDATE if live else Reason.CREATE)
     if live and (belongs_to_another(draft, live, lane) or is_current(draft, wanted, live, reason)):
@@ -106,6 +115,7 @@ def ensure(
 def remove(
     draft: Draft, bodies: Iterable[kinds.Object], lane: str, priority: steps.Priority = steps.Priority.NORMAL
 ) -> None:
+    """Delete objects that are no longer wanted."""
     for body in bodies:
         message = f"Deleting {body['kind']} {body['metadata']['name']}, which is no longer wanted."
         actions.delete(draft, Reason.REMOVE, message, body, lane, priority=priority)
@@ -152,9 +162,8 @@ def take_over(
 
 
 def _is_our_apply(entry: kinds.Object) -> bool:
-    return (entry.get("manager"), entry.get("operation")) == (names.FIELD_MANAGER, "Apply") and not entry.get(
-        "subresource"
-    )
+    is_ours = (entry.get("manager"), entry.get("operation")) == (names.FIELD_MANAGER, "Apply")
+    return is_ours and not entry.get("subresource")
 
 
 def _without(fields: kinds.Object, key: str) -> kinds.Object:

@@ -13,6 +13,7 @@ _LANE = "autoscaling"
 
 
 def converge(draft: stages.Changed) -> None:
+    """Bring each autoscaled group's DorisScaler and HPA to what is wanted, and delete the others."""
     scalers = ownership.by_name(draft.seen.objects.scalers)
     autoscalers = ownership.by_name(draft.seen.objects.autoscalers)
     for roster in draft.rosters:

@@ -25,7 +25,7 @@ class Split:
 
 
 def split(view: View, roster: Roster) -> Split:
-    """Leave out as many leaving backends as keeps a Ready pod in the Service."""
+    """Divide a group's pods, leaving out as many leaving backends as keeps a Ready pod in the Service."""
     nodes = [node for node in roster if node.pod and not node.pod.terminating]
     gone = {node for node in nodes if _has_left(view, node)}
     leaving = gone | {node for node in nodes if _drains(view, node)}
@@ -45,6 +45,7 @@ def admit(draft: Draft, pods: Split, lane: str, *, is_selected_on: bool) -> None
 
 
 def exclude(draft: Draft, nodes: Iterable[Node], lane: str) -> None:
+    """Label these pods so that the Service sends them no clients."""
     for node in nodes:
         if _label(node) != "false":
             message = f"Keeping clients away from {node.name}, which is leaving Doris."

@@ -42,7 +42,10 @@ _BY_GROUP = pydantic.TypeAdapter(dict[str, Blueprint])
 
 
 def stored(view: View) -> dict[str, Blueprint]:
-    """By group. A copy that is damaged counts as none, and the groups then start from the spec."""
+    """The stored blueprints, by group.
+
+    A copy that is damaged counts as none, and the groups then start from the spec.
+    """
     data = (view.seen.objects.blueprints or {}).get("data") or {}
     try:
         return _BY_GROUP.validate_json(zlib.decompressobj().decompress(base64.b64decode(data[_KEY]), _MOST_BYTES))
@@ -64,12 +67,12 @@ def record(draft: Draft) -> None:
     noted = (secret["metadata"].get("annotations") or {}).get(_DIGEST) if secret else None
     if digest == noted or not (current or secret):
         return
-    earlier = stored(draft)
-    copies = {key: earlier[key] for key in keys if key in earlier}
+    previous = stored(draft)
+    copies = {key: previous[key] for key in keys if key in previous}
     for key, (text, _) in current.items():
         copies[key] = Blueprint.model_validate_json(text)
-        if key in earlier and copies[key].service is None:
-            copies[key].service = earlier[key].service
+        if key in previous and copies[key].service is None:
+            copies[key].service = previous[key].service
     name = draft.cluster.key.companion(PURPOSE)
     body = {
         "apiVersion": "v1",
@@ -91,7 +94,10 @@ def record(draft: Draft) -> None:
 
 
 def _is_what_runs(roster: Roster) -> bool:
-    """While a roll moves data to other volumes, all pods starting from its template would all start empty."""
+    """Whether the StatefulSet is ours, and its pods could start from it with their data.
+
+    While a roll moves data to other volumes, all pods starting from its template would all start empty.
+    """
     assert roster.live is not None
     if applying.DIGEST not in (roster.live["metadata"].get("annotations") or {}):
         return False
@@ -104,9 +110,10 @@ def _copy(statefulset: kinds.Object, service: kinds.Object | None) -> tuple[str,
     if templates := spec.get("volumeClaimTemplates"):
         spec["volumeClaimTemplates"] = [{"metadata": each["metadata"], "spec": each["spec"]} for each in templates]
     annotations = statefulset["metadata"]["annotations"]
+    ours = (key for key in annotations if key.startswith(names.PREFIX) and key != applying.DIGEST)
     copy = {
         "statefulset": spec,
-        "annotations": {k: v for k, v in annotations.items() if k.startswith(names.PREFIX) and k != applying.DIGEST},
+        "annotations": {key: annotations[key] for key in ours},
     }
     if service and service["spec"].get("clusterIP") == "None":
         copy["service"] = {key: service["spec"][key] for key in _SERVICE_FIELDS if key in service["spec"]}
@@ -122,14 +129,14 @@ def rebuild(draft: Draft, roster: Roster, blueprint: Blueprint) -> bool:
         return False
     if blueprint.service and group.headless_service not in ownership.by_name(draft.seen.objects.services):
         labels = {**group.labels, names.SERVICE_ROLE_LABEL: "internal"}
-        about = metadata.object_metadata(draft.cluster, group.headless_service, labels)
-        applying.ensure(draft, metadata.owned_object(kinds.SERVICE, about, blueprint.service), None, f"{lane} services")
+        meta = metadata.object_metadata(draft.cluster, group.headless_service, labels)
+        applying.ensure(draft, metadata.owned_object(kinds.SERVICE, meta, blueprint.service), None, f"{lane} services")
     replicas = 0 if lane in draft.memory.asleep else roster.size
-    about = metadata.object_metadata(draft.cluster, group.statefulset, group.labels)
+    meta = metadata.object_metadata(draft.cluster, group.statefulset, group.labels)
     body = {
         "apiVersion": kinds.STATEFUL_SET.api_version,
         "kind": kinds.STATEFUL_SET.name,
-        "metadata": about | {"annotations": blueprint.annotations},
+        "metadata": meta | {"annotations": blueprint.annotations},
         "spec": pinning.gated(draft, roster, blueprint.statefulset) | {"replicas": replicas},
     }
     message = f"Creating StatefulSet {group.statefulset} as it was, with {wording.count(replicas, 'pod')}."

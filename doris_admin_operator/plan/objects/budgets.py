@@ -34,7 +34,10 @@ def converge(draft: stages.TemplatesFinal) -> None:
 
 
 def _sharing_a_budget(view: View) -> list[list[Roster]]:
-    """Eviction fails outright when two budgets match a pod, and a tablet's replicas span BEs and storing CNs."""
+    """The groups that each budget covers.
+
+    Eviction fails outright when two budgets match a pod, and a tablet's replicas span BEs and storing CNs.
+    """
     rosters = [roster for roster in view.rosters if roster.role != Role.BROKER and (roster.live or _has_pods(roster))]
     storing = [roster for roster in rosters if _stores(roster)]
     return [[roster] for roster in rosters if roster not in storing] + ([storing] if storing else [])
@@ -50,6 +53,7 @@ def _stores(roster: Roster) -> bool:
 
 
 def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None, orphaned: set[str]) -> budgets.Terms:
+    """What one budget is to allow. `orphaned` has the groups whose StatefulSet this plan deletes around its pods."""
     nodes = [node for roster in rosters for node in roster.running]
     orphans = len(nodes) if any(_loses_its_statefulset(roster, orphaned) for roster in rosters) else 0
     could_open = not (orphans or _would_come_back_changed(draft, rosters)) and _service_goes_on(draft, rosters, nodes)
@@ -72,7 +76,10 @@ def _loses_its_statefulset(roster: Roster, orphaned: set[str]) -> bool:
 
 
 def _what_would_be_lost(view: View, nodes: Sequence[Node]) -> Hold | None:
-    """Every guard is asked of every pod, so that the readings are made in one go."""
+    """A hold that says what evicting one of these pods would lose, or None.
+
+    Every guard is asked of every pod, so that the readings are made in one go.
+    """
     at_rest = view.with_recent_health()
     if any(node.stores_tablets and node.alive and node.restart_empties for node in nodes):
         view.read(snapshot.replication(Freshness.RECENT))
@@ -82,7 +89,10 @@ def _what_would_be_lost(view: View, nodes: Sequence[Node]) -> Hold | None:
 
 
 def _service_goes_on(view: View, rosters: Sequence[Roster], nodes: Sequence[Node]) -> bool:
-    """Stricter than a roll, which picks its pod: the budget cannot, so every pod must be well."""
+    """Whether Doris would go on serving with any one of these pods evicted.
+
+    This is stricter than a roll, which picks its pod: the budget cannot, so every pod must be well.
+    """
     if rosters[0].role != Role.FE and not _stores(rosters[0]):
         # Kubernetes's own count of Ready pods is all that these need.
         return True
@@ -95,15 +105,17 @@ def _service_goes_on(view: View, rosters: Sequence[Roster], nodes: Sequence[Node
         return False
     if rosters[0].role == Role.FE:
         followers, alive = quorum.size(view), quorum.alive(view)
-        return rosters[0].key not in view.activity.changing and (
-            alive == followers or alive > quorum.majority(followers)
-        )
+        can_spare_one = alive == followers or alive > quorum.majority(followers)
+        return rosters[0].key not in view.activity.changing and can_spare_one
     recent = view.doris.recent_health
     return recent is not None and not tablet_health.degraded(recent)
 
 
 def _replicas_are_confirmed(view: View, nodes: Sequence[Node], current: kinds.Object | None) -> bool:
-    """The restart's own guards, from fresh readings. They are costly, so an open budget is not asked again."""
+    """Whether a restart's own guards, from fresh readings, would let a backend go.
+
+    They are costly, so an open budget is not asked again.
+    """
     if current and current["spec"].get("maxUnavailable") and not tablet_health.dead_holders(view):
         return True
     holder = max((node for node in nodes if node.stores_tablets), key=lambda node: node.restart_empties, default=None)

@@ -35,7 +35,7 @@ def note_contents(draft: stages.Changed) -> None:
         places = placement.in_template(roster)
         if places == placement.wanted_places(draft, roster):
             if not _all_pods_use_other_paths(roster):
-                _record(draft, roster, places)
+                _note_places(draft, roster, places)
             _delete_classless_claims(draft, roster)
 
 
@@ -47,7 +47,7 @@ def _all_pods_use_other_paths(roster: Roster) -> bool:
     return bool(settings) and not any(paths.issuperset(placement.data_paths(own)) for own in settings)
 
 
-def _record(draft: Draft, roster: Roster, places: Mapping[str, Place]) -> None:
+def _note_places(draft: Draft, roster: Roster, places: Mapping[str, Place]) -> None:
     defaults = (placement.defaults_in_template(roster) or {}).values()
     texts = {
         place.volume: placement.Record(
@@ -85,6 +85,7 @@ def _delete_classless_claims(draft: Draft, roster: Roster) -> None:
 
 
 def _is_superseded(node: Node, claim: pods.Claim) -> bool:
+    """Whether the spec now asks for another volume in place of this claim, which has no class."""
     name = placement.template_of(node, claim)
     if template := node.roster.claim_templates.get(name):
         return template["spec"].get("storageClassName") is not None

@@ -9,7 +9,7 @@ _LANE = "companions"
 
 
 def names_are_taken(draft: Draft) -> bool:
-    """Report each object of the user's that has a name without which no change can be recorded."""
+    """Whether the user has an object under a name without which no change can be recorded. Each is reported."""
     for body in draft.seen.objects.namesakes:
         kind, name = body["kind"], body["metadata"]["name"]
         message = (
@@ -21,7 +21,7 @@ def names_are_taken(draft: Draft) -> bool:
 
 
 def disown(draft: Draft) -> None:
-    """Take the resource off their owners, so that deleting it leaves them."""
+    """Take the resource off the owners of these objects, so that deleting it leaves them."""
     found = draft.seen.objects
     for body in (found.memory, found.audit, found.credentials):
         if body is None or not ownership.is_ours(draft.cluster.key, body):

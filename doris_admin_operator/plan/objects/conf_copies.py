@@ -35,7 +35,7 @@ class _Copy(NamedTuple):
 
 
 def _provide(draft: Draft, roster: Roster, copies: Mapping[str, kinds.Object]) -> _Copy:
-    """See to the copy of the group's present files."""
+    """Create or replace the copy of the group's present files, if it needs one."""
     lane, in_template = roster.key, group_inputs.conf_copy_of_template(roster)
     wanted = None
     if roster.conf and conf_copy.is_used(roster.conf):

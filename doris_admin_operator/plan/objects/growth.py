@@ -1,4 +1,4 @@
-"""Growing claims."""
+"""Growing a group's claims to the size that its spec asks for."""
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan.facts import claim_growth
@@ -19,11 +19,10 @@ def grow(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bo
             template = templates.get(claim.name.removesuffix(f"-{node.name}"))
             if template is None or claim.terminating or not claim_growth.is_bound(claim):
                 continue
-            if pods.requested_bytes(claim.body) < pods.requested_bytes(template):
+            requested = pods.requested_bytes(claim.body)
+            if requested < pods.requested_bytes(template):
                 accepted &= _request(draft, node, claim, template)
-            elif claim_growth.capacity_of(claim) < pods.requested_bytes(claim.body) and _is_growing(
-                draft, node, claim, template
-            ):
+            elif claim_growth.capacity_of(claim) < requested and _is_growing(draft, node, claim, template):
                 growing.append(claim.name)
     if growing:
         message = f"{wording.count(len(growing), 'claim')} still growing: {wording.listing(growing)}."
@@ -70,6 +69,7 @@ def _ask_for(draft: Draft, claim: pods.Claim, wanted: str | None) -> None:
 
 
 def _dated(view: View, wanted: str | None) -> kinds.Object:
+    """The patch that notes when a claim began to grow to this size."""
     return {"metadata": {"annotations": {names.GROWING_SINCE: f"{wanted} {clock.stamp(view.now)}"}}}
 
 

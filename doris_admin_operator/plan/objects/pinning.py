@@ -42,22 +42,20 @@ def _set_gate(draft: Draft, roster: Roster, closed: bool) -> None:
     gates = roster.live["spec"]["template"]["spec"].get(images.GATES) or []
     if closed != (images.GATE in gates):
         wanted = [*gates, images.GATE] if closed else [gate for gate in gates if gate != images.GATE]
-        message = (
-            f"New pods of {roster.group.statefulset} get {'their own' if closed else 'the same'} image from now on."
-        )
+        which = "their own" if closed else "the same"
+        message = f"New pods of {roster.group.statefulset} get {which} image from now on."
         changes = {"spec": {"template": {"spec": {images.GATES: wanted or None}}}}
         actions.patch(draft, Reason.UPDATE, message, roster.live, changes, f"{roster.key} images")
 
 
 def gated(view: View, roster: Roster, statefulset_spec: kinds.Object) -> kinds.Object:
-    """A StatefulSet's spec, from which pods that had not reached its image can start as they were."""
+    """A StatefulSet's spec with the gate, if it has pods that had not reached its image and must start as they were."""
     template = statefulset_spec["template"]
     gates = template["spec"].get(images.GATES) or []
     if images.GATE in gates or not any(node.name in view.memory.images for node in roster.running):
         return statefulset_spec
-    return statefulset_spec | {
-        "template": template | {"spec": template["spec"] | {images.GATES: [*gates, images.GATE]}}
-    }
+    pod_spec = template["spec"] | {images.GATES: [*gates, images.GATE]}
+    return statefulset_spec | {"template": template | {"spec": pod_spec}}
 
 
 def let_start(draft: stages.Surveyed) -> stages.TemplatesFinal:
@@ -79,14 +77,15 @@ def _give_image(draft: Draft, node: Node, image: str) -> None:
     if node.pod is None or roster.live is None:
         return
     template = roster.live["spec"]["template"]["spec"]
-    helpers = [one["name"] for one in template.get("initContainers") or () if one["image"] == roster.template_image]
+    init_containers = template.get("initContainers") or ()
+    helpers = [container["name"] for container in init_containers if container["image"] == roster.template_image]
     spec = {"containers": [{"name": roster.group.container, "image": image}]}
     if helpers:
         spec["initContainers"] = [{"name": name, "image": image} for name in helpers]
-    about = {key: node.pod.body["metadata"][key] for key in ("name", "namespace", "uid")}
+    meta = {key: node.pod.body["metadata"][key] for key in ("name", "namespace", "uid")}
     # Its fingerprint is of the template's image, and would pass for current if the spec named that again.
-    about["annotations"] = {fingerprint.INPUTS: _UNLIKE_ANY_SPEC}
-    body = {"apiVersion": kinds.POD.api_version, "kind": kinds.POD.name, "metadata": about, "spec": spec}
+    meta["annotations"] = {fingerprint.INPUTS: _UNLIKE_ANY_SPEC}
+    body = {"apiVersion": kinds.POD.api_version, "kind": kinds.POD.name, "metadata": meta, "spec": spec}
     message = f"Starting {node.name} on {image}, not on {node.pod.image}, which the spec no longer names."
     draft.add(
         steps.Apply(reason=Reason.UPDATE, message=message, lane=node.name, kind=kinds.POD, name=node.name, body=body)

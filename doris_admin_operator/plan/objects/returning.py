@@ -29,6 +29,7 @@ def must_wait(draft: Draft) -> bool:
 
 
 def _awaits_deletions(draft: Draft) -> bool:
+    """Whether the cluster waits for objects of the deleted resource to go."""
     seen, found = draft.seen, draft.seen.objects
     waits_for_all = seen.memory is None and not ownership.anything_survives(seen)
     bodies = (*found.statefulsets, *found.pods, *found.claims) if waits_for_all else found.statefulsets
@@ -48,7 +49,10 @@ def _awaits_deletions(draft: Draft) -> bool:
 
 
 def _awaits_restore(draft: Draft) -> bool:
-    """A pod that started before its claim was restored would get an empty one, which the tool then leaves alone."""
+    """Whether the cluster waits for a restore tool to bring back its objects.
+
+    A pod that started before its claim was restored would get an empty one, which the tool then leaves alone.
+    """
     found = draft.seen.objects
     arrived = max((_created(body) for body in (found.memory, *found.claims) if body), default=0)
     stored = memory.load(found.memory)
@@ -101,6 +105,7 @@ def start_as_it_was(draft: stages.LoggedIn) -> stages.Returning | None:
 
 
 def _is_starting(draft: Draft, roster: Roster) -> bool:
+    """Whether a group is still starting as it was. One with no StatefulSet gets it from its blueprint."""
     if roster.live is None:
         blueprint = draft.once(blueprints.PURPOSE, lambda: blueprints.stored(draft)).get(roster.key)
         return blueprint is not None and blueprints.rebuild(draft, roster, blueprint)
@@ -114,7 +119,10 @@ def _is_starting(draft: Draft, roster: Roster) -> bool:
 
 
 def _is_on_its_way(view: View, node: Node) -> bool:
-    """A pod that is down may be restarted past most guards, so one that is only starting must not be taken for that."""
+    """Whether a node is still starting.
+
+    A pod that is down may be restarted past most guards, so one that is only starting must not be taken for that.
+    """
     if node.pod is None or ownership.is_going(view.seen, node.pod.body):
         return True
     if node.pod.ready:
@@ -124,24 +132,24 @@ def _is_on_its_way(view: View, node: Node) -> bool:
     if _is_stuck(view, node):
         return False
     needed = view.nodes(groups.Role.FE, groups.Role.META_SERVICE)
-    return view.doris is not None or not view.once(_is_stuck, lambda: any(_is_stuck(view, each) for each in needed))
+    return view.doris is not None or not view.once(_is_stuck, lambda: any(_is_stuck(view, other) for other in needed))
 
 
 def _is_stuck(view: View, node: Node) -> bool:
     pod = node.pod
-    return pod is not None and bool(
-        pod.failure or pod.unschedulable or pod.debugged or founding.waits_empty(view, node)
-    )
+    if pod is None:
+        return False
+    return bool(pod.failure or pod.unschedulable or pod.debugged or founding.waits_empty(view, node))
 
 
 def prepare_for_deletion(draft: stages.TemplatesFinal) -> stages.Complete:
     """Note what only a running Doris, or the objects that go with the resource, can tell."""
     remembered, noted = draft.memory, {}
     for roster in (roster for roster in draft.rosters if roster.key in remembered.sizes):
-        key, earlier = roster.key, remembered.claim_templates.get(roster.key)
-        if roster.live is None and earlier is None:
+        key, known = roster.key, remembered.claim_templates.get(roster.key)
+        if roster.live is None and known is None:
             continue
-        noted[key] = earlier or {}
+        noted[key] = known or {}
         if roster.live and roster.conf:
             data = roster.irreplaceable(roster.live).values()
             noted[key] = {template: template in data for template in roster.claim_templates}

@@ -13,6 +13,7 @@ from doris_admin_operator.render import replicas
 
 
 def stand_in(draft: stages.TemplatesFinal) -> None:
+    """Make and remove the pods that each stuck controller does not reach."""
     for roster in draft.rosters:
         first = _first_pod_without_a_volume(roster)
         if first is None or not roster.controller_is_current or _is_being_written(draft, roster):
@@ -36,6 +37,7 @@ def _is_being_written(draft: Draft, roster: Roster) -> bool:
 
 
 def _control(draft: Draft, node: Node) -> None:
+    """Do for one ordinal what the controller would: remove a surplus or ended pod, or make a missing one."""
     roster, pod = node.roster, node.pod
     if node.ordinal >= roster.live_replicas:
         if pod and node.ordinal >= roster.size:

@@ -18,13 +18,13 @@ _TAKEN_OVER = ("ports", "selector")
 
 
 def converge(draft: stages.Changed | stages.Returning) -> None:
+    """Bring each group's Services, and the labels on which they select, to what is wanted."""
     live = ownership.by_name(draft.seen.objects.services)
     for roster in draft.rosters:
         group, lane = roster.group, f"{roster.key} services"
         if group.removed and roster.live is None and not any(node.pod for node in roster):
-            applying.remove(
-                draft, [live[name] for name in {group.service, group.headless_service} if name in live], lane
-            )
+            left = [live[name] for name in {group.service, group.headless_service} if name in live]
+            applying.remove(draft, left, lane)
         # One lane, in this order: the Service never asks for a label that the pods to be served do not have yet.
         for_clients = live.get(group.service)
         if roster.role in BACKEND_ROLES:
@@ -43,11 +43,14 @@ def converge(draft: stages.Changed | stages.Returning) -> None:
 def _converge_services(
     draft: Draft, roster: Roster, live: dict[str, kinds.Object], lane: str, *, selective: bool
 ) -> None:
-    """With `selective`, the client Service takes only the labelled pods. The headless one always names them all."""
+    """Write a group's Services.
+
+    With `selective`, the client Service takes only the labelled pods. The headless one always names them all.
+    """
     if roster.conf is None:
         return
     group, moved = roster.group, _moved_ports(draft, roster)
-    for wanted in draft.seen.results.call(group.key, services.services, draft.cluster, group, roster.conf):
+    for wanted in draft.seen.results.call(roster.key, services.services, draft.cluster, group, roster.conf):
         wanted = _following_the_pods(wanted, moved)
         if selective and wanted["metadata"]["name"] == group.service:
             selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
@@ -71,26 +74,27 @@ def _moved_ports(draft: Draft, roster: Roster) -> dict[str, tuple[int, int]]:
                 moved[port["name"]] = port["containerPort"], configured[port["name"]]
                 behind[port["name"]].append(node.name)
     for name, pods in behind.items():
-        draft.warn(
-            Reason.PORT_NOT_IN_USE,
-            f"{name} {configured[name]} is not in use until a restart of {wording.listing(pods)}.",
-        )
+        message = f"{name} {configured[name]} is not in use until a restart of {wording.listing(pods)}."
+        draft.warn(Reason.PORT_NOT_IN_USE, message)
     return moved
 
 
 def _following_the_pods(service: kinds.Object, moved: dict[str, tuple[int, int]]) -> kinds.Object:
-    """A target port that is a name leads to each pod's own number. Clients keep the old one while a pod has it."""
+    """The Service with each moved port leading to each pod's own number.
+
+    A target port that is a name does that. Clients keep the old number while a pod has it.
+    """
     if not moved:
         return service
     listed = service["spec"]["ports"]
     following = [port | {"targetPort": port["name"]} if port["name"] in moved else port for port in listed]
     taken = {port["port"] for port in listed}
-    earlier = [
+    old_ports = [
         {"name": f"earlier-{name}", "protocol": "TCP", "port": moved[name][0], "targetPort": name}
         for name in (port["name"] for port in listed)
         if name in moved and moved[name][0] not in taken
     ]
-    return service | {"spec": service["spec"] | {"ports": following + earlier}}
+    return service | {"spec": service["spec"] | {"ports": following + old_ports}}
 
 
 def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane: str) -> None:
@@ -104,13 +108,16 @@ def _ensure(draft: Draft, wanted: kinds.Object, live: kinds.Object | None, lane:
 
 
 def _isolates(view: View, live: kinds.Object | None) -> bool:
-    """A stray that stops answering is still a stray, so only a whole cluster ends its isolation."""
+    """Whether the FEs' client Service must select on the label.
+
+    A stray that stops answering is still a stray, so only a whole cluster ends its isolation.
+    """
     all_joined = view.doris is not None and all(node.alive or not node.pod_ready for node in view.nodes(Role.FE))
     return bool(view.strays) or (_selects_on_label(live) and not all_joined)
 
 
 def _label_pods(draft: Draft, roster: Roster, lane: str) -> None:
-    """A Service cannot leave a pod out, so it selects a label that the others get."""
+    """Label each FE as served or not. A Service cannot leave a pod out, so it selects a label that the others get."""
     for node in roster:
         if node.pod is None:
             continue
@@ -120,6 +127,5 @@ def _label_pods(draft: Draft, roster: Roster, lane: str) -> None:
         if label != wanted:
             reason = Reason.ISOLATE if is_stray else Reason.RECORD
             message = f"Keeping clients {'away from' if is_stray else 'on'} {node.name}."
-            actions.patch(
-                draft, reason, message, node.pod.body, {"metadata": {"labels": {SERVING_LABEL: wanted}}}, lane
-            )
+            changes = {"metadata": {"labels": {SERVING_LABEL: wanted}}}
+            actions.patch(draft, reason, message, node.pod.body, changes, lane)

@@ -22,13 +22,13 @@ def release(draft: stages.Sized) -> None:
         for node in roster.left_behind:
             if node.member or node.namesake or node.ordinal < roster.live_replicas:
                 continue
-            overrides = _verdict(draft, node)
+            overrides = _may_delete_under(draft, node)
             for claim in node.claims if overrides is not None else ():
                 message = f"Deleting the claim {claim.name}: {node.name} has left Doris."
                 actions.delete_claim(draft, Reason.DELETE_VOLUME, message, claim, node.group_key, overrides or ())
 
 
-def _verdict(draft: Draft, node: Node) -> tuple[str, ...] | None:
+def _may_delete_under(draft: Draft, node: Node) -> tuple[str, ...] | None:
     """The overrides under which its claims are deleted, or None to keep them."""
     if node.role != Role.FE:
         is_done = node.roster.group.deletes_drained_volumes and node.name in draft.memory.drained and not node.wanted
@@ -40,7 +40,10 @@ def _verdict(draft: Draft, node: Node) -> tuple[str, ...] | None:
 
 
 def _nothing_is_missing(draft: Draft, node: Node) -> bool:
-    """A backend that somebody dropped in mid-drain is gone from the list too, and may have taken a last replica."""
+    """Whether every tablet still has a good replica.
+
+    A backend that somebody dropped in mid-drain is gone from the list too, and may have taken a last replica.
+    """
     if node.role == Role.COMPUTE:
         return True
     tablets = draft.read(snapshot.TABLET_HEALTH)
@@ -52,7 +55,11 @@ def _nothing_is_missing(draft: Draft, node: Node) -> bool:
 
 
 def would_wake_empty(draft: Draft, roster: Roster, wanted: kinds.Object) -> bool:
-    """A roll empties one pod at a time, under its guards. Waking on other volumes would empty them all at once."""
+    """Whether a hibernated group would wake without its data.
+
+    If so, this reports it. A roll empties one pod at a time, under its guards. Waking on other volumes would empty them
+    all at once.
+    """
     left = draft.memory.asleep.get(roster.key)
     if not left or not any(node.claims for node in roster.running) or draft.cluster.allows_volume_change:
         return False
@@ -79,7 +86,7 @@ def _has_same_config(roster: Roster) -> bool:
 def would_start_empty(draft: Draft, roster: Roster, wanted: kinds.Object, templates: Iterable[str]) -> bool:
     """Whether the spec leaves out claims that the group has, and looks for its data on others or on none.
 
-    This is for claims that do not say what they hold. `durability` judges the others.
+    This is for claims that do not say what they hold. The guard `data_stays_on_claim` judges the others.
     """
     if roster.key not in draft.memory.from_claims or roster.conf is None or draft.cluster.allows_volume_change:
         return False
@@ -98,17 +105,17 @@ def would_start_empty(draft: Draft, roster: Roster, wanted: kinds.Object, templa
 
 
 def can_change(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bool:
-    """Kubernetes cannot shrink a claim or move it to another class."""
+    """Whether the claims can follow these templates. If not, this reports it.
+
+    Kubernetes cannot shrink a claim or move it to another class.
+    """
     faults = []
     for name, live in roster.claim_templates.items():
         wanted = templates.get(name, live)
         classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
         claims = placement.claims_of(roster, name)
-        if (
-            claims
-            and classes[0] is None
-            and not any(claim.body["spec"].get("storageClassName") or placement.has_disk(claim) for claim in claims)
-        ):
+        has_storage = any(claim.body["spec"].get("storageClassName") or placement.has_disk(claim) for claim in claims)
+        if claims and classes[0] is None and not has_storage:
             continue
         # A template with no class stands for the class that its claims were given.
         given = {claim.body["spec"].get("storageClassName") for claim in claims if placement.has_disk(claim)}

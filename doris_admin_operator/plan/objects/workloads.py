@@ -28,7 +28,10 @@ def converge(draft: stages.CopiesMade) -> stages.Written:
 
 
 def _converge(draft: Draft, roster: Roster) -> bool:
-    """Returns whether the StatefulSet is as wanted, and its controller knows it."""
+    """Bring one StatefulSet towards what is wanted.
+
+    Returns whether it is there already, and its controller knows it.
+    """
     live, lane = roster.live, roster.key
     replicas = 0 if roster.stopped else roster.size
     if live and "deletionTimestamp" in live["metadata"]:
@@ -107,7 +110,10 @@ def _facts(view: View, roster: Roster, replicas: int) -> statefulset.Facts:
 
 
 def _replaces_claim_templates(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bool:
-    """Claim templates are immutable, so the StatefulSet is deleted and made again around its running pods."""
+    """Grow the claims, and return whether the StatefulSet must be replaced before it is written.
+
+    Claim templates are immutable, so the StatefulSet is deleted and made again around its running pods.
+    """
     assert roster.live is not None
     live = roster.claim_templates
     if not draft.cluster.allows_volume_change and not volumes.can_change(draft, roster, templates):
@@ -137,9 +143,8 @@ def _still_serves(view: View, roster: Roster, live: kinds.Object, wanted: kinds.
 
 
 def _has_apache_hash(roster: Roster) -> bool:
-    return roster.live is not None and not names.APACHE_HASHES.isdisjoint(
-        roster.live["metadata"].get("annotations") or ()
-    )
+    annotations = roster.live["metadata"].get("annotations") if roster.live else None
+    return not names.APACHE_HASHES.isdisjoint(annotations or ())
 
 
 def _needs_new_claims(view: View, roster: Roster) -> bool:
@@ -151,12 +156,14 @@ def _needs_new_claims(view: View, roster: Roster) -> bool:
 
 
 def _without_template(draft: Draft, roster: Roster, replicas: int) -> None:
-    """A group that cannot be rendered can still shrink. A removed one wakes for its drain, and goes when empty."""
+    """Resize or remove the StatefulSet of a group that cannot be rendered.
+
+    Such a group can still shrink. A removed one wakes for its drain, and goes when empty.
+    """
+    may_grow = roster.group.removed or roster.withheld
     if roster.live is None:
         _remove_orphans(draft, roster)
-    elif replicas < roster.live_replicas or (
-        (roster.group.removed or roster.withheld) and replicas > roster.live_replicas
-    ):
+    elif replicas < roster.live_replicas or (may_grow and replicas > roster.live_replicas):
         reason, message = _describe(draft, roster, replicas)
         changes = {"spec": {"replicas": replicas}}
         actions.patch(draft, reason, message, roster.live, changes, roster.key, roster.overrides)
@@ -165,7 +172,7 @@ def _without_template(draft: Draft, roster: Roster, replicas: int) -> None:
 
 
 def _remove_orphans(draft: Draft, roster: Roster) -> None:
-    """The pods that have left Doris, of a StatefulSet that was deleted around them and cannot be made again."""
+    """Delete the pods that have left Doris, of a StatefulSet that was deleted around them and cannot be made again."""
     left = (node for node in roster if node.ordinal >= roster.size and not (node.member or node.namesake))
     if draft.doris:
         applying.remove(draft, [node.pod.body for node in left if node.pod], f"{roster.key} orphans")

@@ -29,12 +29,14 @@ def track(draft: Draft) -> None:
 
 
 def _is_void(view: View, node: Node, absence: memory.Absence) -> bool:
+    """Whether an absence means nothing: the node has left, or its pod never went."""
     if node.ordinal >= node.roster.size or (view.doris and not node.wanted and node.member is None):
         return True
     return node.pod is not None and node.pod.uid == absence.pod_uid and not node.pod.terminating
 
 
 def _still_away(view: View, node: Node, absence: memory.Absence) -> str | None:
+    """Why a node is not back in full, or None once it is."""
     if view.doris is None and node.pod_ready and node.role != groups.Role.META_SERVICE:
         return f"{node.name} is Ready, but Doris cannot confirm it"
     if why := settling.unsettled(view, node):

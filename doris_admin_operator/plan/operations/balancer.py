@@ -19,9 +19,8 @@ def converge(draft: stages.Watched) -> None:
         return
     pause = _should_pause(draft)
     # While the last FE restarts there is nothing left to pause for, and it is too early to say who will be master.
-    is_ending = not draft.activity.rolling and all(
-        node.name not in draft.memory.absences for node in draft.nodes(*STORING_ROLES)
-    )
+    backends_are_back = all(node.name not in draft.memory.absences for node in draft.nodes(*STORING_ROLES))
+    is_ending = not draft.activity.rolling and backends_are_back
     if is_ending if pause else draft.memory.balancer is None:
         return
     settings = draft.read(snapshot.SETTINGS)
@@ -53,9 +52,8 @@ def converge(draft: stages.Watched) -> None:
 def _should_pause(draft: Draft) -> bool:
     rolling, storing = draft.activity.rolling, {roster.key for roster in draft.of_role(*STORING_ROLES)}
     # In the plan in which the last backend is back, the FEs have yet to get their image.
-    just_back = (
-        draft.seen.memory and draft.seen.memory.absences and any(roster.upgrades_after for roster in draft.rosters)
-    )
+    one_was_away = draft.seen.memory and draft.seen.memory.absences
+    just_back = one_was_away and any(roster.upgrades_after for roster in draft.rosters)
     more_to_come = rolling or draft.memory.absences or just_back
     is_under_way = rolling & storing or (draft.memory.balancer is not None and more_to_come)
     # A drain needs colocate balancing, and a roll that waits for a person may wait for days.

@@ -15,6 +15,7 @@ IMAGE_DEFAULT_NAME = "broker001"
 
 
 def name(node: Node) -> str:
+    """The broker name under which a node is registered, or would be by its entry script."""
     return node.member.name if isinstance(node.member, members.Broker) else IMAGE_DEFAULT_NAME
 
 

@@ -43,6 +43,7 @@ def scale_in(draft: stages.CaughtUp) -> Activity:
 
 
 def _remember_its_id(draft: Draft, roster: Roster) -> None:
+    """Remember which compute group of Doris this is, with its names, and warn of nodes that are in another."""
     known = draft.memory.compute_groups.get(roster.key)
     ours = {
         node.name: node.backend
@@ -60,8 +61,8 @@ def _remember_its_id(draft: Draft, roster: Roster) -> None:
     group_id, name = candidates[0].compute_group_id, candidates[0].compute_group_name
     if not group_id or not name:
         return
-    earlier = [*known.former_names, known.name] if known and known.id == group_id else []
-    former = [other for other in earlier if other != name][-_FORMER_NAMES_KEPT:]
+    known_names = [*known.former_names, known.name] if known and known.id == group_id else []
+    former = [other for other in known_names if other != name][-_FORMER_NAMES_KEPT:]
     draft.memory.compute_groups[roster.key] = memory.ComputeGroup(id=group_id, name=name, former_names=former)
     if elsewhere := [pod for pod, backend in ours.items() if backend.compute_group_id not in (None, group_id)]:
         message = f"Doris lists {wording.listing(elsewhere)} outside compute group {name}."
@@ -86,7 +87,8 @@ def _drain(draft: Draft, roster: Roster, going: Sequence[Node]) -> Activity:
     draining = [node for node in active if node not in unsent]
     finished = [node for node in draining if node.backend and node.backend.decommissioned]
     dropping = _drop_drained(draft, finished)
-    return starting | dropping | drain_progress.follow(draft, roster, [n for n in draining if n not in finished])
+    unfinished = [node for node in draining if node not in finished]
+    return starting | dropping | drain_progress.follow(draft, roster, unfinished)
 
 
 def _drop_drained(draft: Draft, nodes: Sequence[Node]) -> Activity:

@@ -23,6 +23,7 @@ from doris_admin_operator.plan.operations import drain_progress
 
 
 def addresses(nodes: Sequence[Node]) -> list[str]:
+    """The addresses under which Doris lists these nodes' members."""
     return [node.member.address for node in nodes if node.member]
 
 
@@ -49,12 +50,16 @@ def close_finished(draft: Draft) -> None:
 
 
 def _with_flushing(drain: memory.Drain, node: Node) -> memory.Drain:
+    """The drain, with a note of whether its backend can flush its loads just now."""
     ready_since = node.pod.readiness_changed if node.pod else None
     return drain.model_copy(update={"flushes": node.alive, "ready_since": ready_since})
 
 
 def _has_flushed(drain: memory.Drain, node: Node) -> bool:
-    """Doris also drops a backend that does not answer for its loads, after a while."""
+    """Whether a backend that Doris has dropped flushed its loads first.
+
+    Doris also drops a backend that does not answer for its loads, after a while.
+    """
     is_same_run = node.pod is not None and drain.ready_since in (None, node.pod.readiness_changed)
     return drain.flushes and node.pod_ready and is_same_run
 
@@ -117,6 +122,7 @@ def _is_decommissioned(node: Node) -> bool:
 
 
 def _cancel(draft: Draft, roster: Roster) -> None:
+    """Cancel our drains of backends that are wanted again, and forget those that Doris does not show."""
     wanted_again = []
     for node in roster:
         ours = node.name in draft.memory.drains
@@ -133,10 +139,11 @@ def _cancel(draft: Draft, roster: Roster) -> None:
 
 
 def _start(draft: Draft, nodes: Sequence[Node]) -> Activity:
-    cleared = _clear(draft, dict.fromkeys(nodes, ()), checklists.DRAIN.first_look)
+    """Drain together the leavers that their guards let go."""
+    cleared = _pass_checklist(draft, dict.fromkeys(nodes, ()), checklists.DRAIN.first_look)
     # While a failed drain waits to be sent again, there is nothing to read every table for.
     if not any(draft.awaits_retry(statements.Name.DECOMMISSION_BACKENDS, node.name) for node in cleared):
-        cleared = _clear(draft, cleared, checklists.DRAIN.last_look)
+        cleared = _pass_checklist(draft, cleared, checklists.DRAIN.last_look)
     if not cleared:
         return IDLE
     activity = decommission(draft, list(cleared), tuple(entry for used in cleared.values() for entry in used))
@@ -147,13 +154,18 @@ def _start(draft: Draft, nodes: Sequence[Node]) -> Activity:
     return activity
 
 
-def _clear(draft: Draft, so_far: Mapping[Node, tuple[str, ...]], checklist: Checklist) -> dict[Node, tuple[str, ...]]:
+def _pass_checklist(
+    draft: Draft, so_far: Mapping[Node, tuple[str, ...]], checklist: Checklist
+) -> dict[Node, tuple[str, ...]]:
     """The nodes that pass this checklist too, each with all the overrides that it has taken."""
     verdicts = {node: draft.record(checking.check(draft, node, checklist)) for node in so_far}
-    return {node: tuple(dict.fromkeys(so_far[node] + each.overrides)) for node, each in verdicts.items() if each}
+    return {
+        node: tuple(dict.fromkeys(so_far[node] + verdict.overrides)) for node, verdict in verdicts.items() if verdict
+    }
 
 
 def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...] = ()) -> Activity:
+    """Remember a drain for each of these backends, and tell Doris to decommission them."""
     for node in nodes:
         if node.backend and node.name not in draft.memory.drains:
             before = (draft.seen.memory or draft.memory).drains.get(node.name)
@@ -168,6 +180,7 @@ def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...]
 
 
 def drop(draft: Draft, nodes: Sequence[Node], why: str, overrides: tuple[str, ...] = ()) -> Activity:
+    """Drop these backends from Doris, with whatever they still hold."""
     if not nodes:
         return IDLE
     unsent = [node for node in nodes if not draft.just_did(statements.Name.DROP_BACKENDS, node.name)]
@@ -196,7 +209,7 @@ def drop_overridden(draft: Draft, nodes: Sequence[Node]) -> tuple[list[Node], Ac
 
 
 def _has_failed_to_drain(view: View, node: Node) -> bool:
-    """An override never spares the attempt: Doris must have refused the drain, or the group's must stand still."""
+    """Whether Doris has refused the drain, or the group's stands still. An override never spares the attempt."""
     drain = (view.seen.memory or view.memory).drains.get(node.name)
     if (drain and drain.forced) or view.refusal(statements.Name.DECOMMISSION_BACKENDS, node.name):
         return True

@@ -18,9 +18,8 @@ def follow_all(draft: Draft) -> Activity:
     """Follow the drains of a cluster that we leave alone: Doris goes on with them, and status does too."""
     activity = IDLE
     for roster in draft.rosters:
-        activity |= follow(
-            draft, roster, [node for node in roster if node.backend and node.name in draft.memory.drains]
-        )
+        draining = [node for node in roster if node.backend and node.name in draft.memory.drains]
+        activity |= follow(draft, roster, draining)
     return activity
 
 

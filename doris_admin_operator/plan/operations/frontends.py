@@ -59,7 +59,9 @@ def _follow_the_edit(draft: Draft, roster: Roster) -> tuple[Roster, Activity]:
         return roster, IDLE
     if hold := last_frontend(draft, roster):
         cleared = draft.record(checking.judge(draft, [hold], roster.key))
-        return replace(roster, size=roster.wanted).resting_on(cleared.overrides) if cleared else roster, IDLE
+        if cleared:
+            roster = replace(roster, size=roster.wanted).resting_on(cleared.overrides)
+        return roster, IDLE
     cleared = draft.record(checking.judge(draft, [quorum_of_three(draft, roster)], roster.key))
     if cleared is None:
         return roster, IDLE
@@ -104,7 +106,10 @@ def _follow_dropped(draft: Draft, node: Node) -> Activity:
 
 
 def _fails_to_register(view: View, node: Node) -> bool:
-    """An empty FE registers within seconds. One with a dropped FE's metadata does not exit, but waits for ever."""
+    """Whether an FE has had the time to register, and has not.
+
+    An empty FE registers within seconds. One with a dropped FE's metadata does not exit, but waits for ever.
+    """
     pod = node.pod
     if pod is None or pod.ready or not pod.has_run:
         return False
@@ -121,7 +126,10 @@ def _is_held_until_dropped(view: View, node: Node) -> bool:
 
 
 def _gave_up_readmission(view: View, node: Node) -> bool:
-    """An FE with no volume comes back empty from every restart, and Doris usually lets it in."""
+    """Whether an FE that came back empty will not be let in under its old name.
+
+    An FE with no volume comes back empty from every restart, and Doris usually lets it in.
+    """
     if node.data_claims is not None:
         return True
     return not node.alive and node.pod is not None and view.has_passed(node.pod.created + view.timings.readmission)
@@ -141,11 +149,11 @@ def _next_repair(view: View, roster: Roster, lost: list[Node]) -> tuple[Node, st
 def _next_change(view: View, changing: list[Node]) -> tuple[Node, str]:
     """The FE whose turn it is, and why: observers, the dead before the living; promotions before any follower goes."""
     node = min(changing, key=_turn)
-    master = next((each for each in changing if each.is_master), None)
-    told = {each.pod for each in view.memory.step_downs}
+    master = next((other for other in changing if other.is_master), None)
+    told = {other.pod for other in view.memory.step_downs}
     if master is None:
         # A master exits after handing over, so it is the follower that the quorum can least count on.
-        node = next((each for each in changing if each.name in told), node)
+        node = next((other for other in changing if other.name in told), node)
     if master and quorum.votes(node.member) and node.alive and quorum.size(view) <= quorum.SAFE_SIZE:
         # With fewer followers left, its stepping down would take the quorum.
         node = master

@@ -40,6 +40,14 @@ def step_down(draft: Draft, node: Node, why: str) -> None:
     _hand_over(draft, node, ip, successors, why, cleared.overrides)
 
 
+def forget_when_done(draft: Draft, changing: list[Node]) -> None:
+    """Start counting afresh once the master is one that stays, and the last one has been seen to."""
+    told = {step.pod for step in draft.memory.step_downs}
+    if not any(node.is_master or node.name in told for node in changing):
+        recent = [node.name for node in draft.nodes() if node.name in told and settling.just_stepped_down(draft, node)]
+        draft.memory.step_downs = [step for step in draft.memory.step_downs if step.pod in recent]
+
+
 def _hand_over(draft: Draft, node: Node, ip: str, successors: list[Node], why: str, overrides: tuple[str, ...]) -> None:
     assert node.frontend is not None
     price = quorum.restart_cost(draft, node)
@@ -58,14 +66,6 @@ def _hand_over(draft: Draft, node: Node, ip: str, successors: list[Node], why: s
         _remember(draft, node)
 
 
-def forget_when_done(draft: Draft, changing: list[Node]) -> None:
-    """Start counting afresh once the master is one that stays, and the last one has been seen to."""
-    told = {each.pod for each in draft.memory.step_downs}
-    if not any(node.is_master or node.name in told for node in changing):
-        recent = [node.name for node in draft.nodes() if node.name in told and settling.just_stepped_down(draft, node)]
-        draft.memory.step_downs = [each for each in draft.memory.step_downs if each.pod in recent]
-
-
 def _restart_unless_held(draft: Draft, node: Node, why: str, hold: Hold | None) -> bool:
     """Restart the master for an election, when that is safe. Returns False if the hold stands."""
     allowed = draft.record(checking.judge_for(draft, node, [hold]))
@@ -79,5 +79,7 @@ def _restart_unless_held(draft: Draft, node: Node, why: str, hold: Hold | None) 
 def _remember(draft: Draft, node: Node) -> None:
     assert node.frontend is not None
     told = memory.StepDown(pod=node.name, last_start=node.frontend.last_start, time=draft.now)
-    others = [each for each in draft.memory.step_downs if (each.pod, each.last_start) != (told.pod, told.last_start)]
+    others = [
+        other for other in draft.memory.step_downs if (other.pod, other.last_start) != (told.pod, told.last_start)
+    ]
     draft.memory.step_downs = [*others[-MOST_STEP_DOWNS:], told]

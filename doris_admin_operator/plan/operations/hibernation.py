@@ -19,7 +19,7 @@ _ORDER = ((*BACKEND_ROLES, Role.BROKER), (Role.FE,), (Role.META_SERVICE,))
 
 def stop(draft: stages.LoggedIn) -> stages.Changed | None:
     """Stop the next tier of a cluster that hibernates, in which no member may change. Returns None for any other."""
-    overrides = () if draft.memory.hibernating or not draft.cluster.hibernate else _clear(draft)
+    overrides = () if draft.memory.hibernating or not draft.cluster.hibernate else _may_begin_under(draft)
     draft.memory.hibernating = draft.cluster.hibernate and overrides is not None
     if not draft.memory.hibernating:
         return None
@@ -41,20 +41,20 @@ def stop(draft: stages.LoggedIn) -> stages.Changed | None:
     return stages.Changed(draft.with_rosters(*stopped))
 
 
+def _started(view: View) -> list[Node]:
+    return [node for node in view.nodes() if node.pod and node.pod.has_run]
+
+
+def _may_begin_under(draft: Draft) -> tuple[str, ...] | None:
+    """The overrides under which hibernation begins, or None while anything holds it. Every hold is reported."""
+    started = _started(draft)
+    verdicts = [draft.record(checking.check(draft, node, checklists.HIBERNATE_CLUSTER)) for node in started[:1]]
+    verdicts += [draft.record(checking.check(draft, node, checklists.HIBERNATE_POD)) for node in started]
+    return None if None in verdicts else tuple(entry for verdict in verdicts if verdict for entry in verdict.overrides)
+
+
 def finish_waking(draft: stages.Watched) -> stages.Changed:
     """Forget the sleep of each group that has pods again."""
     sleepers = {roster.key for roster in draft.rosters if roster.size and not roster.live_replicas}
     draft.memory.asleep = {key: left for key, left in draft.memory.asleep.items() if key in sleepers}
     return stages.Changed(draft)
-
-
-def _started(view: View) -> list[Node]:
-    return [node for node in view.nodes() if node.pod and node.pod.has_run]
-
-
-def _clear(draft: Draft) -> tuple[str, ...] | None:
-    """The overrides under which hibernation begins, or None while anything holds it. Every hold is reported."""
-    started = _started(draft)
-    verdicts = [draft.record(checking.check(draft, node, checklists.HIBERNATE_CLUSTER)) for node in started[:1]]
-    verdicts += [draft.record(checking.check(draft, node, checklists.HIBERNATE_POD)) for node in started]
-    return None if None in verdicts else tuple(entry for each in verdicts if each for entry in each.overrides)

@@ -10,6 +10,7 @@ from doris_admin_operator.plan.model.reasons import Reason
 
 
 def converge(draft: stages.CaughtUp) -> None:
+    """Raise the partitions that Doris has left at one replica, or tell a person how if no known login may."""
     for table, statement in internal_tables.raises(draft).items():
         if credentials := internal_tables.credentials(draft):
             draft.add(

@@ -61,7 +61,10 @@ def _to_manage(view: View) -> Credentials | None:
 
 
 def _may_set_password(draft: Draft, doris: snapshot.Doris) -> bool:
-    """An adopted or external root without a password is only reported, unless the spec says to close it."""
+    """Whether the operator may set its own user's password now.
+
+    An adopted or external root without a password is only reported, unless the spec says to close it.
+    """
     cluster = draft.cluster
     if cluster.generated_login and cluster.external_fe:
         return False
@@ -73,22 +76,24 @@ def _may_set_password(draft: Draft, doris: snapshot.Doris) -> bool:
     # A container that starts again without the password would be locked out, so its pod is replaced first.
     waiting = next((node for node in draft.nodes() if logins.lacks_login(draft, node)), None)
     if waiting and logins.closes_accounts(draft):
-        draft.working_on(
-            _LANE, Reason.CLOSING_ACCOUNTS, f"Root gets its password once {waiting.name} has restarted with it."
-        )
+        message = f"Root gets its password once {waiting.name} has restarted with it."
+        draft.working_on(_LANE, Reason.CLOSING_ACCOUNTS, message)
     return waiting is None and logins.closes_accounts(draft)
 
 
 def _create_user(draft: Draft, wanted: Credentials, root: Credentials) -> None:
-    """The images create it too, but only once a second node starts, and only while root has no password."""
+    """Create the operator's user with NODE_PRIV.
+
+    The images create it too, but only once a second node starts, and only while root has no password.
+    """
     try:
-        both = statements.create_user(wanted.user, wanted.password), statements.grant_node_priv(wanted.user)
+        create_and_grant = statements.create_user(wanted.user, wanted.password), statements.grant_node_priv(wanted.user)
     except errors.Unsendable as error:
         draft.spec_error(Reason.INVALID_SECRET, f"The operator's user cannot be created: {error}")
         return
-    granted = draft.outcome(steps.statement_key(both[-1].name, wanted.user))
+    granted = draft.outcome(steps.statement_key(create_and_grant[-1].name, wanted.user))
     draft.memory.creating_user = granted is None or granted.error is not None
-    for statement in both if draft.memory.creating_user else ():
+    for statement in create_and_grant if draft.memory.creating_user else ():
         message = f"Creating user {wanted.user}, which the spec names, with NODE_PRIV."
         draft.add(
             steps.RunSql(
@@ -103,6 +108,7 @@ def _create_user(draft: Draft, wanted: Credentials, root: Credentials) -> None:
 
 
 def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
+    """Store the wanted password beside the one that works, and then set it."""
     cleared = draft.record(checking.judge(draft, [password_is_usable(draft, wanted)]))
     if cleared is None or _name_is_taken(draft):
         return
@@ -118,6 +124,7 @@ def _rotate(draft: Draft, wanted: Credentials, doris: snapshot.Doris) -> None:
 
 
 def _name_is_taken(draft: Draft) -> bool:
+    """Whether somebody else's Secret has the name of the one that keeps our login. If so, this reports it."""
     stored = draft.seen.objects.credentials
     if stored is None or password_secrets.is_of(draft.cluster.key, stored):
         return False

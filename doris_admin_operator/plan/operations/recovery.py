@@ -12,29 +12,22 @@ from doris_admin_operator.plan.model.roster import Node
 
 def revive(draft: stages.Rolling) -> stages.Revived:
     """Restart each pod whose member has been dead for its grace period."""
-    earlier, draft.memory.revivals = draft.memory.revivals, {}
+    previous, draft.memory.revivals = draft.memory.revivals, {}
     if draft.doris is None:
         # The grace period counts time that Doris was heard to say so.
-        draft.memory.revivals = {pod: each.model_copy(update={"dead_since": None}) for pod, each in earlier.items()}
+        draft.memory.revivals = {
+            pod: revival.model_copy(update={"dead_since": None}) for pod, revival in previous.items()
+        }
         return stages.Revived(draft)
     grace = draft.cluster.recovery.restart_dead_after_seconds * draft.timings.second
     for node in draft.nodes():
         if node.member and node.ordinal < node.roster.size:
-            _watch(draft, node, earlier.get(node.name), grace)
+            _watch(draft, node, previous.get(node.name), grace)
     return stages.Revived(draft)
 
 
-def warn_of_recovery_mode(draft: Draft) -> None:
-    for node in draft.nodes(Role.FE) if draft.doris else ():
-        if node.pod and names.RECOVERY_ANNOTATION in node.pod.annotations:
-            message = (
-                f"{node.name} still has the annotation {names.RECOVERY_ANNOTATION}, so at its next start it leaves the "
-                "other followers and founds a journal of its own. Remove the annotation."
-            )
-            draft.warn(Reason.RECOVERY_MODE_LEFT_ON, message)
-
-
 def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: float) -> None:
+    """Count how long a node's member has been dead, and restart its pod once that is long enough."""
     pod = node.pod
     if revival and pod and revival.pod_uid == pod.uid and not pod.terminating:
         # That restart never happened.
@@ -65,3 +58,14 @@ def _watch(draft: Draft, node: Node, revival: memory.Revival | None, grace: floa
         draft.memory.revivals[node.name] = revival
         message = f"Restarting {node.name} (try {revival.restarts}): its pod runs, but Doris reports it dead."
         actions.delete(draft, Reason.RESTART_DEAD, message, pod.body, node.group_key, cleared.overrides)
+
+
+def warn_of_recovery_mode(draft: Draft) -> None:
+    """Warn of each FE that still has the annotation for metadata recovery."""
+    for node in draft.nodes(Role.FE) if draft.doris else ():
+        if node.pod and names.RECOVERY_ANNOTATION in node.pod.annotations:
+            message = (
+                f"{node.name} still has the annotation {names.RECOVERY_ANNOTATION}, so at its next start it leaves the "
+                "other followers and founds a journal of its own. Remove the annotation."
+            )
+            draft.warn(Reason.RECOVERY_MODE_LEFT_ON, message)

@@ -23,8 +23,7 @@ def date_departures(draft: Draft) -> None:
 def expect_departures(draft: stages.Revived) -> None:
     """Remember each backend that this plan, or an earlier one, lets go with its volume."""
     if draft.doris is not None:
-        going = sorted(
-            departures.holder(node) for node in draft.nodes(*STORING_ROLES) if departures.is_going(draft, node)
-        )
+        nodes = draft.nodes(*STORING_ROLES)
+        going = sorted(departures.holder(node) for node in nodes if departures.is_going(draft, node))
         gone = {key: time for key, time in draft.memory.departures.items() if time is not None}
         draft.memory.departures = gone | dict.fromkeys(going)

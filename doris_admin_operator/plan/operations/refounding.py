@@ -23,9 +23,8 @@ def report_emptied_founder(draft: Draft) -> None:
     hold = one_cluster(draft, Proposal(Action.FOUND, node))
     # An override that turned out not to be needed is spent too, or it would serve a later loss.
     given = draft.override_for(Guard.ONE_CLUSTER.override(node.name), node.incarnation)
-    if cleared := draft.record(
-        Cleared((given,), node.incarnation) if given else checking.judge_for(draft, node, [hold])
-    ):
+    verdict = Cleared((given,), node.incarnation) if given else checking.judge_for(draft, node, [hold])
+    if cleared := draft.record(verdict):
         draft.memory.forget_cluster()
         restart = f"Restarting {node.name} to start a new cluster."
         actions.delete(draft, Reason.REPLACE, restart, node.pod.body, node.group_key, cleared.overrides)

@@ -15,6 +15,7 @@ from doris_admin_operator.plan.operations import brokers
 
 
 def add_missing(draft: stages.Sized) -> None:
+    """Add to Doris each wanted backend and broker whose pod runs and that it does not list."""
     if draft.doris is None:
         return
     recent = draft.now - settling.joining_seconds(draft)
@@ -28,27 +29,6 @@ def add_missing(draft: stages.Sized) -> None:
                 by_location.setdefault(draft.memory.locations.get(node.name), []).append(node)
         for location, nodes in by_location.items():
             _add(draft, roster, nodes, location)
-
-
-def drop_superseded(draft: stages.CaughtUp) -> None:
-    """A backend that registers by IP is a new member after each restart. The old one goes once it holds nothing."""
-    former = draft.memory.former_addresses
-    nodes = {node.name: node for node in draft.nodes()} if former and draft.doris else {}
-    for member in draft.foreign:
-        node = nodes.get(former.get(member.host, ""))
-        is_empty = isinstance(member, members.Backend) and not member.alive and not member.tablets
-        if node and is_empty and not draft.just_did(statements.Name.DROP_BACKENDS, member.address):
-            message = f"Dropping {member.address}, the former address of {node.name}: it is dead and has no tablets."
-            statement = statements.drop_backends([member.address])
-            draft.add(
-                steps.RunSql(
-                    reason=Reason.DROP_MEMBER,
-                    message=message,
-                    lane="former addresses",
-                    statement=statement,
-                    members=(member.address,),
-                )
-            )
 
 
 def _remember_locations(draft: Draft, roster: Roster) -> None:
@@ -88,6 +68,31 @@ def _add(draft: Draft, roster: Roster, nodes: list[Node], location: str | None) 
 def _host(view: View, node: Node) -> str:
     spec = node.roster.group.spec
     by_ip = any(
-        each.get("name") == "HOST_TYPE" and each.get("value") == "IP" for each in (spec.env_vars if spec else ())
+        variable.get("name") == "HOST_TYPE" and variable.get("value") == "IP"
+        for variable in (spec.env_vars if spec else ())
     )
     return node.pod.ip if by_ip and node.pod and node.pod.ip else hosts.host(view.seen, node)
+
+
+def drop_superseded(draft: stages.CaughtUp) -> None:
+    """Drop the empty, dead entries that backends have left at their former IPs.
+
+    A backend that registers by IP is a new member after each restart.
+    """
+    former = draft.memory.former_addresses
+    nodes = {node.name: node for node in draft.nodes()} if former and draft.doris else {}
+    for member in draft.foreign:
+        node = nodes.get(former.get(member.host, ""))
+        is_empty = isinstance(member, members.Backend) and not member.alive and not member.tablets
+        if node and is_empty and not draft.just_did(statements.Name.DROP_BACKENDS, member.address):
+            message = f"Dropping {member.address}, the former address of {node.name}: it is dead and has no tablets."
+            statement = statements.drop_backends([member.address])
+            draft.add(
+                steps.RunSql(
+                    reason=Reason.DROP_MEMBER,
+                    message=message,
+                    lane="former addresses",
+                    statement=statement,
+                    members=(member.address,),
+                )
+            )

@@ -23,6 +23,7 @@ _PAST_REQUESTS_KEPT = 1000
 
 
 def intend(draft: Draft, node: Node) -> None:
+    """Remember that a node's present pod and claims are to be deleted."""
     if known := draft.memory.frontends.get(node.name):
         draft.memory.frontends[node.name] = known.model_copy(update={"dropped_on": node.storage})
     draft.memory.renewals[node.name] = memory.Replacement(
@@ -34,6 +35,7 @@ def intend(draft: Draft, node: Node) -> None:
 
 
 def empty_dropped_frontend(draft: Draft, node: Node) -> Activity:
+    """Begin to empty an FE that Doris has dropped, unless that is under way or its pod is being debugged."""
     if node.name in draft.memory.renewals or (node.pod and node.pod.debugged):
         return IDLE
     intend(draft, node)
@@ -46,22 +48,25 @@ def carry_on(draft: Draft) -> Activity:
     _keep_the_past(draft, asked)
     nodes = {node.name: node for node in draft.nodes()} if draft.memory.renewals else {}
     activity = IDLE
-    for name, renewal in list(draft.memory.renewals.items()):
+    for name, replacement in list(draft.memory.renewals.items()):
         node = nodes.get(name)
-        begun = node is not None and _has_begun(draft, node, renewal)
+        begun = node is not None and _has_begun(draft, node, replacement)
         if begun:
             draft.memory.stranded.discard(name)
-        if begun and renewal.request in asked and renewal.request:
-            draft.memory.replacements.add(renewal.request)
-        if node and begun and node.ordinal < node.roster.size and not _is_over(node, renewal):
+        if begun and replacement.request in asked and replacement.request:
+            draft.memory.replacements.add(replacement.request)
+        if node and begun and node.ordinal < node.roster.size and not _is_over(node, replacement):
             activity |= _empty(draft, node)
-        elif begun or draft.doris or renewal.frontend is None:
+        elif begun or draft.doris or replacement.frontend is None:
             del draft.memory.renewals[name]
     return activity
 
 
 def _keep_the_past(draft: Draft, asked: set[str]) -> None:
-    """An entry that comes back, as by a revert in Git, must not empty its pod again."""
+    """Remember the requests that were carried out and have left the annotation.
+
+    An entry that comes back, as by a revert in Git, must not empty its pod again.
+    """
     past = [*draft.memory.past_replacements, *sorted(draft.memory.replacements - asked)]
     draft.memory.past_replacements = past[-_PAST_REQUESTS_KEPT:]
     draft.memory.replacements &= asked
@@ -70,25 +75,25 @@ def _keep_the_past(draft: Draft, asked: set[str]) -> None:
         draft.warn(Reason.SPENT_REPLACEMENT, message)
 
 
-def _volumes_are_going(node: Node, renewal: memory.Replacement) -> bool:
-    if renewal.claim_uids:
+def _volumes_are_going(node: Node, replacement: memory.Replacement) -> bool:
+    if replacement.claim_uids:
         intact = {claim.uid for claim in node.claims if not claim.terminating}
-        return not intact.issuperset(renewal.claim_uids)
-    return node.pod is None or node.pod.uid != renewal.pod_uid or node.pod.terminating
+        return not intact.issuperset(replacement.claim_uids)
+    return node.pod is None or node.pod.uid != replacement.pod_uid or node.pod.terminating
 
 
-def _has_begun(view: View, node: Node, renewal: memory.Replacement) -> bool:
-    if renewal.frontend is None:
-        return _volumes_are_going(node, renewal)
+def _has_begun(view: View, node: Node, replacement: memory.Replacement) -> bool:
+    if replacement.frontend is None:
+        return _volumes_are_going(node, replacement)
     if view.doris is None:
-        return bool(renewal.claim_uids) and _volumes_are_going(node, renewal)
-    return node.frontend is None or node.frontend.name != renewal.frontend
+        return bool(replacement.claim_uids) and _volumes_are_going(node, replacement)
+    return node.frontend is None or node.frontend.name != replacement.frontend
 
 
-def _is_over(node: Node, renewal: memory.Replacement) -> bool:
+def _is_over(node: Node, replacement: memory.Replacement) -> bool:
     # An FE that was empty already registers by itself, and then has nothing stale to lose.
-    rejoined = node.frontend is not None and not _volumes_are_going(node, renewal)
-    return rejoined or not any(map(node.has, (renewal.pod_uid, *renewal.claim_uids)))
+    rejoined = node.frontend is not None and not _volumes_are_going(node, replacement)
+    return rejoined or not any(map(node.has, (replacement.pod_uid, *replacement.claim_uids)))
 
 
 def start_requested(draft: stages.Sized) -> stages.Replacing:
@@ -123,7 +128,10 @@ def _start(draft: Draft, node: Node, asked: str) -> Activity:
 
 
 def _may_take_a_late_load(node: Node, overrides: tuple[str, ...]) -> bool:
-    """A count of 0 says nothing of the load that arrives while the pod stops, unless a person has given that up."""
+    """Whether a backend could lose a load that arrives while its pod stops, and no person has given that up.
+
+    A count of 0 says nothing of such a load.
+    """
     is_given_up = Guard.LOADS_ARE_FLUSHED.override(node.name) in map(subject, overrides)
     return node.backend is not None and node.serving and node.roster.group.drains and not is_given_up
 
@@ -143,20 +151,21 @@ def _finish_after(draft: Draft, node: Node, check: memory.WalCheck) -> Activity:
 
 
 def _empty(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -> Activity:
-    renewal, pod = draft.memory.renewals[node.name], node.pod
-    old_claims = [claim for claim in node.claims if claim.uid in renewal.claim_uids]
+    """Delete the claims and then the pod that a replacement names, and expect the node back."""
+    replacement, pod = draft.memory.renewals[node.name], node.pod
+    old_claims = [claim for claim in node.claims if claim.uid in replacement.claim_uids]
     if not draft.memory.absences.get(node.name, memory.Absence(emptied=True)).emptied:
         del draft.memory.absences[node.name]
     actions.expect_back(draft, node, emptied=True)
     doing = f"{node.name} is starting again on empty volumes."
-    if pod and pod.terminating and renewal.request and not node.alive:
+    if pod and pod.terminating and replacement.request and not node.alive:
         doing += " If its node does not answer, the pod is deleted by force a minute after its grace period."
     draft.working_on(node.group_key, Reason.REPLACING, doing)
     for claim in old_claims:
         message = f"Deleting the claim {claim.name}, so that {node.name} starts empty."
         actions.delete_claim(draft, Reason.REPLACE, message, claim, node.group_key, overrides)
-    if pod and (pod.uid == renewal.pod_uid or (old_claims and pod.scheduled)):
-        _delete_pod(draft, node, pod, overrides, is_asked_for=renewal.request is not None)
+    if pod and (pod.uid == replacement.pod_uid or (old_claims and pod.scheduled)):
+        _delete_pod(draft, node, pod, overrides, is_asked_for=replacement.request is not None)
     return changing_members(node.group_key)
 
 

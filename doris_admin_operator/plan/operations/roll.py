@@ -37,9 +37,8 @@ def roll(draft: stages.Replacing) -> stages.Rolling:
         if current_tier_found or not stale:
             continue
         current_tier_found = True
-        if interrupted := next(
-            filter(roll_order.is_interrupted, draft.of_role(*roll_order.roles_before(tier[0]))), None
-        ):
+        ahead = draft.of_role(*roll_order.roles_before(tier[0]))
+        if interrupted := next(filter(roll_order.is_interrupted, ahead), None):
             message = f"Pods are restarted once {interrupted.group.field} is upgraded."
             draft.working_on(next(iter(stale)).group_key, Reason.ROLLING, message)
             continue
@@ -60,16 +59,19 @@ def _ours_to_roll(view: View, node: Node) -> bool:
 
 
 def _is_debugged_by_hand(view: View, node: Node) -> bool:
-    """As against by the spec, now or before. An adopted pod has no mark of that, so its peers are asked."""
+    """Whether a person put the pod in debug mode, and not the spec, now or before.
+
+    An adopted pod has no mark of that, so its peers are asked.
+    """
     if node.pod is None or not node.pod.debugged or names.DEBUGGED_BY_SPEC in node.pod.annotations:
         return False
     roster = node.roster
-    return not view.once(
-        ("debugs", roster), lambda: all(peer.pod is None or peer.pod.debugged for peer in roster.running)
-    )
+    debugged = (peer.pod is None or peer.pod.debugged for peer in roster.running)
+    return not view.once(("debugs", roster), lambda: all(debugged))
 
 
 def _is_down(view: View, node: Node) -> bool:
+    """Whether a pod serves nobody, so that it need not wait its turn."""
     pod = node.pod
     if pod is None or pod.running_since is None:
         return True
@@ -81,7 +83,10 @@ def _is_down(view: View, node: Node) -> bool:
 
 
 def _no_frontend_can_start(view: View) -> bool:
-    """The MetaService's probe only tries its port, so this is all that shows one that cannot serve."""
+    """Whether no FE has become Ready for longer than an election takes.
+
+    The MetaService's probe only tries its port, so this is all that shows one that cannot serve.
+    """
     pods = [node.pod for node in view.nodes(Role.FE) if node.pod]
     if view.doris or not pods or any(pod.ready for pod in pods):
         return False
@@ -100,7 +105,8 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> Activity:
         return IDLE
     node = min(stale, key=roll_order.turn)
     key, left = node.group_key, f"{wording.count(len(stale), 'pod')} to restart"
-    scope = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*(r for r in Role if r != Role.COMPUTE))
+    other_roles = (role for role in Role if role != Role.COMPUTE)
+    scope = [node.roster] if node.role == Role.COMPUTE else draft.of_role(*other_roles)
     if busy := next((roster for roster in scope if roster.key in draft.activity.changing), None):
         draft.working_on(key, Reason.ROLLING, f"{left}, once the change of members in {busy.group.field} is over.")
         return IDLE

@@ -44,20 +44,6 @@ def resize(draft: stages.Leaving) -> stages.Sized:
     return stages.Sized(draft)
 
 
-def remember(draft: stages.Changed) -> stages.SizesStored:
-    """Remember each group's size. A removed one is kept until its Services are gone, which may be all that shows it."""
-    services = ownership.by_name(draft.seen.objects.services)
-    for roster in draft.rosters:
-        lingers = roster.group.removed and not services.keys().isdisjoint(
-            (roster.group.service, roster.group.headless_service)
-        )
-        if roster.size or roster.live or lingers:
-            draft.memory.sizes[roster.key] = roster.size
-        else:
-            draft.memory.sizes.pop(roster.key, None)
-    return stages.SizesStored(draft)
-
-
 def _shrink(draft: Draft, roster: Roster) -> tuple[Roster, Activity]:
     """The group less its highest pods, as far as Doris no longer lists them."""
     size, activity = roster.size, IDLE
@@ -98,7 +84,7 @@ def _grow(draft: Draft, roster: Roster) -> Roster:
 
 
 def _awaits_old_volumes(draft: Draft, node: Node) -> bool:
-    """Whether an FE would start with old metadata, and never be let in. `volumes` deletes that, or says why not."""
+    """Whether an FE would start with old metadata, and never be let in. `volumes` deletes it, or says why not."""
     if node.member is None and (node.pod or node.claims):
         message = f"{node.name} starts once its earlier pod and volumes are gone."
         draft.working_on(node.group_key, Reason.SCALING, message)
@@ -107,11 +93,12 @@ def _awaits_old_volumes(draft: Draft, node: Node) -> bool:
 
 
 def _add_follower(draft: Draft, roster: Roster) -> Roster:
+    """The group with one more follower, if the last has joined and the quorum can take another."""
     node = roster.node(roster.size)
     if _awaits_old_volumes(draft, node):
         return roster
-    earlier = (other for other in roster.running if other.name in draft.memory.absences or other.pod is None)
-    if joining := next(earlier, None):
+    not_back = (other for other in roster.running if other.name in draft.memory.absences or other.pod is None)
+    if joining := next(not_back, None):
         message = f"Followers join one at a time: {node.name} waits for {joining.name}."
         draft.working_on(roster.key, Reason.SCALING, message)
         return roster
@@ -120,3 +107,16 @@ def _add_follower(draft: Draft, roster: Roster) -> Roster:
         return roster
     actions.expect_back(draft, node)
     return replace(roster, size=roster.size + 1).resting_on(cleared.overrides)
+
+
+def remember(draft: stages.Changed) -> stages.SizesStored:
+    """Remember each group's size. A removed one is kept until its Services are gone, which may be all that shows it."""
+    services = ownership.by_name(draft.seen.objects.services)
+    for roster in draft.rosters:
+        group = roster.group
+        lingers = group.removed and (group.service in services or group.headless_service in services)
+        if roster.size or roster.live or lingers:
+            draft.memory.sizes[roster.key] = roster.size
+        else:
+            draft.memory.sizes.pop(roster.key, None)
+    return stages.SizesStored(draft)

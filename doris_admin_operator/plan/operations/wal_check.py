@@ -12,14 +12,14 @@ from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.render import wal_check as rendered
+from doris_admin_operator.render import wal_check
 
 
 def follow(draft: Draft) -> None:
     """Forget the checks that are no longer needed or never began, and count those that found loads."""
-    earlier, draft.memory.wal_checks = draft.memory.wal_checks, {}
-    for node in (node for node in draft.nodes() if node.name in earlier):
-        check, pod = earlier[node.name], node.pod
+    previous, draft.memory.wal_checks = draft.memory.wal_checks, {}
+    for node in (node for node in draft.nodes() if node.name in previous):
+        check, pod = previous[node.name], node.pod
         if draft.replacements_asked_for().get(node.name) != check.request and node.name not in draft.memory.renewals:
             continue
         if check.pod_uid and pod and pod.has_run and not pod.terminating:
@@ -50,11 +50,9 @@ def release(draft: stages.Replacing) -> None:
     """Start the backends that a check holds for a replacement which is off."""
     for node in draft.nodes():
         since = _held_since(node)
-        if (
-            node.pod is None
-            or since is None
-            or node.name in (*replacements.pods_being_checked(draft, node.roster), *draft.memory.renewals)
-        ):
+        if node.pod is None or since is None:
+            continue
+        if node.name in (*replacements.pods_being_checked(draft, node.roster), *draft.memory.renewals):
             continue
         # Every pod that is made meanwhile runs the check for a moment.
         if draft.has_passed(since + draft.timings.wal_check):
@@ -63,5 +61,6 @@ def release(draft: stages.Replacing) -> None:
 
 
 def _held_since(node: Node) -> float | None:
+    """When the check began to keep the node's pod from starting, while it does."""
     pod = node.pod
-    return pods.init_running_since(pod, rendered.NAME) if pod and not pod.has_run and not pod.terminating else None
+    return pods.init_running_since(pod, wal_check.NAME) if pod and not pod.has_run and not pod.terminating else None

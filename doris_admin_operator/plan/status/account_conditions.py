@@ -15,11 +15,14 @@ def assess(view: View) -> dict[str, conditions.Verdict]:
     remembered = {ROOT: view.memory.root_has_password, ADMIN: view.memory.admin_has_password}
     verdicts: dict[str, conditions.Verdict] = {}
     for account, had_password in remembered.items():
-        aspect = f"{account.title()}HasPassword"
+        condition_type = f"{account.title()}HasPassword"
         if logins.has_password(view, account) is False:
-            verdicts[aspect] = False, _why_open(view, account)
+            verdicts[condition_type] = False, _why_open(view, account)
         else:
-            verdicts[aspect] = had_password or None, Remark(_CLOSED[account] if had_password else Reason.NOT_READ, "")
+            verdicts[condition_type] = (
+                had_password or None,
+                Remark(_CLOSED[account] if had_password else Reason.NOT_READ, ""),
+            )
     return verdicts
 
 

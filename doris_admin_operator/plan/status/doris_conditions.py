@@ -12,6 +12,7 @@ from doris_admin_operator.plan.status import group_state
 
 
 def has_quorum(view: View) -> conditions.Verdict:
+    """The condition `Quorum`. It is unknown while Doris cannot be read and nothing shows that the quorum is lost."""
     if view.doris:
         followers, alive = quorum.size(view), quorum.alive(view)
         return True, Remark(Reason.HAS_QUORUM, f"{alive} of {followers} followers are alive.")
@@ -50,7 +51,10 @@ def _loss_of_quorum(view: View, nodes: Sequence[Node]) -> str | None:
 
 
 def _lost_for_long(view: View) -> bool:
-    """An election, or the planned restart of an only follower, is no reason to send anyone to the runbook."""
+    """Whether the quorum has been lost for longer than an election takes.
+
+    An election, or the planned restart of an only follower, is no reason to send anyone to the runbook.
+    """
     before = last_status.condition(view.seen.resource, "Quorum")
     away = view.memory.absences
     expected = any(
@@ -62,16 +66,15 @@ def _lost_for_long(view: View) -> bool:
 
 
 def tablets_healthy(view: View) -> conditions.Verdict:
+    """The condition `TabletsHealthy`, from the last poll of tablet health."""
     if view.cluster.decoupled:
         return None, Remark(Reason.NO_REPLICAS, "The data is in shared storage, so tablets have no replicas to count.")
     tablets = view.doris.recent_health if view.doris else None
     if tablets is None:
         return None, Remark(Reason.NOT_READ, "")
     if tablets.unrecoverable and any(_is_starting(view, node) for node in view.nodes(*STORING_ROLES)):
-        return False, Remark(
-            Reason.UNRECOVERABLE,
-            f"{tablets.unrecoverable} of {tablets.total} tablets wait for their backends to start.",
-        )
+        message = f"{tablets.unrecoverable} of {tablets.total} tablets wait for their backends to start."
+        return False, Remark(Reason.UNRECOVERABLE, message)
     if tablets.unrecoverable:
         message = (
             f"{tablets.unrecoverable} of {tablets.total} tablets have no good replica. Bring back their backends, or "
@@ -79,26 +82,31 @@ def tablets_healthy(view: View) -> conditions.Verdict:
         )
         return False, Remark(Reason.UNRECOVERABLE, message)
     if node := _in_doubt(view):
-        return False, Remark(
-            Reason.UNRECOVERABLE, f"Tablets had no good replica, and {node.name} has yet to report its own."
-        )
+        message = f"Tablets had no good replica, and {node.name} has yet to report its own."
+        return False, Remark(Reason.UNRECOVERABLE, message)
     if short := tablet_health.degraded(tablets):
         return False, Remark(Reason.REPLICAS_MISSING, f"{short} of {tablets.total} tablets lack a good replica.")
     return True, Remark(Reason.HEALTHY, "")
 
 
 def has_unreadable_data(view: View) -> bool:
-    """Doris's own audit log is not the user's data."""
+    """Whether some of the user's tablets have no good replica, or may still have none.
+
+    Doris's own audit log is not the user's data.
+    """
     tablets = view.doris.recent_health if view.doris and not view.cluster.decoupled else None
     if tablets is None:
         return False
-    return tablets.unrecoverable > tablets.unrecoverable_internal or (
-        not tablets.unrecoverable and bool(_in_doubt(view))
-    )
+    if tablets.unrecoverable > tablets.unrecoverable_internal:
+        return True
+    return not tablets.unrecoverable and bool(_in_doubt(view))
 
 
 def _in_doubt(view: View) -> Node | None:
-    """A backend that came back empty makes its lost tablets read healthy, until it has reported them."""
+    """The backend whose report must show whether the lost tablets are back.
+
+    A backend that came back empty makes its lost tablets read healthy, until it has reported them.
+    """
     if last_status.condition(view.seen.resource, "TabletsHealthy").get("reason") != Reason.UNRECOVERABLE:
         return None
     unreported = next((node for node in view.nodes(*STORING_ROLES) if settling.awaits_report(view, node)), None)

@@ -9,7 +9,7 @@ from doris_admin_operator.plan.facts import settling, staleness
 from doris_admin_operator.plan.model import last_status
 from doris_admin_operator.plan.model.reasons import AnyReason, Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
-from doris_admin_operator.plan.model.view import Decided
+from doris_admin_operator.plan.model.view import Decided, View
 from doris_admin_operator.plan.status import missing_pods
 
 MESSAGE_LIMIT = 600
@@ -40,6 +40,7 @@ class GroupState:
 
 
 def assess(view: Decided, roster: Roster) -> GroupState:
+    """A group's phase, with its reason and message, and how many of its wanted pods serve."""
     phase, reason, message = _phase(view, roster)
     serving = sum(node.serving if view.doris else node.pod_ready for node in roster if node.wanted)
     return GroupState(roster, phase, reason, message[:MESSAGE_LIMIT], serving)
@@ -47,12 +48,11 @@ def assess(view: Decided, roster: Roster) -> GroupState:
 
 def _phase(view: Decided, roster: Roster) -> tuple[Phase, AnyReason, str]:
     key, running = roster.key, roster.running
-    said: list[tuple[AnyReason, str]] = []
-    said += [(hold.guard, hold.message) for hold in view.holds if hold.group == key and not hold.waiting]
-    said += [
-        (r.reason, r.message) for r in (*view.spec_errors, *view.needs_attention, *view.progress) if r.group == key
-    ]
-    said += [(hold.guard, hold.message) for hold in view.holds if hold.group == key]
+    remarks: list[tuple[AnyReason, str]] = []
+    remarks += [(hold.guard, hold.message) for hold in view.holds if hold.group == key and not hold.waiting]
+    reported = (*view.spec_errors, *view.needs_attention, *view.progress)
+    remarks += [(remark.reason, remark.message) for remark in reported if remark.group == key]
+    remarks += [(hold.guard, hold.message) for hold in view.holds if hold.group == key]
     if view.cluster.hibernate and roster.stopped:
         return Phase.HIBERNATED, Reason.HIBERNATED, "Set spec.hibernate to false to wake it."
     if refusal := next((remark for remark in missing_pods.refused(view) if remark.group == key), None):
@@ -67,8 +67,8 @@ def _phase(view: Decided, roster: Roster) -> tuple[Phase, AnyReason, str]:
         phase = Phase.RECONCILING
     if phase is None:
         return Phase.AVAILABLE, Reason.AVAILABLE, ""
-    if said:
-        return phase, *said[0]
+    if remarks:
+        return phase, *remarks[0]
     if down:
         return phase, Reason.MEMBER_NOT_SERVING, f"{down.state}."
     if view.unknown:
@@ -76,7 +76,7 @@ def _phase(view: Decided, roster: Roster) -> tuple[Phase, AnyReason, str]:
     return phase, Reason(phase.capitalize()), f"{roster.group.field} is {phase}."
 
 
-def _is_failing(view: Decided, node: Node) -> bool:
+def _is_failing(view: View, node: Node) -> bool:
     pod = node.pod
     if pod is None or pod.terminating or not node.wanted:
         return False
@@ -90,9 +90,8 @@ def _change_under_way(view: Decided, roster: Roster, down: Node | None) -> Phase
     if roster.stopped or (roster.live is None and not roster.group.removed):
         return Phase.INITIALIZING
     leaving = any(not node.wanted and (node.pod or node.member) for node in roster)
-    changes_members = roster.key in view.activity.changing and not any(
-        node.name in view.memory.renewals for node in roster
-    )
+    is_replacing = any(node.name in view.memory.renewals for node in roster)
+    changes_members = roster.key in view.activity.changing and not is_replacing
     if leaving or changes_members or not roster.wanted == roster.size == roster.live_replicas:
         return Phase.SCALING
     if stale := staleness.out_of_date(view, roster):

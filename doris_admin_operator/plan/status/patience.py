@@ -14,7 +14,7 @@ from doris_admin_operator.plan.facts import staleness
 from doris_admin_operator.plan.model import clock, last_status, wording
 from doris_admin_operator.plan.model.reasons import Reason, Remark
 from doris_admin_operator.plan.model.roster import Roster
-from doris_admin_operator.plan.model.view import Decided
+from doris_admin_operator.plan.model.view import Decided, View
 
 
 def wait(view: Decided) -> status.Wait:
@@ -47,6 +47,7 @@ def _stage(view: Decided) -> str:
 
 
 def _of_group(view: Decided, roster: Roster) -> tuple[object, ...]:
+    """What counts as movement in one group."""
     # An autoscaler would put the end off for ever.
     size = None if roster.group.autoscaling else (roster.size, roster.stopped)
     drain = view.activity.drains.get(roster.key)
@@ -70,7 +71,7 @@ def _way_out(view: Decided) -> str:
     return f"Follow the runbook {Reason.NO_PROGRESS} (docs/runbooks.md)."
 
 
-def _objects(view: Decided) -> Iterator[kinds.Object]:
-    """Pods come first, since a claim waits for its pod."""
+def _objects(view: View) -> Iterator[kinds.Object]:
+    """The objects whose deletion can hang. Pods come first, since a claim waits for its pod."""
     objects = view.seen.objects
     yield from (*objects.pods, *objects.claims, *objects.statefulsets)

@@ -15,6 +15,7 @@ _BACKGROUND = (Reason.RECORD, Reason.BUDGET, Reason.RAISE_REPLICAS)
 
 
 def for_halted(remark: Remark) -> dict[str, conditions.Verdict]:
+    """The conditions that say that the cluster is stalled, for this reason."""
     return {
         "Ready": (False, remark),
         "Progressing": (False, remark),
@@ -26,9 +27,9 @@ def for_halted(remark: Remark) -> dict[str, conditions.Verdict]:
 def for_unplanned(resource: kinds.Object, remark: Remark, *, is_invalid: bool) -> dict[str, conditions.Verdict]:
     """The conditions of a cluster that has no plan. What only a plan finds out is unknown."""
     not_read: conditions.Verdict = (None, Remark(Reason.NOT_READ, ""))
-    earlier_aspects = (each["type"] for each in last_status.status(resource).get("conditions") or ())
+    last_types = (condition["type"] for condition in last_status.status(resource).get("conditions") or ())
     return (
-        dict.fromkeys(earlier_aspects, not_read)
+        dict.fromkeys(last_types, not_read)
         | for_halted(remark)
         | {
             "Valid": (False, remark) if is_invalid else not_read,
@@ -50,8 +51,8 @@ def assess(view: Decided, states: Sequence[GroupState]) -> tuple[dict[str, condi
         Reason.ANOTHER_OPERATOR, f"{view.rival} still writes this cluster. Nothing is changed until it stops."
     )
     has_quorum = doris_conditions.has_quorum(view)
-    problem = _joined(view.spec_errors)
-    stalled = (rival if view.rival else None) or problem or _needs_a_person(view, has_quorum)
+    spec_error = _joined(view.spec_errors)
+    stalled = (rival if view.rival else None) or spec_error or _needs_a_person(view, has_quorum)
     progress = None if asleep or view.cluster.paused or view.rival else _progress(view, states)
     tablets = doris_conditions.tablets_healthy(view)
     unreadable = tablets[1] if doris_conditions.has_unreadable_data(view) else None
@@ -72,7 +73,7 @@ def assess(view: Decided, states: Sequence[GroupState]) -> tuple[dict[str, condi
         # Flux and other readers of kstatus know only this name.
         "Reconciling": (False, Remark(Reason.STALLED, "")) if stalled else progressing,
         "Stalled": (stalled is not None, stalled or Remark(Reason.NOT_STALLED, "")),
-        "Valid": (problem is None, problem or Remark(Reason.VALID, "")),
+        "Valid": (spec_error is None, spec_error or Remark(Reason.VALID, "")),
         "Connected": (view.unknown is None, view.unknown or Remark(Reason.CONNECTED, "")),
         "Quorum": has_quorum,
         "TabletsHealthy": tablets,
@@ -94,6 +95,7 @@ def _of_hold(hold: Hold) -> Remark:
 
 
 def _needs_a_person(view: Decided, has_quorum: conditions.Verdict) -> Remark | None:
+    """What stalls the cluster until a person acts, apart from its spec and a rival."""
     creating = any(step.reason == Reason.CREATE_USER for step in view.steps)
     if view.unknown and view.unknown.reason == snapshot.Cause.LOGIN_REFUSED and not creating:
         return view.unknown
@@ -101,21 +103,24 @@ def _needs_a_person(view: Decided, has_quorum: conditions.Verdict) -> Remark | N
     lost = [has_quorum[1]] if has_quorum[1].reason == Reason.QUORUM_LOST else []
     # A hold says more than a failure of the same object's write.
     explained = {hold.member for hold in held}
-    troubles = [remark for remark in view.needs_attention if remark.group not in explained]
-    found = [*missing_pods.refused(view), *lost, *troubles, *map(_of_hold, held[:1])]
+    unexplained = [remark for remark in view.needs_attention if remark.group not in explained]
+    found = [*missing_pods.refused(view), *lost, *unexplained, *map(_of_hold, held[:1])]
     return _joined(found) or missing_pods.failing_for_long(view)
 
 
 def _progress(view: Decided, states: Sequence[GroupState]) -> Remark | None:
+    """What is changing by itself, if anything is."""
     waits = [_of_hold(hold) for hold in view.holds if hold.waiting][:1]
     own = (step for step in view.steps if step.about is None)
     acting = [Remark(step.reason, step.message) for step in own if step.reason not in _BACKGROUND]
     held = {hold.group for hold in view.holds if not hold.waiting}
     at_rest = (Phase.AVAILABLE, Phase.HIBERNATED, Phase.MEMBER_FAILED)
-    changing = [s for s in states if s.phase not in at_rest and s.roster.key not in held]
-    return _joined([*view.progress, *waits] or acting[:1] or [Remark(s.reason, s.message) for s in changing[:1]])
+    changing = [state for state in states if state.phase not in at_rest and state.roster.key not in held]
+    phases = [Remark(state.reason, state.message) for state in changing[:1]]
+    return _joined([*view.progress, *waits] or acting[:1] or phases)
 
 
 def _shortfall(view: Decided, states: Sequence[GroupState]) -> Remark | None:
+    """Why some group is not available, or Doris unknown."""
     short = [Remark(state.reason, state.message) for state in states if state.phase != Phase.AVAILABLE]
     return _joined(short) or view.unknown

@@ -10,8 +10,9 @@ from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan.facts import quorum, tablet_health
 from doris_admin_operator.plan.model import backup_resources, clock, conditions, last_status, snapshot
+from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason, Remark
-from doris_admin_operator.plan.model.view import Decided
+from doris_admin_operator.plan.model.view import Decided, View
 from doris_admin_operator.plan.status import group_state, notices, readiness
 from doris_admin_operator.plan.status.group_state import GroupState, Phase
 from doris_admin_operator.render import autoscaling
@@ -36,11 +37,12 @@ _DECOUPLED_PHASES = {
 
 
 def report(view: Decided) -> kinds.Object:
+    """The cluster's status."""
     warnings = [*view.warnings, *notices.of_overrides(view), *notices.of_older_config(view)]
     shown = [
         roster
         for roster in view.rosters
-        if not roster.group.removed or roster.live or any(n.claims or n.member for n in roster)
+        if not roster.group.removed or roster.live or any(node.claims or node.member for node in roster)
     ]
     states = [group_state.assess(view, roster) for roster in shown]
     names_shown = max(_NAMES_IN_ALL // max(len(states), 4), 1)
@@ -50,19 +52,8 @@ def report(view: Decided) -> kinds.Object:
         "observed_generation": view.cluster.generation,
         "conditions": conditions.build(view.seen.resource, view.now, verdicts, view.seen.results),
         "wait": wait,
-        "holds": [
-            status.HoldStatus(
-                guard=hold.guard,
-                member=hold.member,
-                message=hold.message[:_TEXT_LIMIT],
-                waiting=hold.waiting,
-                override=hold.override,
-            )
-            for hold in holds
-        ]
-        or None,
-        "warnings": [status.Notice(reason=w.reason, message=w.message[:_TEXT_LIMIT]) for w in warnings[:_LISTED]]
-        or None,
+        "holds": [_hold_status(hold) for hold in holds] or None,
+        "warnings": [_notice(warning) for warning in warnings[:_LISTED]] or None,
         "doris": _doris(view, view.doris) if view.doris else None,
         "paused_settings": [key for key, own in (view.memory.balancer or {}).items() if not own] or None,
         "last_successful_backup": backup_resources.last_success(
@@ -73,13 +64,30 @@ def report(view: Decided) -> kinds.Object:
     return _cut_to_size(whole.model_dump(mode="json", by_alias=True, exclude_none=True))
 
 
+def _hold_status(hold: Hold) -> status.HoldStatus:
+    return status.HoldStatus(
+        guard=hold.guard,
+        member=hold.member,
+        message=hold.message[:_TEXT_LIMIT],
+        waiting=hold.waiting,
+        override=hold.override,
+    )
+
+
+def _notice(warning: Remark) -> status.Notice:
+    return status.Notice(reason=warning.reason, message=warning.message[:_TEXT_LIMIT])
+
+
 def _cut_to_size(report: kinds.Object) -> kinds.Object:
-    """Every compute group is listed, so very many of them lose their details, the least needed first."""
-    groups = report.get("computeGroupStatuses", ())
+    """The status, cut to a size that Kubernetes stores.
+
+    Every compute group is listed, so very many of them lose their details, the least needed first.
+    """
+    compute_groups = report.get("computeGroupStatuses", ())
     for fields in _DISPENSABLE:
-        if not groups or len(json.dumps(report, separators=(",", ":"))) <= _MOST_BYTES:
+        if not compute_groups or len(json.dumps(report, separators=(",", ":"))) <= _MOST_BYTES:
             break
-        for part in (*groups, *(group["drain"] for group in groups if "drain" in group)):
+        for part in (*compute_groups, *(group["drain"] for group in compute_groups if "drain" in group)):
             for field in fields:
                 part.pop(field, None)
     return report
@@ -92,9 +100,10 @@ def for_halted(resource: kinds.Object, report: kinds.Object, now: float, reason:
     return report | {"conditions": [halted.get(each["type"], each) for each in report["conditions"]]}
 
 
-def _doris(view: Decided, doris: snapshot.Doris) -> status.DorisStatus:
+def _doris(view: View, doris: snapshot.Doris) -> status.DorisStatus:
     master = next((node.name for node in view.nodes(Role.FE) if node.member is doris.master), doris.master.host)
-    reported = {each.version for each in doris.frontends if each.alive} | {b.version for b in doris.backends if b.alive}
+    reported = {frontend.version for frontend in doris.frontends if frontend.alive}
+    reported |= {backend.version for backend in doris.backends if backend.alive}
     releases = sorted({release for text in reported if (release := version.parse(text))})
     followers = quorum.size(view)
     disks = [each for each in doris.backends if each.alive and each.total_bytes > 1 and not each.compute_only]
@@ -184,7 +193,7 @@ def _decoupled(
         elif roster.role == Role.FE:
             frontends = status.FrontendStatus(**fields, cluster_id=view.memory.cluster_id)
         else:
-            known = view.memory.compute_groups.get(group.key)
+            known = view.memory.compute_groups.get(roster.key)
             compute.append(
                 status.ComputeGroupStatus(
                     **fields,
@@ -218,20 +227,25 @@ def _decoupled_phase(view: Decided, state: GroupState) -> str:
 
 
 def _health(states: Sequence[GroupState]) -> status.ClusterHealth:
-    """The Apache operator's rule, except that a group that is meant to be empty does not count against it."""
-    groups = [state for state in states if state.roster.role == Role.COMPUTE]
+    """The `clusterHealth`.
+
+    It follows the Apache operator's rule, except that a group that is meant to be empty does not count against it.
+    """
+    compute_groups = [state for state in states if state.roster.role == Role.COMPUTE]
     core = [state for state in states if state.roster.role != Role.COMPUTE]
-    expected = [state for state in groups if state.roster.wanted]
+    expected = [state for state in compute_groups if state.roster.wanted]
     available = sum(state.serving > 0 for state in expected)
     full = sum(state.serving >= state.roster.wanted for state in expected)
     if not all(state.serving for state in core) or (expected and available <= len(expected) // 2):
         colour = "red"
     else:
-        colour = "green" if full == len(expected) and all(s.phase == Phase.AVAILABLE for s in core) else "yellow"
+        colour = (
+            "green" if full == len(expected) and all(state.phase == Phase.AVAILABLE for state in core) else "yellow"
+        )
     return status.ClusterHealth(
         health=colour,
         fe_available=any(state.serving for state in core if state.roster.role == Role.FE),
-        cg_count=len(groups),
+        cg_count=len(compute_groups),
         cg_available_count=available,
         cg_full_available_count=full,
     )

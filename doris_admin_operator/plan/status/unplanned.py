@@ -29,7 +29,10 @@ _LASTING = frozenset(
 def report(
     resource: kinds.Object, bodies: Sequence[kinds.Object] | None, now: float, why: Remark, *, is_invalid: bool
 ) -> kinds.Object:
-    """`bodies` are its pods, or None if they cannot be read either."""
+    """The status that says why there is no plan.
+
+    `bodies` are the cluster's pods, or None if they cannot be read either.
+    """
     meta, before = resource["metadata"], last_status.status(resource)
     key = kinds.ClusterKey(kinds.of(resource), meta["namespace"], meta["name"])
     ready = None if bodies is None else _ready_by_statefulset(bodies)

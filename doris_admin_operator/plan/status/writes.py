@@ -20,7 +20,7 @@ def why_they_fail(view: View) -> Remark | None:
 
 
 def _full_disk(doris: snapshot.Doris) -> Remark | None:
-    full = [each.host.partition(".")[0] for each in doris.backends if _is_flooded(each)]
+    full = [backend.host.partition(".")[0] for backend in doris.backends if _is_flooded(backend)]
     if not full:
         return None
     message = f"Loads fail, since the disks of {wording.listing(full)} are full. Grow the volumes, or delete data."
@@ -33,7 +33,10 @@ def _is_flooded(backend: members.Backend) -> bool:
 
 
 def _too_few_replicas(view: View, doris: snapshot.Doris) -> Remark | None:
-    """Doris counts the tablets that are short, but does not say by how many replicas, or of which tables."""
+    """A remark on a table that may have too few replicas for its loads.
+
+    Doris counts the tablets that are short, but does not say by how many replicas, or of which tables.
+    """
     tablets, tables = doris.recent_health, doris.recent_replication
     if tablets is None or tables is None or not tablet_health.degraded(tablets):
         return None

@@ -84,6 +84,7 @@ def _with_template(adoption: memory.Adoption, roster: Roster, written: float) ->
 
 
 def _rival(view: View) -> str | None:
+    """The field manager of another operator that has lately written the cluster, if one has."""
     adoption, rival = view.memory.adoption, None
     managers, last_write = (adoption.managers, adoption.last_write) if adoption else ([], 0.0)
     for manager, time in _writes_by_operators(view, {_APACHE_MANAGER, *managers}):
@@ -100,9 +101,12 @@ def _writes_by_operators(view: View, known: set[str]) -> Iterator[tuple[str, flo
 
 
 def _entries_of_operators(statefulset: kinds.Object, known: set[str]) -> Iterator[kinds.Object]:
-    """A person edits a StatefulSet too, and that is repaired. Only an operator writes the hash."""
+    """The `managedFields` entries in which another operator wrote a StatefulSet.
+
+    A person edits a StatefulSet too, and that is repaired. Only an operator writes the hash.
+    """
     for entry in _entries_of_others(statefulset):
-        if entry.get("subresource") != "status" and (entry.get("manager") in known or _marks(entry)):
+        if entry.get("subresource") != "status" and (entry.get("manager") in known or _writes_apache_hash(entry)):
             yield entry
 
 
@@ -113,5 +117,5 @@ def _entries_of_others(body: kinds.Object) -> Iterator[kinds.Object]:
             yield entry
 
 
-def _marks(entry: kinds.Object) -> bool:
+def _writes_apache_hash(entry: kinds.Object) -> bool:
     return not _APACHE_MARKS.isdisjoint((entry.get("fieldsV1") or {}).get("f:metadata", {}).get("f:annotations", {}))

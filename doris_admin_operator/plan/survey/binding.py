@@ -66,7 +66,10 @@ def _rebind(draft: Draft) -> None:
 
 
 def _follow_restored_claim(draft: Draft, node: Node) -> None:
-    """Or the FE would count as one that has lost its metadata, and be dropped and emptied."""
+    """Note that an FE's metadata is on its restored claim, which has a new UID.
+
+    Otherwise the FE would count as one that has lost its metadata, and be dropped and emptied.
+    """
     known, templates = draft.memory.frontends.get(node.name), draft.memory.claim_templates.get(node.group_key, {})
     kept = [
         claim
@@ -97,7 +100,10 @@ def _lapse_overrides_on_edit(draft: Draft) -> None:
 
 
 def _spend_old_requests(draft: Draft) -> None:
-    """With no memory, a replacement or an override may have been used already, and must not destroy data twice."""
+    """Count each replacement and override as used, where there is no memory.
+
+    It may have been used already, and must not destroy data twice.
+    """
     draft.memory.replacements.update(entries(draft.cluster, names.REPLACE))
     if draft.seen.objects.memory or any(node.claims or node.pod for node in draft.nodes()):
         draft.memory.overrides.update(dict.fromkeys(entries(draft.cluster, names.OVERRIDE), "before adoption"))

@@ -21,7 +21,7 @@ def resolve(draft: stages.LoginChosen) -> stages.Configured:
     cluster = draft.cluster
     for warning in cluster.warnings:
         draft.warn(warning.reason, str(warning))
-    lacking = _lacking(draft)
+    lacking = _report_missing(draft)
     host_names.establish(draft)
     in_spec = [roster for roster in draft.rosters if not roster.group.removed]
     resolved: dict[str, Roster] = {}
@@ -35,10 +35,10 @@ def resolve(draft: stages.LoginChosen) -> stages.Configured:
         for warning in settings.warnings:
             draft.warn(Reason.CONFIG, str(warning))
         needed = (other.key for other in in_spec if other.role == group_inputs.prerequisite(roster.role))
-        mark = None
+        wanted_fingerprint = None
         if not lacking & {roster.key, None} and all(key in resolved for key in needed):
-            mark = draft.seen.results.call(roster.key, fingerprint.of, cluster, roster.group, settings)
-        resolved[roster.key] = replace(roster, conf=settings, fingerprint=mark)
+            wanted_fingerprint = draft.seen.results.call(roster.key, fingerprint.of, cluster, roster.group, settings)
+        resolved[roster.key] = replace(roster, conf=settings, fingerprint=wanted_fingerprint)
     return stages.Configured(draft.with_rosters(*resolved.values()))
 
 
@@ -65,8 +65,8 @@ def _safe_conf(draft: Draft, roster: Roster) -> conf.Conf:
     return settings
 
 
-def _lacking(draft: Draft) -> set[str | None]:
-    """The keys of the groups that lack something. None stands for all of them."""
+def _report_missing(draft: Draft) -> set[str | None]:
+    """Report what the spec names and is missing. Returns the keys of the groups that lack it, with None for all."""
     lacking = set()
     for reference in draft.cluster.references():
         body = draft.seen.objects.referenced.get((reference.kind, reference.namespace, reference.name))

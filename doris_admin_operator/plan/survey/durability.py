@@ -1,4 +1,4 @@
-"""Keeps data on claims: a new group gets default ones, and no edit moves a data path off the claim that holds it."""
+"""Keeping data on claims: a new group gets default ones, and no edit moves a data path off the claim that holds it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -26,6 +26,7 @@ def keep_data_on_claims(draft: stages.SizesRecovered) -> stages.DataKept:
 
 
 def _judge(draft: Draft, roster: Roster) -> Roster:
+    """The group with its default claims, and frozen if its spec would leave its data behind."""
     roster = replace(roster, default_claims=_default_claims(roster))
     hold = data_stays_on_claim(draft, roster)
     edit = repr(placement.wanted_places(draft, roster)) if hold else ""
@@ -61,9 +62,8 @@ def _spec_of(roster: Roster, template: str) -> kinds.Object | None:
     if live := roster.claim_templates.get(template):
         spec: kinds.Object = live["spec"]
         return spec
-    largest = max(
-        (claim.body for claim in placement.claims_of(roster, template)), key=pods.requested_bytes, default=None
-    )
+    bodies = (claim.body for claim in placement.claims_of(roster, template))
+    largest = max(bodies, key=pods.requested_bytes, default=None)
     size = pods.requested_size(largest) if largest else None
     return default_volumes.claim_spec(size) if size else None
 
@@ -88,6 +88,7 @@ def _name_the_last_copy(draft: Draft, roster: Roster) -> None:
 
 
 def _report_uncovered(draft: Draft, roster: Roster, claims: Sequence[storage.Claim]) -> None:
+    """Warn of each data path that `persistentVolumes` does not cover."""
     assert roster.conf is not None
     field, contents = roster.group.field, default_volumes.contents(roster.conf)
     for claim in (claim for claim in claims if claim.is_default):

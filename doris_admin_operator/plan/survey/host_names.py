@@ -38,18 +38,17 @@ def _is_new(view: View) -> bool:
     return view.seen.memory is None and password_secrets.nothing_exists(view.seen.objects)
 
 
-def _has_left_traces(draft: Draft) -> bool:
+def _has_left_traces(view: View) -> bool:
     """Whether the claims, the FEs' template or the remembered members show host names."""
-    memory = draft.memory
+    memory = view.memory
     by_ip = {*memory.addresses, *memory.former_addresses.values()}
     if memory.frontends:
         return by_ip.isdisjoint(memory.frontends)
-    copies = ownership.by_name(draft.seen.objects.conf_copies)
-    for roster in draft.of_role(groups.Role.FE):
+    copies = ownership.by_name(view.seen.objects.conf_copies)
+    for roster in view.of_role(groups.Role.FE):
         files = conf_copy.files_in(copies.get(group_inputs.conf_copy_of_template(roster) or "", {}))
-        if any(map(fe_claims.is_marked, fe_claims.claims(roster))) or any(
-            text.endswith(conf.HOST_NAMES_LINES) for text in files.values()
-        ):
+        has_marked_claim = any(map(fe_claims.is_marked, fe_claims.claims(roster)))
+        if has_marked_claim or any(text.endswith(conf.HOST_NAMES_LINES) for text in files.values()):
             return True
     return False
 

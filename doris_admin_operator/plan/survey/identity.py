@@ -36,12 +36,14 @@ def establish(draft: stages.Bound) -> stages.MembersFound:
 
 
 def _as_another_cluster(draft: stages.Bound, doris: snapshot.Doris) -> stages.Bound:
+    """The draft with Doris unknown, since another cluster than ours answers."""
     new, old = doris.master.cluster_id, draft.memory.cluster_id
     strays = [witness.pod for witness in doris.witnesses if witness.cluster_id != old]
     return replace(draft, strays=strays, unknown=Remark(Reason.SPLIT, f"its ClusterId changed from {old} to {new}."))
 
 
 def _strays(view: View, doris: snapshot.Doris) -> list[str]:
+    """The FE pods that are in another cluster, or take themselves for master beside ours."""
     master = next((node.name for node in view.nodes(groups.Role.FE) if node.member is doris.master), None)
     return [
         witness.pod

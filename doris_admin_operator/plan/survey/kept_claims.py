@@ -1,4 +1,4 @@
-"""A cluster that has claims, and neither StatefulSets nor a memory.
+"""Working out the sizes of a cluster that has claims, and neither StatefulSets nor a memory.
 
 A claim may be that of a member, or of one that was drained and must not register again. Only Doris can tell, so the
 FEs start first, and each other group then starts with the pods that Doris lists.
@@ -22,8 +22,9 @@ def work_out_sizes(draft: stages.Identified) -> stages.SizesRecovered:
     """Raise each group that has only its claims to the size that it is known to have had."""
     remembered = draft.memory
     if draft.seen.memory is None:
-        bare = [roster for roster in draft.rosters if roster.live is None and any(n.pod or _kept(n) for n in roster)]
-        remembered.from_claims = sorted(roster.key for roster in bare if roster.role != Role.META_SERVICE)
+        without_statefulset = (roster for roster in draft.rosters if roster.live is None)
+        left = (roster for roster in without_statefulset if any(node.pod or _has_kept_claim(node) for node in roster))
+        remembered.from_claims = sorted(roster.key for roster in left if roster.role != Role.META_SERVICE)
         remembered.may_be_founded = any(map(_may_hold_a_cluster, draft.of_role(Role.FE))) or None
     if remembered.cluster_id is not None:
         remembered.may_be_founded = None
@@ -32,13 +33,14 @@ def work_out_sizes(draft: stages.Identified) -> stages.SizesRecovered:
     return stages.SizesRecovered(draft.with_rosters(*pending))
 
 
-def _kept(node: Node) -> bool:
+def _has_kept_claim(node: Node) -> bool:
     return any(not claim.terminating for claim in node.claims)
 
 
 def _may_hold_a_cluster(frontends: Roster) -> bool:
+    """Whether the FEs' claims may hold the metadata of a cluster that was founded before this memory."""
     if frontends.live is None:
-        return any(map(_kept, frontends))
+        return any(map(_has_kept_claim, frontends))
     before = frontends.live["spec"]["template"]["spec"].get("initContainers") or ()
     return any(container["name"] == containers.WAIT_FOR_MASTER for container in before)
 
@@ -51,7 +53,7 @@ def _work_out(draft: Draft, roster: Roster) -> Roster:
     """The group at the size that it is known to have had."""
     running = _size_for(node for node in roster if node.pod and not node.pod.terminating) if roster.live is None else 0
     if draft.doris:
-        needed = _size_for(node for node in roster if (node.member or node.namesake) and _kept(node))
+        needed = _size_for(node for node in roster if (node.member or node.namesake) and _has_kept_claim(node))
     else:
         needed = _frontends_to_start(draft, roster) if roster.role == Role.FE else 0
     size = max(roster.size, running, needed)
@@ -83,14 +85,19 @@ def _is_worked_out(view: View, roster: Roster) -> bool:
 
 
 def _frontends_to_start(draft: Draft, roster: Roster) -> int:
-    """Those that are wanted, and the rest only if these elect no master: the rest may have been dropped long ago."""
-    everyone = _size_for(filter(_kept, roster))
+    """How many FEs start: those that are wanted, and the rest only if these elect no master.
+
+    The rest may have been dropped long ago.
+    """
+    everyone = _size_for(filter(_has_kept_claim, roster))
     pods = [node.pod for node in roster.running if node.pod]
     is_down = isinstance(draft.seen.doris, snapshot.Outage) and not any(pod.ready for pod in pods)
     started = max((pod.running_since or pod.created + draft.timings.election for pod in pods), default=None)
     if not (is_down and started and draft.has_passed(started + draft.timings.election)):
         return min(roster.wanted, everyone)
-    if draft.memory.may_be_founded and all(founding.waits_empty(draft, node) for node in roster if _kept(node)):
+    if draft.memory.may_be_founded and all(
+        founding.waits_empty(draft, node) for node in roster if _has_kept_claim(node)
+    ):
         # The claims were made ahead of the cluster, or it never started.
         draft.memory.may_be_founded = False
     return everyone

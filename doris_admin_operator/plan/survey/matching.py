@@ -1,4 +1,4 @@
-"""Builds the rosters: which pods and claims belong to which group."""
+"""Building the rosters: which pods and claims belong to which group."""
 
 from collections.abc import Iterable, Mapping
 
@@ -47,6 +47,7 @@ def line_up(seen: snapshot.Snapshot) -> stages.LinedUp:
 def _size_and_wanted(
     group: groups.NodeGroup, live: kinds.Object | None, scaler: kinds.Object | None, remembered: MemoryView
 ) -> tuple[int, int]:
+    """The pods that a group must keep for now, and the replicas that its spec or its DorisScaler asks for."""
     live_replicas = int(live["spec"].get("replicas", 1)) if live else 0
     size = max(min(live_replicas, limits.REPLICAS), remembered.sizes.get(group.key, 0))
     if group.autoscaling and scaler is not None:
@@ -57,7 +58,7 @@ def _size_and_wanted(
 
 
 def _groups(seen: snapshot.Snapshot, remembered: MemoryView) -> Iterable[groups.NodeGroup]:
-    """Those of the spec, then those that were removed from it and have left a trace."""
+    """The groups of the spec, then those that were removed from it and have left a trace."""
     cluster, objects = seen.cluster, seen.objects
     found = {group.key: group for group in cluster.groups}
     traces = [body["spec"]["selector"].get("matchLabels") or {} for body in objects.statefulsets]
@@ -72,7 +73,7 @@ def _groups(seen: snapshot.Snapshot, remembered: MemoryView) -> Iterable[groups.
 
 
 def _distinct(traces: Iterable[Mapping[str, str]]) -> Iterable[Mapping[str, str]]:
-    """One for each group, so that pods are not each compared with every group."""
+    """One set of labels for each group, so that pods are not each compared with every group."""
     return {tuple(map(labels.get, _GROUP_LABELS)): labels for labels in traces}.values()
 
 

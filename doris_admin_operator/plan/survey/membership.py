@@ -33,7 +33,7 @@ def attach(draft: Draft, doris: snapshot.Doris) -> tuple[list[Roster], list[Memb
         return by_statefulset[statefulset].node(ordinal) if statefulset in by_statefulset else None
 
     # Of two entries for one host, the live one is the pod's.
-    for member in sorted(listed, key=lambda each: not each.alive):
+    for member in sorted(listed, key=lambda other: not other.alive):
         pod, _, rest = member.host.partition(".")
         named = node_of(pod)
         node = named if named and hosts.has_whole_host(named.roster, rest, suffix) else by_ip.get(member.host)
@@ -44,26 +44,30 @@ def attach(draft: Draft, doris: snapshot.Doris) -> tuple[list[Roster], list[Memb
             slot = slots[node.group_key].setdefault(node.ordinal, Slot())
             # An IP is reused: a live member at a pod's former address is somebody else.
             is_another = is_elsewhere and member.alive and node.name not in remembered.drains
-            if slot.member is None and _fits(member, node.role) and not is_another:
+            if slot.member is None and _fits_role(member, node.role) and not is_another:
                 slots[node.group_key][node.ordinal] = slot._replace(member=member)
                 if pod != node.name:
                     addresses[node.name] = member.host
                 continue
         foreign.append(member)
-        if named and named.ordinal in (own := slots[named.group_key]) and _may_be(rest, named.roster, namespace):
+        if (
+            named
+            and named.ordinal in (own := slots[named.group_key])
+            and _differs_only_in_domain(rest, named.roster, namespace)
+        ):
             own[named.ordinal] = own[named.ordinal]._replace(namesake=member)
     remembered.addresses = addresses
-    remembered.former_addresses = {each.host: by_old_ip[each.host] for each in foreign if each.host in by_old_ip}
+    remembered.former_addresses = {other.host: by_old_ip[other.host] for other in foreign if other.host in by_old_ip}
     return [replace(roster, slots=slots[roster.key]) for roster in draft.rosters], foreign
 
 
-def _may_be(rest_of_host: str, owner: Roster, namespace: str) -> bool:
+def _differs_only_in_domain(rest_of_host: str, owner: Roster, namespace: str) -> bool:
     """Whether a host differs from our pod's in its DNS domain alone."""
     ours = [owner.group.headless_service, namespace]
     return not rest_of_host or rest_of_host.split(".")[:2] in (ours, ours[:1])
 
 
-def _fits(member: Member, role: groups.Role) -> bool:
+def _fits_role(member: Member, role: groups.Role) -> bool:
     if isinstance(member, members.Frontend):
         return role == groups.Role.FE
     return role in BACKEND_ROLES if isinstance(member, members.Backend) else role == groups.Role.BROKER
@@ -73,11 +77,11 @@ def watch_neighbours(draft: Draft) -> None:
     """Note what the backends that are not ours run, and when one that holds tablets last stopped or started."""
     if draft.doris is None:
         return
-    backends = [each for each in draft.foreign if isinstance(each, members.Backend)]
-    releases = (version.parse(each.version) for each in backends if each.alive or each.tablets)
+    backends = [backend for backend in draft.foreign if isinstance(backend, members.Backend)]
+    releases = (version.parse(backend.version) for backend in backends if backend.alive or backend.tablets)
     draft.memory.foreign_release = min((release.line for release in releases if release), default=None)
-    theirs = [each for each in backends if neighbours.stores_tablets(draft, each)]
-    runs = sorted((each.id, each.last_start or "", each.alive) for each in theirs)
+    theirs = [backend for backend in backends if neighbours.stores_tablets(draft, backend)]
+    runs = sorted((backend.id, backend.last_start or "", backend.alive) for backend in theirs)
     digest, known = hashlib.sha256(repr(runs).encode()).hexdigest()[:16], draft.memory.neighbours
     if not theirs:
         draft.memory.neighbours = None

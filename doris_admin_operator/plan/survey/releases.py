@@ -7,14 +7,15 @@ from doris_admin_operator.plan.model.roster import Node, Roster
 
 
 def remember(draft: Draft, roster: Roster) -> None:
-    seen = [_running(node) for node in roster.running]
-    lines = {release.line for release in seen if release}
+    """Remember the release lines that run in a group. One is forgotten only once every pod is seen to have left it."""
+    running = [_running_release(node) for node in roster.running]
+    lines = {release.line for release in running if release}
     # Doris's word is a heartbeat old. A pod that has become Ready has already opened its data.
     unconfirmed = (node for node in roster.running if not node.alive or node.name in draft.memory.absences)
     started = (version.of_image(node.pod.image) for node in unconfirmed if node.pod and node.pod_ready)
     if lines or roster.key in draft.memory.releases:
         lines.update(release.line for release in started if release)
-    if not all(seen):
+    if not all(running):
         lines.update(draft.memory.releases.get(roster.key, ()))
     if lines:
         draft.memory.releases[roster.key] = sorted(lines)
@@ -22,7 +23,7 @@ def remember(draft: Draft, roster: Roster) -> None:
         draft.memory.releases.pop(roster.key, None)
 
 
-def _running(node: Node) -> version.Version | None:
+def _running_release(node: Node) -> version.Version | None:
     if member := node.frontend or node.backend:
         return version.parse(member.version) if member.alive else None
     return version.of_image(node.pod.image) if node.pod and node.serving else None

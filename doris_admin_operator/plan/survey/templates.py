@@ -35,6 +35,7 @@ def hold_back(draft: stages.DataKept) -> stages.Admitted:
 
 
 def _admit_image(draft: Draft, roster: Roster) -> Roster:
+    """The group with its new image if its pods may start on that now, and else with the one that it runs."""
     cleared = draft.record(checking.judge(draft, [upgrade_path(draft, roster)], roster.key, roster.group.image))
     if cleared is None:
         return _on_running_image(draft, roster)
@@ -60,14 +61,15 @@ def _goes_first(view: View, roster: Roster) -> Roster | None:
     if target.line == oldest.line and any(map(_cannot_run, roster.running)):
         # The patch release may be their cure, and the others cannot roll until they are back.
         return None
-    earlier = view.of_role(*roll_order.roles_before(roster.role))
-    return next((other for other in earlier if _is_upgrading(view, other) or _leaves_on_older(other, target)), None)
+    ahead = view.of_role(*roll_order.roles_before(roster.role))
+    return next((other for other in ahead if _is_upgrading(view, other) or _leaves_on_older(other, target)), None)
 
 
 def _leaves_on_older(roster: Roster, target: version.Version) -> bool:
     """Whether a group that is wanted no more, and so is not upgraded, still runs an earlier line."""
     releases = (version.of_image(node.pod.image) for node in roster.running if node.pod)
-    return not roster.wanted and roster.role != Role.BROKER and any(one and one.line < target.line for one in releases)
+    is_older = (release and release.line < target.line for release in releases)
+    return not roster.wanted and roster.role != Role.BROKER and any(is_older)
 
 
 def _cannot_run(node: Node) -> bool:
@@ -88,7 +90,7 @@ def _is_upgrading(view: View, roster: Roster) -> bool:
 
 
 def _on_running_image(view: View, roster: Roster) -> Roster:
-    """The group with the image that it runs, so that other edits still reach it. With two, see `objects/pinning`."""
+    """The group with the image that it runs, so that other edits still reach it. With two, see `objects.pinning`."""
     image = roster.template_image or next((node.pod.image for node in roster if node.pod), None)
     if image is None or roster.group.spec is None or roster.conf is None:
         return roster.frozen()
@@ -99,6 +101,7 @@ def _on_running_image(view: View, roster: Roster) -> Roster:
 
 
 def _admit_port(draft: Draft, roster: Roster) -> Roster:
+    """The group, withheld if its pods would come back on a port at which Doris does not know them."""
     if not draft.memory.cluster_id or group_inputs.outgoing_member_port(roster) is None:
         return roster
     for node in sorted(roster.running, key=roll_order.turn):
