@@ -403,7 +403,7 @@ class History(stateful.RuleBasedStateMachine):
         replaces = names.REPLACE in self.cluster.body()["metadata"].get("annotations", {})
         expected = {
             "ReplicasFit": backends["replicas"] < 3,
-            "QuorumOfThree": spec["feSpec"].get("electionNumber", 3) < 3,
+            "QuorumOfThree": min(spec["feSpec"].get("electionNumber", 3), spec["feSpec"].get("replicas", 1)) < 3,
             "UnknownMember": replaces,
             "OnlyFollower": replaces and self.followers() == 1,
             "LoadsAreFlushed": replaces and is_loading and self.storing == "be",
