@@ -80,7 +80,7 @@ class Rig:
     def branch(self):
         """A function that returns a copy of this moment, with all that the operator has in its head."""
         inner, keys = (self._reconciler and self._reconciler._namespaces.get(NAMESPACE)) or (None, None)
-        head = inner and (inner._recollections, inner._events._series, keys)
+        head = inner and (inner._between_passes, inner._events._series, keys)
         moment = pickle.dumps((self, head, self._woken_at))
 
         def resume():
@@ -89,7 +89,7 @@ class Rig:
             rig._woken_at = woken_at
             if head:
                 inner = rig._reconciler._new(NAMESPACE)
-                inner._recollections, inner._events._series, keys = head
+                inner._between_passes, inner._events._series, keys = head
                 rig._reconciler._namespaces[NAMESPACE] = inner, keys
             return rig
 

@@ -102,6 +102,14 @@ def caught_up(view: View, node: Node) -> bool:
     return frontend.journal_id >= mark.journal_id
 
 
+def may_be_coming_up(view: View, node: Node) -> bool:
+    """Whether its process started, or its readiness changed, so lately that Doris may hear of it at any moment."""
+    pod = node.pod
+    if pod is None or pod.running_since is None:
+        return False
+    return not view.has_passed(max(pod.readiness_changed, pod.running_since) + view.timings.election)
+
+
 def needs_a_person(view: View, node: Node) -> bool:
     """Whether a pod that does not serve is failing, or has taken too long to start or to stop."""
     pod = node.pod

@@ -99,10 +99,10 @@ def _may_come_back(view: View, node: Node) -> Hold | None:
 
 
 def _is_empty(view: View, node: Node) -> bool:
-    """Whether it has taken no load since we emptied it."""
+    """Whether it has taken no load since we emptied it, and will take none while it stops."""
     absence = view.memory.absences.get(node.name)
     was_emptied = absence and absence.emptied and node.backend and node.backend.last_start == absence.last_start
-    return bool(was_emptied)
+    return bool(was_emptied) and not settling.may_be_coming_up(view, node)
 
 
 def _loads_never_pause(view: View, node: Node) -> Hold | None:

@@ -7,7 +7,7 @@ master is read again before each. Compute groups roll side by side. A group that
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.plan.facts import replacements, roll_order, staleness
+from doris_admin_operator.plan.facts import replacements, roll_order, settling, staleness
 from doris_admin_operator.plan.guards import checking, checklists
 from doris_admin_operator.plan.model import actions, stages, wording
 from doris_admin_operator.plan.model.activity import IDLE, Activity
@@ -79,7 +79,7 @@ def _is_down(view: View, node: Node) -> bool:
         return True
     if node.alive or (pod.ready and (view.doris is None or node.member is None)):
         return False
-    return view.has_passed(max(pod.readiness_changed, pod.running_since) + view.timings.election)
+    return not settling.may_be_coming_up(view, node)
 
 
 def _no_frontend_can_start(view: View) -> bool:

@@ -21,8 +21,10 @@ _SECONDS_TO_BIND = 30
 
 def keep_data_on_claims(draft: stages.SizesRecovered) -> stages.DataKept:
     """Find each group's default claims, and freeze a group whose spec would leave its data behind."""
-    judged = [_judge(draft, roster) for roster in draft.rosters if roster.conf and not roster.group.removed]
-    return stages.DataKept(draft.with_rosters(*judged))
+    for roster in draft.rosters:
+        if roster.conf and not roster.group.removed:
+            draft = draft.with_rosters(_judge(draft, roster))
+    return stages.DataKept(draft)
 
 
 def _judge(draft: Draft, roster: Roster) -> Roster:

@@ -13,8 +13,7 @@ def remember(draft: Draft, roster: Roster) -> None:
     # Doris's word is a heartbeat old. A pod that has become Ready has already opened its data.
     unconfirmed = (node for node in roster.running if not node.alive or node.name in draft.memory.absences)
     started = (version.of_image(node.pod.image) for node in unconfirmed if node.pod and node.pod_ready)
-    if lines or roster.key in draft.memory.releases:
-        lines.update(release.line for release in started if release)
+    lines.update(release.line for release in started if release)
     if not all(running):
         lines.update(draft.memory.releases.get(roster.key, ()))
     if lines:

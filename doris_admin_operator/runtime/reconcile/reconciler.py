@@ -41,7 +41,7 @@ class _MemoryNotWritten(KubeError):
 
 
 @dataclass(slots=True)
-class _Recollection:
+class _BetweenPasses:
     """What is kept of a cluster between passes. All of it is safe to lose."""
 
     uid: str
@@ -96,17 +96,17 @@ class Reconciler:
         self._reporter = reporting.Reporter(kube, cache, self._events, clock)
         self._audit = audit.AuditLog(kube, clock)
         self._actor = actor.Actor(kube, self._events, self._audit, clock)
-        self._recollections: dict[kinds.ClusterKey, _Recollection] = {}
+        self._between_passes: dict[kinds.ClusterKey, _BetweenPasses] = {}
 
     def reconcile(self, key: kinds.ClusterKey) -> Result:
         resource = self._cache.get(key.kind, key.namespace, key.name)
         if resource is None or "deletionTimestamp" in resource["metadata"]:
-            self._recollections.pop(key, None)
+            self._between_passes.pop(key, None)
             wrote = stray_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=False)
             return Result(_AFTER_ACTING if wrote else None, None)
-        known = self._recollections.get(key)
+        known = self._between_passes.get(key)
         if known is None or known.uid != resource["metadata"]["uid"]:
-            known = self._recollections[key] = _Recollection(resource["metadata"]["uid"])
+            known = self._between_passes[key] = _BetweenPasses(resource["metadata"]["uid"])
         try:
             return self._pass(resource, known)
         except reading.Invalid as invalid:
@@ -125,14 +125,14 @@ class Reconciler:
         stray_backups.tend(self._kube, self._cache, key, self._clock(), cluster_exists=True)
         return Result(self._timings.rest_poll, report)
 
-    def _has_lasted(self, known: _Recollection, error: Exception) -> bool:
+    def _has_lasted(self, known: _BetweenPasses, error: Exception) -> bool:
         """Note a failed pass. Returns whether passes have failed for longer than status may be old."""
         known.failing_since = known.failing_since or self._clock()
         # An API server that has been away must not get a write for every cluster as it comes back.
         allowed = self._timings.health_poll if _is_unanswered(error) else self._timings.rest_poll
         return self._clock() >= known.failing_since + allowed
 
-    def _pass(self, resource: kinds.Object, known: _Recollection) -> Result:
+    def _pass(self, resource: kinds.Object, known: _BetweenPasses) -> Result:
         cluster = known.cluster(resource)
         objects = cluster_objects.objects(self._cache, cluster)
         remembered = known.results.call(cluster.key, memory.load, objects.memory)
@@ -179,7 +179,7 @@ class Reconciler:
     def _audit_of_reads(self, cluster: groups.Cluster) -> visits.AuditRead | None:
         return (lambda target, sql: self._audit.read(cluster, target=target, sql=sql)) if cluster.audit.reads else None
 
-    def _afresh(self, seen: snapshot.Snapshot, known: _Recollection) -> snapshot.Snapshot | None:
+    def _afresh(self, seen: snapshot.Snapshot, known: _BetweenPasses) -> snapshot.Snapshot | None:
         """The snapshot with its objects read afresh, or None if the resource has changed since Doris was read."""
         key = seen.cluster.key
         resource = self._kube.get(key.kind, key.namespace, key.name)
@@ -203,7 +203,7 @@ class Reconciler:
             )
 
     def _without_memory(
-        self, seen: snapshot.Snapshot, known: _Recollection, report: kinds.Object, error: KubeError
+        self, seen: snapshot.Snapshot, known: _BetweenPasses, report: kinds.Object, error: KubeError
     ) -> Result:
         """End a pass whose memory was not stored. A conflict or a lost call is told of only if it lasts.
 
