@@ -46,6 +46,7 @@ GUARDS = {
     "it takes a node's member away": ("proposal.node.member = None", READ_ONLY),
     "it changes a node's member": ("assert proposal.node.backend; proposal.node.backend.alive = True", READ_ONLY),
     "it changes a node's pod": ("assert proposal.node.pod; proposal.node.pod.ready = True", READ_ONLY),
+    "it changes what a node has worked out": ("proposal.node.restart_empties = False", READ_ONLY),
     "it adds a step": ("view.add(step)", NO_SUCH_METHOD),
     "it reaches for the steps": ("view.steps.append(step)", NO_SUCH_METHOD),
     "it records its own hold": ("view.record(hold)", NO_SUCH_METHOD),

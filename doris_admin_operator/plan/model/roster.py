@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster import groups
@@ -13,6 +12,12 @@ from doris_admin_operator.plan.model import pods
 from doris_admin_operator.plan.model.result_cache import ResultCache
 from doris_admin_operator.render import default_volumes, storage, volumes
 from doris_admin_operator.render.fingerprint import Fingerprint
+
+if TYPE_CHECKING:
+    # mypy would let a guard assign to a cached property.
+    cached_property = property
+else:
+    from functools import cached_property
 
 STORING_ROLES = (groups.Role.BE, groups.Role.CN)
 """Their members can hold tablets."""

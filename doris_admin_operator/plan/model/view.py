@@ -1,4 +1,8 @@
-"""The cluster as facts, guards and status see it: they may look and ask, and mypy refuses any write."""
+"""The cluster as facts, guards and status see it.
+
+They may look and ask. mypy refuses a write to the memory, a roster, a node or the steps. It cannot do so for the
+Kubernetes objects, which are plain dicts that nobody changes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

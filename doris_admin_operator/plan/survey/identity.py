@@ -29,9 +29,15 @@ def establish(draft: stages.Bound) -> stages.MembersFound:
     draft = draft.with_rosters(*rosters)
     draft = replace(draft, foreign=foreign, strays=_strays(draft, doris))
     unknown = None
-    for node in draft.nodes(groups.Role.FE) if draft.strays else ():
-        if not draft.record(checking.judge_for(draft, node, [one_cluster(draft, Proposal(Action.SERVE, node))])):
-            unknown = Remark(Reason.SPLIT, f"{node.name} runs a cluster of its own.")
+    for roster in draft.of_role(groups.Role.FE) if draft.strays else ():
+        overrides: tuple[str, ...] = ()
+        for node in roster:
+            hold = one_cluster(draft, Proposal(Action.SERVE, node))
+            if cleared := draft.record(checking.judge_for(draft, node, [hold])):
+                overrides += cleared.overrides
+            else:
+                unknown = Remark(Reason.SPLIT, f"{node.name} runs a cluster of its own.")
+        draft = draft.with_rosters(roster.resting_on(overrides))
     return stages.MembersFound(replace(draft, doris=None if unknown else doris, unknown=unknown))
 
 

@@ -44,7 +44,7 @@ def test_only_the_override_makes_the_new_id_the_remembered_one():
         ),
         "the override drops it so that it joins again": (
             given.integrated() + FE_2_STRAYS + given.override(GUARD, FE[2]),
-            ALLOWED,
+            overridden(GUARD, FE[2]),
         ),
     }
 )
