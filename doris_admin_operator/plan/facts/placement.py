@@ -4,6 +4,7 @@ A claim's record is an annotation on the claim itself. So it outlives the Statef
 still names the old paths after the .conf file has changed.
 """
 
+import functools
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class Place:
     is_shared: bool = False
 
 
-class Record(pydantic.BaseModel):
+class Record(pydantic.BaseModel, frozen=True):
     mount_path: str = pydantic.Field(alias="mountPath")
     paths: list[str]
     default: bool = False
@@ -57,18 +58,23 @@ def in_template(roster: Roster) -> dict[str, Place]:
     """Where the StatefulSet puts the paths that the .conf file names now."""
     if roster.live is None or roster.conf is None:
         return {}
-    spec = roster.live["spec"]["template"]["spec"]
+    return roster.results.call(roster.key, _mounted_by, roster.live, roster.group.container, roster.conf)
+
+
+def _mounted_by(statefulset: kinds.Object, container_name: str, settings: conf.Conf) -> dict[str, Place]:
+    spec = statefulset["spec"]["template"]["spec"]
+    templates = {template["metadata"]["name"] for template in statefulset["spec"].get("volumeClaimTemplates") or ()}
     listed = spec.get("volumes") or ()
     shared = {volume["name"]: volume["persistentVolumeClaim"] for volume in listed if "persistentVolumeClaim" in volume}
-    container: kinds.Object = next((each for each in spec["containers"] if each["name"] == roster.group.container), {})
+    container: kinds.Object = next((each for each in spec["containers"] if each["name"] == container_name), {})
     mounts: dict[str, Place] = {}
     for mount in container.get("volumeMounts") or ():
         name, path = mount["name"], storage.absolute(mount["mountPath"])
-        if name in roster.claim_templates:
+        if name in templates:
             mounts[path] = Place(name, path)
         elif name in shared:
             mounts[path] = Place(shared[name]["claimName"], path, True)
-    return _innermost(mounts, data_paths(roster.conf))
+    return _innermost(mounts, data_paths(settings))
 
 
 def awaits_other_volumes(cluster: groups.Cluster, node: Node) -> bool:
@@ -168,6 +174,7 @@ def _has_data_on_empty_dir(pod_spec: kinds.Object, container: str, settings: con
     return any(volume and "emptyDir" in volume for volume in mounted)
 
 
+@functools.lru_cache(maxsize=256)
 def _parse(text: str) -> Record | None:
     try:
         return Record.model_validate_json(text)

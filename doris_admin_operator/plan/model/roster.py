@@ -118,7 +118,7 @@ class Node:
         error = self.member.error[:200]
         return f"{self.name} is not alive in Doris" + (f": {error}" if error else "")
 
-    @property
+    @cached_property
     def data_claims(self) -> Sequence[pods.Claim] | None:
         """The claims that hold its data. None if some of its data is on no claim."""
         roster = self.roster
@@ -232,8 +232,8 @@ class Roster:
     def template_image(self) -> str | None:
         return pods.container_image(self.live["spec"]["template"]["spec"], self.group.container) if self.live else None
 
-    @property
-    def claim_templates(self) -> dict[str, kinds.Object]:
+    @cached_property
+    def claim_templates(self) -> Mapping[str, kinds.Object]:
         templates = self.live["spec"].get("volumeClaimTemplates") or () if self.live else ()
         return {template["metadata"]["name"]: template for template in templates}
 
@@ -247,8 +247,8 @@ class Roster:
 
     def templates_at(self, statefulset: kinds.Object, paths: Sequence[str]) -> dict[str, str]:
         """By path, the claim template that a StatefulSet mounts there, where it mounts one."""
-        spec, subject = statefulset["spec"]["template"]["spec"], (self.key, len(paths))
-        mounted = self.results.call(subject, volumes.holding, spec, self.group.container, paths)
+        spec, subject = statefulset["spec"]["template"]["spec"], (self.key, *paths)
+        mounted = self.results.call(subject, volumes.holding, spec, self.group.container, tuple(paths))
         pairs = zip(paths, mounted, strict=True)
         return {path: volume["name"] for path, volume in pairs if volume and volume.keys() == {"name"}}
 

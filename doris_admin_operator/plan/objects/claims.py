@@ -47,16 +47,20 @@ def _all_pods_use_other_paths(roster: Roster) -> bool:
     return bool(settings) and not any(paths.issuperset(placement.data_paths(own)) for own in settings)
 
 
-def _note_places(draft: Draft, roster: Roster, places: Mapping[str, Place]) -> None:
-    defaults = (placement.defaults_in_template(roster) or {}).values()
-    texts = {
+def _records(places: Mapping[str, Place], defaults: Mapping[str, str] | None) -> dict[str, str]:
+    """By claim template, the text of the note on its claims."""
+    return {
         place.volume: placement.Record(
             mountPath=place.mount_path,
             paths=sorted(path for path in places if places[path] == place),
-            default=place.volume in defaults,
+            default=place.volume in (defaults or {}).values(),
         ).model_dump_json(by_alias=True)
         for place in places.values()
     }
+
+
+def _note_places(draft: Draft, roster: Roster, places: Mapping[str, Place]) -> None:
+    texts = roster.results.call(roster.key, _records, places, placement.defaults_in_template(roster))
     for node in roster:
         for claim in node.claims:
             text = texts.get(placement.template_of(node, claim))

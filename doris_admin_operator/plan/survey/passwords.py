@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from doris_admin_operator.api.cluster import settings
+from doris_admin_operator.api.cluster import groups, settings
 from doris_admin_operator.plan.facts import founding, logins, password_secrets
 from doris_admin_operator.plan.facts.password_secrets import ROOT
 from doris_admin_operator.plan.facts.secret_values import NoCredentials, NotText
@@ -23,8 +23,12 @@ def choose_secrets(draft: stages.LinedUp) -> stages.LoginChosen:
         remembered.closed_by_default |= bool(found) or password_secrets.is_new(cluster, objects, remembered)
     remembered.password_secrets = found
     if name := password_secrets.for_pods(cluster, objects, remembered):
-        draft = replace(draft, cluster=replace(cluster, generated_login=name))
+        draft = replace(draft, cluster=draft.seen.results.call(None, _logging_in_with, cluster, name))
     return stages.LoginChosen(draft)
+
+
+def _logging_in_with(cluster: groups.Cluster, secret: str) -> groups.Cluster:
+    return replace(cluster, generated_login=secret)
 
 
 def check_login(draft: stages.MembersFound) -> stages.Identified:
