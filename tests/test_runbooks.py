@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from doris_admin_operator.api.checks.problems import WarningReason
 from doris_admin_operator.plan.model import holds, snapshot
 from doris_admin_operator.plan.model.reasons import Reason
 
@@ -28,3 +29,11 @@ def test_every_reason_that_stalls_a_cluster_has_a_runbook():
     assert reasons
     assert [reason for reason in (*reasons, *snapshot.Cause) if not re.search(rf"\b{reason}\b", RUNBOOKS)] == []
     assert "quorum-lost" in SECTIONS
+
+
+def test_every_warning_is_in_the_page_on_status():
+    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").rglob("*.py"))
+    warnings = [Reason[name] for name in re.findall(r"(?:\.warn|yield Remark)\(\s*Reason\.(\w+)", source)]
+    page = (ROOT / "docs" / "status.md").read_text()
+    assert warnings
+    assert [reason for reason in (*warnings, *WarningReason) if f"`{reason}`" not in page] == []

@@ -100,42 +100,44 @@ def plan(seen: snapshot.Snapshot) -> Plan:
     recovery.warn_of_recovery_mode(surveyed)
     if not surveyed.rival:
         companions.disown(surveyed)
-    if companions.names_are_taken(surveyed) or seen.cluster.paused or surveyed.rival:
+    ours = _unless_left_alone(surveyed)
+    if ours is None:
         return _finish(_leave_alone(surveyed), stores_memory=False)
-    if returning.must_wait(surveyed):
-        return _finish(surveyed, stores_memory=False)
+    settled = returning.wait_for_leftovers(ours)
+    if settled is None:
+        return _finish(ours, stores_memory=False)
 
-    logged_in = login.converge(accounts.provide_secrets(surveyed))
-    accounts.close(logged_in)
-    if starting := returning.start_as_it_was(logged_in):
-        traffic.converge(starting)
-        budgets.converge(pinning.hold_still(starting))
-        return _finish(starting)
+    secrets_provided = accounts.provide_secrets(settled)
+    logged_in = login.converge(secrets_provided)
+    closed = accounts.close(logged_in)
+    editable = returning.start_as_it_was(closed)
+    if editable is None:
+        return _finish(_wait_for_pods(stages.Returning(closed)))
 
-    changed = hibernation.stop(logged_in) or _change_members(logged_in)
+    changed = hibernation.stop(editable) or _change_members(editable)
     if changed.questions.needs:
         # The plan is void, so the rest of it would be wasted.
         return _finish(changed)
-    complete = _write_objects(changed)
-    overrides.lapse_at_rest(complete)
+    planned = _write_objects(changed)
+    complete = overrides.lapse_at_rest(planned)
     backups.converge(complete)
     return _finish(complete)
 
 
-def _change_members(logged_in: stages.LoggedIn) -> stages.Changed:
+def _change_members(editable: stages.Editable) -> stages.Changed:
     """Carry on what is under way, then see who leaves, who joins, and last who restarts."""
-    started = sizing.wait_for_prerequisites(logged_in)
+    started = sizing.wait_for_prerequisites(editable)
     caught_up = under_way.catch_up(started)
 
     draining = drain.scale_in(caught_up) | compute.scale_in(caught_up) | brokers.scale_in(caught_up)
     leaving = frontends.converge(caught_up, draining)
     sized = sizing.resize(leaving)
     volumes.release(sized)
-    registration.add_missing(sized)
+    registered = registration.add_missing(sized)
     registration.drop_superseded(sized)
     internal_schema.converge(sized)
 
-    replacing = replacement.start_requested(sized)
+    replacing = replacement.start_requested(registered)
     wal_check.release(replacing)
     rolling = roll.roll(replacing)
     revived = recovery.revive(rolling)
@@ -145,7 +147,7 @@ def _change_members(logged_in: stages.LoggedIn) -> stages.Changed:
     return hibernation.finish_waking(watched)
 
 
-def _write_objects(changed: stages.Changed) -> stages.Complete:
+def _write_objects(changed: stages.Changed) -> stages.Planned:
     """Bring the Kubernetes objects to what the operations have found safe."""
     sizes_stored = sizing.remember(changed)
     traffic.converge(changed)
@@ -162,15 +164,29 @@ def _write_objects(changed: stages.Changed) -> stages.Complete:
     return returning.prepare_for_deletion(final)
 
 
+def _unless_left_alone(surveyed: stages.Surveyed) -> stages.Ours | None:
+    """The draft, or None under a pause, beside another operator or with no place for the memory."""
+    is_left_alone = companions.names_are_taken(surveyed) or surveyed.cluster.paused or surveyed.rival
+    return None if is_left_alone else stages.Ours(surveyed)
+
+
 def _leave_alone(surveyed: stages.Surveyed) -> Draft:
-    """Change no member and no template, under a pause, beside another operator or with no place for the memory."""
+    """Follow what goes on without us, and change no member and no template."""
     watched = surveyed.with_activity(drain_progress.follow_all(surveyed))
     final = stages.TemplatesFinal(watched) if watched.rival else pinning.let_start(watched)
     if not final.rival:
         stuck_controller.stand_in(final)
         # Evictions go on under a pause, and only the budgets hold them to Doris's health.
         budgets.converge(final)
-    backups.converge(stages.Complete(final))
+    backups.converge(stages.Complete(stages.Planned(final)))
+    return final
+
+
+def _wait_for_pods(starting: stages.Returning) -> Draft:
+    """Keep the Services and the budgets true while a cluster starts as it was."""
+    traffic.converge(starting)
+    final = pinning.hold_still(starting)
+    budgets.converge(final)
     return final
 
 

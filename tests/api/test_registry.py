@@ -8,9 +8,9 @@ import pytest
 from pydantic import Field
 
 from doris_admin_operator.api import crds, kinds, registry, validation
-from doris_admin_operator.api.backup import specs
 from doris_admin_operator.api.checks.base import Model, Spec
 from doris_admin_operator.api.checks.resource import Relation, Resource
+from doris_admin_operator.api.cluster import references
 from doris_admin_operator.cli.plugin.verbs.plan import planning
 from doris_admin_operator.cli.plugin.verbs.report import bundling
 from doris_admin_operator.runtime.cache import caches, trim
@@ -25,7 +25,7 @@ GADGET = kinds.Kind("DorisGadget", "doris-admin.io/v1", "dorisgadgets")
 
 
 class GadgetSpec(Spec):
-    cluster: specs.ClusterReference = Field(description="Its cluster.")
+    cluster: references.ClusterReference = Field(description="Its cluster.")
     secret: str = Field("", description="A Secret.")
 
 

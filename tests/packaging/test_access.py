@@ -8,22 +8,26 @@ import time
 import httpx
 import pytest
 
-from doris_admin_operator.api import crds
+from doris_admin_operator.api import crds, registry
 from doris_admin_operator.sandbox import client as clients
 from doris_admin_operator.sandbox import processes
 from tests.packaging import helm
 
 READ = {"get", "list", "watch"}
 MANAGE = READ | {"create", "patch", "delete"}
-CLUSTERS = ("doris.selectdb.com/dorisclusters", "disaggregated.cluster.doris.com/dorisdisaggregatedclusters")
-JOBS = [f"doris-admin.io/{plural}" for plural in ("dorisbackups", "dorisbackupschedules", "dorisrestores")]
+USERS_KINDS = [f"{entry.kind.group}/{entry.kind.plural}" for entry in registry.RESOURCES if entry.kind != kinds.SCALER]
+OUR_KINDS = {
+    f"{entry.kind.group}/{entry.kind.plural}{part}": set(verbs)
+    for entry in registry.RESOURCES
+    for part, verbs in {
+        "": entry.verbs.resource,
+        "/status": entry.verbs.status,
+        "/finalizers": entry.verbs.finalizers,
+    }.items()
+    if verbs
+}
 WHERE_IT_WATCHES = {
-    **dict.fromkeys(CLUSTERS, READ),
-    **{f"{resource}/status": {"patch", "update"} for resource in CLUSTERS},
-    **{f"{resource}/status": {"patch"} for resource in (*JOBS, "doris-admin.io/dorisscalers")},
-    **{f"{resource}/finalizers": {"update"} for resource in (*CLUSTERS, *JOBS)},
-    **dict.fromkeys(("doris-admin.io/dorisscalers", "doris-admin.io/dorisbackups"), MANAGE),
-    **dict.fromkeys(("doris-admin.io/dorisbackupschedules", "doris-admin.io/dorisrestores"), READ | {"patch"}),
+    **OUR_KINDS,
     **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"create", "patch", "delete"}),
     **dict.fromkeys(("/services", "/configmaps", "/secrets", "apps/statefulsets"), MANAGE),
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
@@ -143,8 +147,8 @@ def test_viewers_read_the_doris_kinds_and_editors_and_admins_change_them(control
     client = control_plane.client
     write = READ | {"create", "update", "patch", "delete", "deletecollection"}
     scalers, scale = "doris-admin.io/dorisscalers", "doris-admin.io/dorisscalers/scale"
-    viewer = dict.fromkeys((*CLUSTERS, *JOBS, scalers), READ) | {scale: {"get"}}
-    editor = dict.fromkeys((*CLUSTERS, *JOBS), write)
+    viewer = dict.fromkeys((*USERS_KINDS, scalers), READ) | {scale: {"get"}}
+    editor = dict.fromkeys(USERS_KINDS, write)
     editor |= {scalers: READ | {"update", "patch"}, scale: {"get", "update", "patch"}}
     expected = {"view": viewer, "edit": editor, "admin": editor}
 

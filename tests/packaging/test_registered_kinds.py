@@ -71,3 +71,8 @@ def test_a_webhook_is_sent_the_kinds_that_have_a_handler_and_no_others(configura
     }
     assert sent == {(kind.group, kind.version, kind.plural) for kind in reviewed}
     assert all(rule["operations"] == ["CREATE", "UPDATE"] for rule in webhook["rules"])
+
+
+def test_the_health_check_for_argo_cd_names_every_kind():
+    script = (helm.ROOT / "deploy/argocd/health.lua").read_text(encoding="utf-8")
+    assert [kind.name for kind in registry.our_kinds() if f"  {kind.name} = " not in script] == []

@@ -88,6 +88,10 @@ def hibernation():
     return spec(hibernate=True)
 
 
+def pause():
+    return _entry(names.PAUSED, "true")
+
+
 def replacement(pod):
     return _entry(names.REPLACE, pod)
 

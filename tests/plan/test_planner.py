@@ -144,3 +144,11 @@ def test_a_second_group_of_backends_does_not_overwrite_the_status_of_the_first()
     assert beside["beStatus"] == alone["beStatus"]
     assert beside["beStatus"]["runningInstances"] == BE[:3]
     assert {each["type"]: each["status"] for each in beside["conditions"]}["Ready"] == "False"
+
+
+@pytest.mark.parametrize("change", ["a new template", "a restart", "a drain", "a handover", "hibernation"])
+def test_a_paused_cluster_gets_no_step_but_its_budgets_and_stores_no_memory(change):
+    assert any(step.reason != Reason.BUDGET for step in snapshots.plan(CHANGING[change]).steps)
+    plan = snapshots.plan(CHANGING[change] + given.pause())
+    assert [step for step in plan.steps if step.reason != Reason.BUDGET] == []
+    assert plan.memory is None

@@ -17,12 +17,16 @@ from doris_admin_operator.plan.guards.proposals import Proposal
 from doris_admin_operator.plan.model import actions, memory, snapshot, stages, steps
 from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.plan.objects import budgets, conf_copies, pinning, workloads
-from doris_admin_operator.plan.operations import absences, balancer, recovery, repair, replacement, roll, sizing
+from doris_admin_operator.plan.objects import budgets, conf_copies, pinning, returning, workloads
+from doris_admin_operator.plan.operations import absences, accounts, balancer, recovery, repair, replacement, roll
+from doris_admin_operator.plan.operations import sizing
 from doris_admin_operator.plan.survey import binding, identity
 """
 IN_A_GUARD = "view: View, proposal: Proposal, step: steps.Step, hold: Hold"
-IN_THE_PLANNER = "configured: stages.Configured, sized: stages.Sized, stored: stages.SizesStored"
+IN_THE_PLANNER = (
+    "configured: stages.Configured, ours: stages.Ours, closed: stages.Closed, sized: stages.Sized, "
+    "registered: stages.Registered, stored: stages.SizesStored"
+)
 
 READ_ONLY, NO_SUCH_METHOD, NO_ITEM_ASSIGNMENT, WRONG_TYPE = "misc", "attr-defined", "index", "arg-type"
 
@@ -54,11 +58,21 @@ GUARDS = {
 }
 ORDERS = {
     "the balancer after the roll": (
-        "balancer.converge(repair.watch(recovery.revive(roll.roll(replacement.start_requested(sized)))))",
+        "balancer.converge(repair.watch(recovery.revive(roll.roll(replacement.start_requested(registered)))))",
         None,
     ),
-    "the balancer before the roll": ("balancer.converge(replacement.start_requested(sized))", WRONG_TYPE),
+    "the balancer before the roll": ("balancer.converge(replacement.start_requested(registered))", WRONG_TYPE),
     "the roll before the replacements": ("roll.roll(sized)", WRONG_TYPE),
+    "the replacements before the missing members are added": ("replacement.start_requested(sized)", WRONG_TYPE),
+    "a change before the exit for a pause": ("returning.wait_for_leftovers(planner.survey(ours.seen))", WRONG_TYPE),
+    "a change before the exit for leftovers": (
+        "accounts.provide_secrets(returning.wait_for_leftovers(ours))",
+        WRONG_TYPE,
+    ),
+    "an edit while the cluster starts as it was": (
+        "sizing.wait_for_prerequisites(returning.start_as_it_was(closed))",
+        WRONG_TYPE,
+    ),
     "the roll straight after the survey": ("roll.roll(planner.survey(sized.seen))", WRONG_TYPE),
     "the sizes stored before the operations are over": ("sizing.remember(sized)", WRONG_TYPE),
     "the members found after the memory is bound": ("identity.establish(binding.bind(configured))", None),

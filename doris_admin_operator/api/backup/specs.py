@@ -8,6 +8,7 @@ from doris_admin_operator.api.backup import cron
 from doris_admin_operator.api.backup.repository import BackupRepository, Name, Properties
 from doris_admin_operator.api.checks import formats
 from doris_admin_operator.api.checks.base import CelRule, Spec
+from doris_admin_operator.api.cluster import references
 
 MAX_DATABASES = 1000
 MAX_TABLES = 5000
@@ -22,11 +23,8 @@ _TIMEOUT = "The operator cancels a database's job that takes longer. Doris itsel
 _IS_FIXED = (CelRule("self == oldSelf", FIXED),)
 
 
-class ClusterReference(Spec):
-    name: Annotated[formats.ObjectName, StringConstraints(min_length=1)] = Field(
-        description="The name of a cluster in this namespace."
-    )
-    kind: Literal["DorisCluster", "DorisDisaggregatedCluster"] = Field(
+class ClusterReference(references.ClusterReference):
+    kind: references.ClusterKind = Field(
         "DorisCluster", description="Its kind. Doris has no backups in decoupled mode."
     )
 

@@ -1,7 +1,8 @@
 """The order of the stages, as types.
 
-A stage takes the draft that it needs and returns the one that it makes, so a wrong order in `planner.py` fails to
-type-check. A stage on which no other depends returns nothing. Each type is also the one that it is made from.
+A stage takes the draft that it needs and returns the one that it makes, so `planner.py` fails to type-check if it comes
+before one that it depends on. A stage that may end the plan returns None in that case, so nothing can pass its exit. A
+stage on which no other depends returns nothing. Each type is also the one that it is made from.
 """
 
 from typing import NewType
@@ -35,13 +36,21 @@ Surveyed = NewType("Surveyed", Adopted)
 
 # The operations
 
-SecretsProvided = NewType("SecretsProvided", Surveyed)
+Ours = NewType("Ours", Surveyed)
+"""The cluster may be changed: it is not paused, no other operator writes it, and the memory has its place."""
+Settled = NewType("Settled", Ours)
+"""No object is still going or coming that decides which cluster this is."""
+SecretsProvided = NewType("SecretsProvided", Settled)
 """The Secrets with the generated passwords exist, or are being created."""
 LoggedIn = NewType("LoggedIn", SecretsProvided)
 """A group is frozen if its new pods would get a login that Doris does not accept."""
-Returning = NewType("Returning", LoggedIn)
+Closed = NewType("Closed", LoggedIn)
+"""The accounts that are open are being given their passwords."""
+Returning = NewType("Returning", Closed)
 """The cluster is starting as it was before its resource was deleted, so no operation may begin."""
-Started = NewType("Started", LoggedIn)
+Editable = NewType("Editable", Closed)
+"""The cluster runs as it was, so the spec may be looked at."""
+Started = NewType("Started", Editable)
 """A group that waits for the one that it registers with is stopped."""
 CaughtUp = NewType("CaughtUp", Started)
 """The memory shows how far the restarts, replacements and drains of earlier plans have come."""
@@ -49,7 +58,9 @@ Leaving = NewType("Leaving", CaughtUp)
 """The members that must leave Doris are on their way, or held."""
 Sized = NewType("Sized", Leaving)
 """Each group has the size that is safe now."""
-Replacing = NewType("Replacing", Sized)
+Registered = NewType("Registered", Sized)
+"""The members that Doris lacks are being added, and so count as having only just joined."""
+Replacing = NewType("Replacing", Registered)
 """The replacements that a person asked for have begun, or are held."""
 Rolling = NewType("Rolling", Replacing)
 """The next pods that are out of date are restarted, or held."""
@@ -57,7 +68,7 @@ Revived = NewType("Revived", Rolling)
 """Every pod that this plan takes away has been chosen."""
 Watched = NewType("Watched", Revived)
 """Every wait of the operations that needs a person has been reported."""
-Changed = NewType("Changed", LoggedIn)
+Changed = NewType("Changed", Editable)
 """The operations are over: members and pods have been changed, or the cluster hibernates."""
 
 # The objects
@@ -72,5 +83,7 @@ Confirmed = NewType("Confirmed", Written)
 """Only the pods that do go are expected back."""
 TemplatesFinal = NewType("TemplatesFinal", Surveyed)
 """No later step writes a StatefulSet or takes a member away."""
-Complete = NewType("Complete", TemplatesFinal)
+Planned = NewType("Planned", TemplatesFinal)
 """Every step for the cluster itself has been planned."""
+Complete = NewType("Complete", Planned)
+"""The overrides have lapsed if those steps leave it at rest. Only its backups are left."""

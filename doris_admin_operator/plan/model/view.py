@@ -76,7 +76,10 @@ class View:
         return self if more is IDLE else replace(self, activity=self.activity | more)
 
     def with_recent_health(self) -> Self:
-        """This view for what every plan asks: tablet health is the last poll's, and no wait hastens the next plan."""
+        """This view with the last poll's tablet health, and whose waits bring no plan forward.
+
+        It is for the guards that every plan asks, also at rest.
+        """
         if self.doris is None or self.doris.recent_health is None:
             return self
         readings = {snapshot.TABLET_HEALTH: self.doris.recent_health, **self.seen.readings}

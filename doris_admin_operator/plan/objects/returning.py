@@ -19,13 +19,14 @@ _LANE = "reapplying"
 _RESTORED_BY_VELERO = "velero.io/restore-name"
 
 
-def must_wait(draft: Draft) -> bool:
-    """Whether objects are still going or coming that decide which cluster this is. Nothing is stored meanwhile."""
+def wait_for_leftovers(draft: stages.Ours) -> stages.Settled | None:
+    """The draft, or None while objects are still going or coming that decide which cluster this is."""
     seen = draft.seen
     if seen.memory is not None and not ownership.is_new_resource(seen):
-        return False
+        return stages.Settled(draft)
     is_stale = seen.memory is None and seen.objects.memory is not None
-    return _awaits_deletions(draft) or _awaits_restore(draft) or (is_stale and companions.clear_leftovers(draft))
+    waits = _awaits_deletions(draft) or _awaits_restore(draft) or (is_stale and companions.clear_leftovers(draft))
+    return None if waits else stages.Settled(draft)
 
 
 def _awaits_deletions(draft: Draft) -> bool:
@@ -90,18 +91,18 @@ def _created(body: kinds.Object) -> float:
     return clock.parse(body["metadata"].get("creationTimestamp"))
 
 
-def start_as_it_was(draft: stages.LoggedIn) -> stages.Returning | None:
-    """Make each StatefulSet again. Returns None once no pod is still starting, so that edits may begin."""
+def start_as_it_was(draft: stages.Closed) -> stages.Editable | None:
+    """Make each StatefulSet again. Returns None while their pods are still starting, so that no edit may begin."""
     returning = draft.memory.returning
     if returning is None:
-        return None
+        return stages.Editable(draft)
     starting = [roster for roster in draft.rosters if roster.key in returning and _is_starting(draft, roster)]
     for roster in starting:
         draft.working_on(roster.key, Reason.RETURNING, f"{roster.group.field} starts as it was before the deletion.")
     if starting:
         claims.release_deleted(draft)
     draft.memory.returning = None if draft.doris and not starting else sorted(roster.key for roster in starting)
-    return stages.Returning(draft) if starting else None
+    return None if starting else stages.Editable(draft)
 
 
 def _is_starting(draft: Draft, roster: Roster) -> bool:
@@ -142,7 +143,7 @@ def _is_stuck(view: View, node: Node) -> bool:
     return bool(pod.failure or pod.unschedulable or pod.debugged or founding.waits_empty(view, node))
 
 
-def prepare_for_deletion(draft: stages.TemplatesFinal) -> stages.Complete:
+def prepare_for_deletion(draft: stages.TemplatesFinal) -> stages.Planned:
     """Note what only a running Doris, or the objects that go with the resource, can tell."""
     remembered, noted = draft.memory, {}
     for roster in (roster for roster in draft.rosters if roster.key in remembered.sizes):
@@ -163,4 +164,4 @@ def prepare_for_deletion(draft: stages.TemplatesFinal) -> stages.Complete:
         remembered.followers = [node.name for node in draft.nodes(groups.Role.FE) if quorum.votes(node.member)]
     blueprints.record(draft)
     claims.label(draft)
-    return stages.Complete(draft)
+    return stages.Planned(draft)

@@ -19,7 +19,7 @@ from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 
 
-def provide_secrets(draft: stages.Surveyed) -> stages.SecretsProvided:
+def provide_secrets(draft: stages.Settled) -> stages.SecretsProvided:
     """Create the Secrets that are needed and do not exist."""
     closes = logins.closes_accounts(draft)
     is_founding = password_secrets.nothing_exists(draft.seen.objects)
@@ -101,11 +101,11 @@ def _create_if_absent(draft: Draft, account: str, password: str | None = None) -
     )
 
 
-def close(draft: stages.LoggedIn) -> None:
+def close(draft: stages.LoggedIn) -> stages.Closed:
     """Give each open account its Secret's password. `login` does that for the operator's own."""
     doris = draft.seen.doris
     if not isinstance(doris, snapshot.Doris) or draft.strays or not logins.closes_accounts(draft):
-        return
+        return stages.Closed(draft)
     for account in password_secrets.ACCOUNTS:
         has_password = logins.has_password(draft, account)
         if has_password or logins.is_named(draft, account):
@@ -116,6 +116,7 @@ def close(draft: stages.LoggedIn) -> None:
         # The operator's own user is created through the open root.
         elif account == ADMIN or (doris.login == snapshot.Login.CONFIGURED and not draft.memory.creating_user):
             _set_password(draft, account, lane)
+    return stages.Closed(draft)
 
 
 def _set_password(draft: Draft, account: str, lane: str) -> None:

@@ -17,7 +17,7 @@ from doris_admin_operator.plan.model.view import View
 _ORDER = ((*BACKEND_ROLES, Role.BROKER), (Role.FE,), (Role.META_SERVICE,))
 
 
-def stop(draft: stages.LoggedIn) -> stages.Changed | None:
+def stop(draft: stages.Editable) -> stages.Changed | None:
     """Stop the next tier of a cluster that hibernates, in which no member may change. Returns None for any other."""
     overrides = () if draft.memory.hibernating or not draft.cluster.hibernate else _may_begin_under(draft)
     draft.memory.hibernating = draft.cluster.hibernate and overrides is not None

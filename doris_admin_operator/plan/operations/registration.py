@@ -14,10 +14,10 @@ from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.plan.operations import brokers
 
 
-def add_missing(draft: stages.Sized) -> None:
+def add_missing(draft: stages.Sized) -> stages.Registered:
     """Add to Doris each wanted backend and broker whose pod runs and that it does not list."""
     if draft.doris is None:
-        return
+        return stages.Registered(draft)
     recent = draft.now - settling.joining_seconds(draft)
     draft.memory.additions = {pod: time for pod, time in draft.memory.additions.items() if time > recent}
     unseen_brokers = isinstance(draft.doris.brokers, snapshot.Unreadable)
@@ -29,6 +29,7 @@ def add_missing(draft: stages.Sized) -> None:
                 by_location.setdefault(draft.memory.locations.get(node.name), []).append(node)
         for location, nodes in by_location.items():
             _add(draft, roster, nodes, location)
+    return stages.Registered(draft)
 
 
 def _remember_locations(draft: Draft, roster: Roster) -> None:

@@ -96,7 +96,7 @@ def _is_over(node: Node, replacement: memory.Replacement) -> bool:
     return rejoined or not any(map(node.has, (replacement.pod_uid, *replacement.claim_uids)))
 
 
-def start_requested(draft: stages.Sized) -> stages.Replacing:
+def start_requested(draft: stages.Registered) -> stages.Replacing:
     """Begin each replacement that the annotation asks for. An FE's begins in `frontends`."""
     requests, activity = draft.replacements_asked_for(), IDLE
     nodes = {node.name: node for node in draft.nodes() if node.ordinal < node.roster.size} if requests else {}

@@ -12,7 +12,7 @@ from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
 
 
-def wait_for_prerequisites(draft: stages.LoggedIn) -> stages.Started:
+def wait_for_prerequisites(draft: stages.Editable) -> stages.Started:
     """Keep a group with no pods stopped until the one that it registers with has a Ready pod, unless it is a repair."""
     waiting = []
     for roster in draft.rosters:
