@@ -8,7 +8,7 @@ import time
 import httpx
 import pytest
 
-from doris_admin_operator.api import crds, registry
+from doris_admin_operator.api import crds, kinds, registry
 from doris_admin_operator.sandbox import client as clients
 from doris_admin_operator.sandbox import processes
 from tests.packaging import helm
