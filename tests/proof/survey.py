@@ -59,6 +59,16 @@ def distinct(pool, count, first_seed, steps, machine=histories.History):
     return list(scripts)[:count]
 
 
+def kept(file, draw_them):
+    """The histories in the file. If there is no such file, they are drawn and written to it."""
+    if file and file.exists():
+        return list(map(tuple, json.loads(file.read_text())))
+    scripts = draw_them()
+    if file:
+        file.write_text(json.dumps(scripts))
+    return scripts
+
+
 def replay(steps):
     """Its start says which machine a history is of."""
     return (wide_histories if steps[0][1]["start"] in wide_histories.STARTS else histories).replay(steps)
@@ -143,12 +153,14 @@ def main():
     parser.add_argument("--jobs", type=int, help="processes; one for each core unless given")
     parser.add_argument("--wide", action="store_true", help="also mix in the steps of wide_histories")
     parser.add_argument("--journal", type=Path, default=Path(os.devnull), help="lets a run that was stopped go on")
+    parser.add_argument("--keep", type=Path, help="keeps the histories, so that the same can run after a correction")
     parser.add_argument("--without", nargs="+", default=(), metavar="NAME", help="wide steps or checks to leave out")
     options = parser.parse_args()
     machine = wide_histories.WideHistory if options.wide else histories.History
     endings = collections.Counter()
     with multiprocessing.Pool(options.jobs, _prepare, [options.without]) as pool:
-        scripts = sorted(distinct(pool, options.count, options.seed, options.steps, machine))
+        draw_them = functools.partial(distinct, pool, options.count, options.seed, options.steps, machine)
+        scripts = sorted(kept(options.keep, draw_them))
         chunks = [scripts[first : first + _CHUNK] for first in range(0, len(scripts), _CHUNK)]
         # So that a run that is stopped early has sampled all kinds.
         random.Random(options.seed).shuffle(chunks)

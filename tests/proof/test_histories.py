@@ -70,3 +70,8 @@ def test_a_survey_that_was_stopped_goes_on_from_its_journal(monkeypatch, tmp_pat
         assert list(survey.journalled(pool, [["a"], ["b"], ["c"]], None, journal)) == resumed
     assert resumed == [[("a", None)], [("b", None)], [("c", None)]]
     assert ran == [["a"], ["b"], ["b"], ["c"]]
+
+
+def test_a_survey_that_keeps_its_histories_draws_them_once(tmp_path):
+    file = tmp_path / "histories"
+    assert survey.kept(file, lambda: [("a", "b")]) == survey.kept(file, lambda: [("c",)]) == [("a", "b")]
