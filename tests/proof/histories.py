@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.sandbox import errors as sandbox_errors
 from doris_admin_operator.sandbox.doris import errors as doris_errors
-from tests.proof import clusters, history_losses, promises, wiring
+from tests.proof import clusters, promises, wiring
+from tests.proof.history import losses
 from tests.proof.kubernetes import NAMESPACE
 
 TABLES = ({"buckets": 4, "tablet_bytes": 2**26},)
@@ -61,7 +62,7 @@ class History(stateful.RuleBasedStateMachine):
         cluster.world.random.seed(elections)
         # Otherwise the last address wins, which is the worst outcome for every scale-in.
         cluster.world.faults.followers_differ = elections > 1
-        self.losses = history_losses.Losses(cluster)
+        self.losses = losses.Losses(cluster)
         self.last_fault = self.unwatched_at = float("-inf")
         self.down_since, self.kept_down, self.taken_by_faults, self.drained_by_hand = {}, set(), set(), set()
         self.evicted_while_down, self.edits, self.has_failed = set(), 0, False

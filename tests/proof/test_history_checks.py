@@ -11,7 +11,8 @@ from doris_admin_operator.plan.operations import balancer
 from doris_admin_operator.plan.status import doris_conditions
 from doris_admin_operator.plan.survey import durability, templates
 from doris_admin_operator.runtime.reconcile import confinement, reporting
-from tests.proof import history_checks, survey, wide_histories
+from tests.proof import survey, wide_histories
+from tests.proof.history import checks
 
 ONE_REPLICA = "one-replica table, no login in the spec"
 
@@ -100,7 +101,7 @@ def test_an_account_without_a_password_is_seen():
     taken = wide_histories.WideHistory()
     taken.start(start="every component", elections=0)
     taken.cluster.doris.users["admin"].password_hash = ""
-    assert list(history_checks.Closed()(taken)) == ["an account has no password\n['admin']"]
+    assert list(checks.Closed()(taken)) == ["an account has no password\n['admin']"]
 
 
 def test_an_override_excuses_only_the_member_that_it_names(monkeypatch):

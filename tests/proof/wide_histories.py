@@ -11,19 +11,11 @@ from hypothesis import strategies as st
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.checks import quantity
 from tests.backups import samples
-from tests.proof import (
-    history_checks,
-    history_edits,
-    history_losses,
-    history_overrides,
-    history_starts,
-    history_upheavals,
-    promises,
-    rig,
-)
+from tests.proof import promises, rig
 from tests.proof.histories import step
-from tests.proof.history_edits import SLOW, UNUSABLE
-from tests.proof.history_starts import STARTS
+from tests.proof.history import checks, edits, losses, overrides, starts, upheavals
+from tests.proof.history.edits import SLOW, UNUSABLE
+from tests.proof.history.starts import STARTS
 from tests.proof.kubernetes import NAMESPACE
 
 RESTARTING = {"scale_frontends", "change_image", "ask_for_a_replacement", "ask_for_a_restart", "change_the_config"}
@@ -44,7 +36,7 @@ def _is_at_rest(cluster, run):
     return (has_ended or is_orphan) and "deletionTimestamp" not in run["metadata"]
 
 
-class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
+class WideHistory(upheavals.Upheavals, edits.Edits):
     without = frozenset()
     """The names of steps that are passed over, and of checks that are not made."""
 
@@ -59,14 +51,14 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
     def start(self, start, elections):
         cluster = STARTS[start]()
         cluster.world.faults.transfer_seconds = 60
-        history_starts.admit_a_dba(cluster)
-        self.host, self.is_founded_by_us = cluster.key, start != history_starts.ADOPTED
+        starts.admit_a_dba(cluster)
+        self.host, self.is_founded_by_us = cluster.key, start != starts.ADOPTED
         self.login = ("ops" if "user" in start else "root", "first")
         self.outdated, self.taken, self.deleted_by_us = set(), set(), set()
         self.group_ids, self.versions, self.refused_at, self.hindered_at = {}, {}, {}, float("-inf")
         self.is_config_good, self.usual = True, {name: getattr(cluster.world.faults, name) for name in SLOW}
-        self.overrides = history_overrides.Overrides()
-        self.checks = [check() for check in history_checks.CHECKS if check.__name__ not in self.without]
+        self.overrides = overrides.Overrides()
+        self.checks = [check() for check in checks.CHECKS if check.__name__ not in self.without]
         self.begin(cluster, "cg1" if "groups" in start else "be", elections)
         self.processes = {pod: cluster.process(pod) for pod in cluster.kube.all("Pod")}
         self.has_begun = False
@@ -86,7 +78,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
 
     def resources(self):
         """The first resource's, and the second one's if there is one."""
-        return [self.host, *(key for key in self.cluster.resources if key.name == history_starts.GUEST)]
+        return [self.host, *(key for key in self.cluster.resources if key.name == starts.GUEST)]
 
     def statefulsets(self):
         """The groups of both resources, by their StatefulSets' names."""
@@ -137,8 +129,8 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
     def at_risk(self):
         loads, data = super().at_risk()
         self.overrides.follow(self.cluster, self.resources(), self.can_act())
-        costing_data = self.overrides.members(history_overrides.COSTS_DATA)
-        for pod in self.overrides.members(history_overrides.COSTS_LOADS):
+        costing_data = self.overrides.members(overrides.COSTS_DATA)
+        for pod in self.overrides.members(overrides.COSTS_LOADS):
             loads |= self.losses.volumes_of(pod)
             data |= self.losses.volumes_of(pod) if pod in costing_data else set()
         return loads, data
@@ -150,13 +142,13 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
     def note_overridden_stops(self):
         """A pod that has begun to stop under an override finishes stopping after the override has lapsed."""
         pods = self.cluster.kube.all("Pod")
-        for pod in self.overrides.members(history_overrides.COSTS_LOADS):
+        for pod in self.overrides.members(overrides.COSTS_LOADS):
             if pod not in pods or "deletionTimestamp" in pods[pod]["metadata"]:
-                is_data = pod in self.overrides.members(history_overrides.COSTS_DATA)
+                is_data = pod in self.overrides.members(overrides.COSTS_DATA)
                 self.losses.give_up(self.losses.volumes_of(pod), data=is_data)
 
     def is_downtime_asked_for(self):
-        is_overridden = self.overrides.members(history_overrides.COSTS_UPTIME)
+        is_overridden = self.overrides.members(overrides.COSTS_UPTIME)
         return super().is_downtime_asked_for() or is_overridden or self.is_being_deleted()
 
     def is_being_deleted(self):
@@ -198,7 +190,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             for fault in check(self):
                 self.require(False, fault)
         if self.cluster.doris.ledger.lost_in_the_bin:
-            is_overridden = self.overrides.ever & {"recycle_bin_is_kept", *history_overrides.COSTS_DATA}
+            is_overridden = self.overrides.ever & {"recycle_bin_is_kept", *overrides.COSTS_DATA}
             self.require(
                 self.taken & TAKING_BACKENDS or is_overridden or self.taken_by_faults, "a dropped table is lost"
             )
@@ -238,7 +230,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
             state = super().ending()
         if state != "Destroyed" and self.cluster.is_true("Connected") and "Balancing" not in self.without:
             self.check_balancing(0 if state == "Ready" else 1800)
-        if state == "Ready" and not self.overrides.ever & history_overrides.COSTS_DATA:
+        if state == "Ready" and not self.overrides.ever & overrides.COSTS_DATA:
             self.check_groups()
             self.check_runs()
             if self.cluster.body()["spec"].keys() & {"authSecret", "adminUser"}:
@@ -257,10 +249,10 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
 
     def explains(self, reason):
         cluster, groups = self.cluster, self.statefulsets()
-        if self.losses.lost_tablets or self.overrides.ever & {"upgrade_path", *history_overrides.COSTS_UPTIME}:
+        if self.losses.lost_tablets or self.overrides.ever & {"upgrade_path", *overrides.COSTS_UPTIME}:
             return True
         holders = (volume for volume in self.losses.pods if volume.owner is not None)
-        is_bare = not all(history_losses.is_on_a_claim(cluster, volume) for volume in holders)
+        is_bare = not all(losses.is_on_a_claim(cluster, volume) for volume in holders)
         is_replacing = any(names.REPLACE in self.versions[key][-1][1] for key in self.resources())
         is_moved = "move_the_data" in self.taken
         empties = is_replacing or is_moved or (is_bare and bool(self.taken & RESTARTING))
@@ -308,7 +300,7 @@ class WideHistory(history_upheavals.Upheavals, history_edits.Edits):
     def check_balancing(self, patience):
         """One group can still roll while another is held."""
         deadline = self.cluster.world.now + patience
-        while not history_checks.balancing_is_on(self.cluster):
+        while not checks.balancing_is_on(self.cluster):
             self.require(self.cluster.world.now < deadline, "balancing is off at rest")
             self.tick()
 

@@ -10,8 +10,8 @@ from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud
 from doris_admin_operator.sandbox.doris.state import releases
 from doris_admin_operator.sandbox.doris.state.processes import Kind
-from tests.proof import history_losses
 from tests.proof.histories import UNSEEN_SECONDS
+from tests.proof.history import losses
 
 DETECTION_SECONDS = 180
 """A restart, a tablet report and a poll of health, or a journal that stands still, and a pass."""
@@ -39,7 +39,7 @@ class Durable:
         for pod, process in history.processes.items() if history.is_founded_by_us else ():
             if process.id not in self.judged and process.kind in (Kind.FRONTEND, Kind.BACKEND):
                 self.judged.add(process.id)
-                is_safe = all(history_losses.is_on_a_claim(history.cluster, each) for each in process.volumes)
+                is_safe = all(losses.is_on_a_claim(history.cluster, each) for each in process.volumes)
                 is_allowed = _statefulset(pod) in self.ephemeral or "data_stays_on_claim" in history.overrides.ever
                 if not is_safe and not is_allowed:
                     yield f"data is on no claim\n{pod}"
@@ -172,8 +172,8 @@ class TruthfulStatus:
         doris, now, can_report = cluster.doris, cluster.world.now, history.can_report()
         can_commit = cloud.is_reachable(doris) if doris.cloud else doris.master is not None
         ills = {
-            "data is unreadable": history_losses.user_tablets(cluster, doris.ledger.unreadable),
-            "loads cannot commit": not can_commit or history_losses.user_tablets(cluster, doris.ledger.unavailable),
+            "data is unreadable": losses.user_tablets(cluster, doris.ledger.unreadable),
+            "loads cannot commit": not can_commit or losses.user_tablets(cluster, doris.ledger.unavailable),
         }
         if not can_commit and not cluster.is_true("Ready"):
             # Once a master is back, a tablet that is short of replicas is a new ill, with its own time to be seen.

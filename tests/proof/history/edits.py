@@ -10,7 +10,7 @@ from tests.backups import samples
 from tests.e2e import harness_manifests as manifests
 from tests.proof import clusters, histories, rig
 from tests.proof.histories import pauses, picks, step
-from tests.proof.history_starts import EXTERNAL, conf
+from tests.proof.history.starts import EXTERNAL, conf
 from tests.proof.kubernetes import NAMESPACE
 
 UNUSABLE = "two words"

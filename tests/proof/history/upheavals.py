@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.sandbox.doris import errors as doris_errors
 from tests.e2e import harness_manifests as manifests
-from tests.proof import clusters, histories, history_starts
+from tests.proof import clusters, histories
 from tests.proof.histories import pauses, picks, step
+from tests.proof.history import starts
 
 REFUSABLE = ("ConfigMap", "StatefulSet", "Pod", "Secret", "Service", "Event", "status")
 REFUSABLE += (kinds.CLAIM.name, kinds.DISRUPTION_BUDGET.name)
@@ -122,7 +123,7 @@ class Upheavals(histories.History):
         cluster = self.cluster
         if len(self.resources()) == 1:
             if self.storing == "be" and "authSecret" in cluster.body()["spec"] and self.is_whole():
-                cluster.apply_beside(history_starts.guest(self.groups()["be"]["image"]))
+                cluster.apply_beside(starts.guest(self.groups()["be"]["image"]))
             return self.run(pause)
         self.edits += 1
         if what == "restart both":
