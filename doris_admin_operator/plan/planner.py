@@ -193,11 +193,12 @@ def _wait_for_pods(starting: stages.Returning) -> Draft:
 def _finish(draft: Draft, *, stores_memory: bool = True) -> Plan:
     """The plan that a draft has become, or a void one if it asked for readings that the snapshot lacks."""
     questions = draft.questions
+    decided = draft.decided()
+    # Status asks for readings too.
+    report = {} if questions.needs else reporting.report(decided)
     if questions.needs:
         return Plan((), None, {}, (), frozenset(questions.needs), 0)
     draft.memory.journal_mark = draft.journal_mark
     changed_memory = draft.memory if stores_memory and draft.memory != draft.seen.memory else None
-    decided = draft.decided()
-    report = reporting.report(decided)
     consulted = frozenset(questions.consulted)
     return Plan(decided.steps, changed_memory, report, decided.holds, frozenset(), questions.recheck_after, consulted)
