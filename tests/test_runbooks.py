@@ -10,6 +10,7 @@ from doris_admin_operator.plan.model import holds, snapshot
 from doris_admin_operator.plan.model.reasons import Reason
 
 ROOT = Path(__file__).parents[1]
+PLANNER = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").rglob("*.py"))
 RUNBOOKS = (ROOT / "docs" / "runbooks.md").read_text()
 SECTIONS = dict(re.findall(r"^### (\S+)\n(.*?)(?=^#{2,3} |\Z)", RUNBOOKS, re.MULTILINE | re.DOTALL))
 
@@ -24,16 +25,14 @@ def test_no_runbook_outlives_its_guard():
 
 
 def test_every_reason_that_stalls_a_cluster_has_a_runbook():
-    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").rglob("*.py"))
-    reasons = [Reason[name] for name in re.findall(r"(?:spec_error|needs_attention)\(Reason\.(\w+)", source)]
+    reasons = [Reason[name] for name in re.findall(r"(?:spec_error|needs_attention)\(Reason\.(\w+)", PLANNER)]
     assert reasons
     assert [reason for reason in (*reasons, *snapshot.Cause) if not re.search(rf"\b{reason}\b", RUNBOOKS)] == []
     assert "quorum-lost" in SECTIONS
 
 
 def test_every_warning_is_in_the_page_on_status():
-    source = "".join(path.read_text() for path in (ROOT / "doris_admin_operator" / "plan").rglob("*.py"))
-    warnings = [Reason[name] for name in re.findall(r"(?:\.warn|yield Remark)\(\s*Reason\.(\w+)", source)]
+    warnings = [Reason[name] for name in re.findall(r"(?:\.warn|yield Remark)\(\s*Reason\.(\w+)", PLANNER)]
     page = (ROOT / "docs" / "status.md").read_text()
     assert warnings
     assert [reason for reason in (*warnings, *WarningReason) if f"`{reason}`" not in page] == []

@@ -12,22 +12,13 @@ from doris_admin_operator.api import crds, kinds, registry
 from doris_admin_operator.sandbox import client as clients
 from doris_admin_operator.sandbox import processes
 from tests.packaging import helm
+from tests.packaging.grants import NEEDED
 
 READ = {"get", "list", "watch"}
 MANAGE = READ | {"create", "patch", "delete"}
 USERS_KINDS = [f"{entry.kind.group}/{entry.kind.plural}" for entry in registry.RESOURCES if entry.kind != kinds.SCALER]
-OUR_KINDS = {
-    f"{entry.kind.group}/{entry.kind.plural}{part}": set(verbs)
-    for entry in registry.RESOURCES
-    for part, verbs in {
-        "": entry.verbs.resource,
-        "/status": entry.verbs.status,
-        "/finalizers": entry.verbs.finalizers,
-    }.items()
-    if verbs
-}
 WHERE_IT_WATCHES = {
-    **OUR_KINDS,
+    **{f"{group}/{resource}": verbs for (group, resource), verbs in NEEDED.items()},
     **dict.fromkeys(("/pods", "/persistentvolumeclaims"), READ | {"create", "patch", "delete"}),
     **dict.fromkeys(("/services", "/configmaps", "/secrets", "apps/statefulsets"), MANAGE),
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),

@@ -5,6 +5,7 @@ import pytest
 from doris_admin_operator.api import registry
 from doris_admin_operator.api.checks.resource import Relation
 from tests.packaging import helm
+from tests.packaging.grants import NEEDED
 
 GROUPS = {kind.group for kind in registry.our_kinds()}
 READ = {"get", "list", "watch"}
@@ -27,17 +28,7 @@ def grants(body):
 
 @pytest.mark.parametrize(("kind", "namespaces"), [("ClusterRole", []), ("Role", ["sales"])])
 def test_the_operator_is_granted_each_entrys_verbs_and_no_others(kind, namespaces):
-    needed = {
-        (entry.kind.group, entry.kind.plural + part): set(verbs)
-        for entry in registry.RESOURCES
-        for part, verbs in {
-            "": entry.verbs.resource,
-            "/status": entry.verbs.status,
-            "/finalizers": entry.verbs.finalizers,
-        }.items()
-        if verbs
-    }
-    assert grants(role(helm.render(watchNamespaces=namespaces), kind, f"{helm.NAME}.doris-system")) == needed
+    assert grants(role(helm.render(watchNamespaces=namespaces), kind, f"{helm.NAME}.doris-system")) == NEEDED
 
 
 def test_every_entry_has_the_verbs_that_the_caches_use():

@@ -27,6 +27,10 @@ ROLES_WITH_COPIES = (groups.Role.FE, *STORING_ROLES)
 Member = members.Frontend | members.Backend | members.Broker
 
 
+def replicas_of(statefulset: kinds.Object | None) -> int:
+    return int(statefulset["spec"].get("replicas", 1)) if statefulset else 0
+
+
 class Slot(NamedTuple):
     """What was found at one ordinal. `Node` describes the fields."""
 
@@ -218,7 +222,7 @@ class Roster:
 
     @property
     def live_replicas(self) -> int:
-        return int(self.live["spec"].get("replicas", 1)) if self.live else 0
+        return replicas_of(self.live)
 
     @property
     def controller_is_current(self) -> bool:

@@ -9,7 +9,7 @@ from doris_admin_operator.plan.facts import hosts, ownership
 from doris_admin_operator.plan.model import memory, pods, snapshot, stages
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.memory_view import MemoryView
-from doris_admin_operator.plan.model.roster import Roster, Slot
+from doris_admin_operator.plan.model.roster import Roster, Slot, replicas_of
 from doris_admin_operator.render import conf_copy
 
 _GROUP_LABELS = (names.COMPONENT_LABEL, names.DISAGGREGATED_TYPE_LABEL, names.UNIQUE_ID_LABEL)
@@ -48,8 +48,7 @@ def _size_and_wanted(
     group: groups.NodeGroup, live: kinds.Object | None, scaler: kinds.Object | None, remembered: MemoryView
 ) -> tuple[int, int]:
     """The pods that a group must keep for now, and the replicas that its spec or its DorisScaler asks for."""
-    live_replicas = int(live["spec"].get("replicas", 1)) if live else 0
-    size = max(min(live_replicas, limits.REPLICAS), remembered.sizes.get(group.key, 0))
+    size = max(min(replicas_of(live), limits.REPLICAS), remembered.sizes.get(group.key, 0))
     if group.autoscaling and scaler is not None:
         return size, int((scaler.get("spec") or {}).get("replicas", 0))
     if group.autoscaling and (live or size):
