@@ -159,11 +159,30 @@ def test_a_drained_volume_is_deleted_when_asked_but_a_dead_backends_is_kept():
     clusters.keep_down(cluster, "doris-be-4")
     cluster.run(30)
     cluster.scale("be", 3)
+    cluster.override(cluster.held("loads_are_flushed"))
     cluster.settle()
     cluster.run(30)
     assert "storage-doris-be-3" not in cluster.claims()
     assert cluster.status()["beStatus"]["keptVolumes"] == ["storage-doris-be-4"]
     assert cluster.harm().tablets_lost == cluster.harm().loads_lost == 0
+
+
+@pytest.mark.parametrize("in_mid_drain", [False, True], ids=["before its drain", "in mid-drain"])
+def test_a_leaving_backend_that_is_down_stays_until_it_is_back_and_has_flushed(in_mid_drain):
+    cluster = clusters.integrated(be=4)
+    if in_mid_drain:
+        cluster.scale("be", 3)
+        cluster.until(lambda: draining(cluster))
+    clusters.keep_down(cluster, "doris-be-3")
+    cluster.scale("be", 3)
+    cluster.run(1800)
+    assert cluster.held("loads_are_flushed")["member"] == "doris-be-3"
+    assert cluster.members("BACKENDS", "SystemDecommissioned")["doris-be-3"] == "false"
+    assert clusters.unflushed_loads(cluster, "storage-doris-be-3")
+    clusters.keep_down(cluster, "doris-be-3", False)
+    cluster.settle()
+    assert "doris-be-3" not in cluster.members("BACKENDS")
+    assert cluster.harm().loads_stranded == clusters.unflushed_loads(cluster, "storage-doris-be-3") == 0
 
 
 def test_the_volume_of_a_backend_that_was_down_while_nobody_looked_is_kept():

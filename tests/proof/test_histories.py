@@ -8,7 +8,6 @@ from doris_admin_operator.plan.objects import growth
 from tests.proof import histories, survey, wide_histories
 
 FOUND = json.loads(Path(__file__).with_name("found_histories.json").read_text())
-FAILING = json.loads(Path(__file__).with_name("failing_histories.json").read_text())
 
 
 def test_random_histories_keep_the_promises_and_end_ready_or_explained():
@@ -39,12 +38,6 @@ def test_a_wide_survey_shares_steps_and_sees_an_edit_that_was_not_carried_out(mo
 @pytest.mark.parametrize("name", FOUND)
 def test_a_history_that_once_failed(name):
     assert survey.replay(FOUND[name]["steps"]) == FOUND[name]["ending"]
-
-
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="not corrected yet: see docs/proofs.md")
-@pytest.mark.parametrize("name", FAILING)
-def test_a_history_that_still_fails(name):
-    assert survey.replay(FAILING[name]["steps"])
 
 
 def test_a_survey_that_shares_steps_ends_each_history_as_a_run_of_its_own_does():

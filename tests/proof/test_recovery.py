@@ -114,8 +114,12 @@ def test_a_held_replacement_does_not_slip_through_while_its_backend_restarts():
 def test_a_backend_that_left_while_down_is_emptied_once_it_has_flushed_or_is_given_up(comes_back):
     cluster = clusters.integrated(be=4)
     claim = cluster.claims()["storage-doris-be-3"]
-    clusters.keep_down(cluster, "doris-be-3")
     cluster.scale("be", 3)
+    cluster.until(lambda: clusters.draining(cluster))
+    cluster.operator_runs = False
+    clusters.keep_down(cluster, "doris-be-3")
+    cluster.until(lambda: "doris-be-3" not in cluster.members("BACKENDS"))
+    cluster.operator_runs = True
     cluster.settle()
     loads = clusters.unflushed_loads(cluster, "storage-doris-be-3")
     assert loads

@@ -39,6 +39,7 @@ DRAIN = Checklist(
     (replicas_fit, data_fits, recycle_bin_is_kept, loads_are_flushed),
     last=(one_at_a_time, no_running_job, replicas_fit, recycle_bin_is_kept),
 )
+GO_ON_DRAINING = Checklist(Action.DRAIN, (loads_are_flushed,))
 DROP_FRONTEND = Checklist(Action.DROP, (one_at_a_time, quorum_is_kept, no_running_job))
 DROP_BROKER = Checklist(Action.DROP, (no_running_job,))
 DROP_COMPUTE_NODE = Checklist(Action.DROP, (loads_are_flushed,))

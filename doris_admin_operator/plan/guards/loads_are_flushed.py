@@ -21,7 +21,7 @@ def loads_are_flushed(view: View, proposal: Proposal) -> Hold | None:
     node = proposal.node
     match proposal.action:
         case Action.DRAIN:
-            return _autoscaler_would_give_up_loads(view, node)
+            return None if node.wanted else _leaves_while_down(view, node)
         case Action.DROP:
             return _when_dropped(view, node)
         case Action.REPLACE:
@@ -118,18 +118,26 @@ def _loads_never_pause(view: View, node: Node) -> Hold | None:
     return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message)
 
 
-def _autoscaler_would_give_up_loads(view: View, node: Node) -> Hold | None:
-    """Hold a backend that an autoscaler removes while it is down.
-
-    That would strand its loads on its volume, which only a person may ask for.
-    """
+def _leaves_while_down(view: View, node: Node) -> Hold | None:
+    """Hold a backend that is to leave while it is down. Doris would drop it, and its loads would never be replayed."""
     group = node.roster.group
-    if node.wanted or node.serving or not (group.autoscaling and group.drains) or group.ephemeral:
+    if node.serving or not group.drains or not _may_have_loads(view, node):
+        return None
+    stays_down = settling.stays_down(view, node)
+    if group.ephemeral and stays_down:
         return None
     message = (
-        f"{node.name} stays: it may have unflushed loads, and {node.state}. Bring it back, so that it flushes them."
+        f"{node.name} stays: it may have unflushed loads, and {node.state}. Bring it back, so that it flushes them. "
+        "The override gives them up."
     )
-    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=not settling.stays_down(view, node))
+    return Hold(Guard.LOADS_ARE_FLUSHED, node.name, message, waiting=not stays_down)
+
+
+def _may_have_loads(view: View, node: Node) -> bool:
+    """Whether a backend that is down has ever taken loads, on a volume that is still there."""
+    has_a_volume = bool(node.claims) or (node.pod is not None and node.pod.has_run)
+    has_started = node.backend is not None and (node.backend.last_start is not None or node.backend.tablets > 0)
+    return has_a_volume and has_started and not _is_empty(view, node)
 
 
 def _when_dropped(view: View, node: Node) -> Hold | None:
@@ -142,11 +150,9 @@ def _when_dropped(view: View, node: Node) -> Hold | None:
         return None
     waited = view.now - drain.acknowledged
     if not node.serving:
-        # Its volume is kept, and Doris itself gives up on a dead node's loads.
-        is_given_up = waited > view.timings.wal_give_up and settling.stays_down(view, node)
-        if is_given_up and (hold := _autoscaler_would_give_up_loads(view, node)):
-            return hold
-        cause = None if is_given_up else f"it may have unflushed loads, and {node.state}"
+        if waited > view.timings.wal_give_up and settling.stays_down(view, node):
+            return _leaves_while_down(view, node)
+        cause = f"it may have unflushed loads, and {node.state}"
     elif not view.has_passed(_count_is_fresh_at(view, node, drain)):
         cause = "its WAL count may be older than its drain"
     elif isinstance(wal.count(view, node), snapshot.Unreadable) and _has_a_staying_peer(view, node):

@@ -60,7 +60,9 @@ class Drain(_Record):
     ready_since: float | None = None
     """Its pod's, when `flushes` was noted. Another time shows that it was down while nobody looked."""
     forced: bool = False
-    """A person has given up its loads."""
+    """A person has had it dropped, drained or not."""
+    without_loads: bool = False
+    """A person has given up its loads, so it may leave while it is down."""
 
 
 class KnownFrontend(_Record):

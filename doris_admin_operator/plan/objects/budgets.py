@@ -11,7 +11,7 @@ from doris_admin_operator.plan.model import snapshot, stages, steps
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason
-from doris_admin_operator.plan.model.roster import STORING_ROLES, Node, Roster
+from doris_admin_operator.plan.model.roster import ROLES_WITH_COPIES, STORING_ROLES, Node, Roster
 from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.plan.objects import applying
 from doris_admin_operator.render import budgets
@@ -61,10 +61,24 @@ def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None
     loss = _what_would_be_lost(draft, [node for node in nodes if node.pod and (could_open or not node.pod.ready)])
     if loss and draft.doris and not loss.waiting:
         draft.warn(Reason.EVICTIONS_REFUSED, f"No pod of {rosters[0].group.field} may be evicted. {loss.message}")
-    # One that has something to lose may fail at any moment, and Kubernetes would not wait for the next plan.
-    is_strict = loss is not None or (not could_open and current is not None and budgets.keeps_unready(current))
+    was_strict = not could_open and current is not None and budgets.keeps_unready(current)
+    is_strict = loss is not None or _several_come_up(draft, nodes) or (was_strict and _could_lose(draft, nodes))
     is_open = could_open and loss is None and _replicas_are_confirmed(draft, nodes, current)
     return budgets.Terms(is_open=is_open, keeps_unready=is_strict, orphans=orphans)
+
+
+def _several_come_up(view: View, nodes: Sequence[Node]) -> bool:
+    """Whether a pod that is not Ready may hold up a majority: Doris counts on a member before Kubernetes does."""
+    unready = [node for node in nodes if node.role in ROLES_WITH_COPIES and not node.pod_ready]
+    rising = (node for node in unready if node.alive or not settling.needs_a_person(view, node))
+    return len(unready) > 1 and any(rising)
+
+
+def _could_lose(view: View, nodes: Sequence[Node]) -> bool:
+    """Whether a pod has something to lose. It may fail at any moment, and Kubernetes would not wait for a plan."""
+    if view.doris is None and view.memory.addresses:
+        return True
+    return _what_would_be_lost(view, [node for node in nodes if node.pod]) is not None
 
 
 def _would_come_back_changed(view: View, rosters: Sequence[Roster]) -> bool:

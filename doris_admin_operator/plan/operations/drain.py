@@ -16,6 +16,7 @@ from doris_admin_operator.plan.model import actions, last_status, memory, stages
 from doris_admin_operator.plan.model.activity import IDLE, Activity, changing_members
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.holds import Cleared, Guard, Hold
+from doris_admin_operator.plan.model.instructions import subject
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import BACKEND_ROLES, STORING_ROLES, Node, Roster
 from doris_admin_operator.plan.model.view import View
@@ -45,8 +46,12 @@ def close_finished(draft: Draft) -> None:
         elif backend is None and drain and _has_flushed(drain, node):
             if not node.wanted:
                 draft.memory.drained.add(node.name)
-        elif backend is None and (node.pod or node.claims) and (node.name in stranded or (drain and not drain.forced)):
+        elif backend is None and (node.pod or node.claims) and (node.name in stranded or _owes_loads(drain)):
             draft.memory.stranded.add(node.name)
+
+
+def _owes_loads(drain: memory.Drain | None) -> bool:
+    return drain is not None and not (drain.forced or drain.without_loads)
 
 
 def _with_flushing(drain: memory.Drain, node: Node) -> memory.Drain:
@@ -69,7 +74,8 @@ def scale_in(draft: stages.CaughtUp) -> Activity:
     activity = IDLE
     for roster in draft.of_role(*STORING_ROLES) if draft.doris else ():
         _cancel(draft, roster)
-        leavers, forced = drop_overridden(draft, roster.leavers)
+        suspended = _suspend(draft, roster)
+        leavers, forced = drop_overridden(draft, [node for node in roster.leavers if node not in suspended])
         # A leftover entry has no pod to flush and no tablet to move.
         podless = [node for node in leavers if node.ordinal >= roster.size and not node.pod and _is_empty(node)]
         activity |= forced | drop(draft, podless, "its pod is gone, and it has no tablets")
@@ -138,6 +144,31 @@ def _cancel(draft: Draft, roster: Roster) -> None:
         actions.run_sql(draft, Reason.CANCEL_DRAIN, message, statement, wanted_again)
 
 
+def _suspend(draft: Draft, roster: Roster) -> list[Node]:
+    """Cancel our drains of the leavers that have gone down, and return those. Doris would give up on their loads."""
+    down = []
+    for node in roster.leavers:
+        drain = draft.memory.drains.get(node.name)
+        if node.listed_alive or not _owes_loads(drain):
+            continue
+        verdict = checking.check(draft, node, checklists.GO_ON_DRAINING)
+        if cleared := draft.record(verdict):
+            _note_loads_given_up(draft, node, cleared.overrides)
+        else:
+            down.append(node)
+    if down:
+        pods = wording.listing(node.name for node in down)
+        message = f"Cancelling the drain of {pods} while it is down: Doris would drop it with its unflushed loads."
+        actions.run_sql(draft, Reason.CANCEL_DRAIN, message, statements.cancel_decommission(addresses(down)), down)
+    return down
+
+
+def _note_loads_given_up(draft: Draft, node: Node, overrides: tuple[str, ...]) -> None:
+    """Make an override last for the whole drain, in which the pod that it was given for may be replaced."""
+    if Guard.LOADS_ARE_FLUSHED.override(node.name) in map(subject, overrides):
+        draft.memory.drains[node.name] = draft.memory.drains[node.name].model_copy(update={"without_loads": True})
+
+
 def _start(draft: Draft, nodes: Sequence[Node]) -> Activity:
     """Drain together the leavers that their guards let go."""
     cleared = _pass_checklist(draft, dict.fromkeys(nodes, ()), checklists.DRAIN.first_look)
@@ -172,6 +203,7 @@ def decommission(draft: Draft, nodes: Sequence[Node], overrides: tuple[str, ...]
             fresh = memory.Drain(backend_id=node.backend.id, started=draft.now, tablets=node.backend.tablets)
             drain = before if before and before.backend_id == node.backend.id else fresh
             draft.memory.drains[node.name] = _with_flushing(drain, node)
+            _note_loads_given_up(draft, node, overrides)
     tablets = sum(node.backend.tablets for node in nodes if node.backend)
     message = f"Draining {wording.listing(node.name for node in nodes)}: {wording.count(tablets, 'tablet')} to move."
     statement = statements.decommission_backends(addresses(nodes))

@@ -44,7 +44,10 @@ STALLED = unmoved_for(HOUR)
             refused(BE[3], "has not moved", "sales.orders needs 4 backends"),
         ),
         "it is dead with a last replica": (
-            STALLED + given.down(BE[3]) + given.answer("tablet_health", health.TabletHealth(unrecoverable=2)),
+            STALLED
+            + given.down(BE[3])
+            + given.override(Guard.LOADS_ARE_FLUSHED, BE[3])
+            + given.answer("tablet_health", health.TabletHealth(unrecoverable=2)),
             refused(BE[3], "the last replica of 2 tablets"),
         ),
         "the override waits until status has shown the hold": (STALLED + OVERRIDE, refused(BE[3], "has not moved")),

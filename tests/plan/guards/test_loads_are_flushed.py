@@ -108,9 +108,22 @@ def test_before_a_drain_that_an_autoscaler_asks_for(scene, expected):
     assert verdict(scene, GUARD, verdicts.drain("doris-cn-1")) == expected
 
 
-def test_a_person_may_drain_a_backend_that_is_down():
-    scene = given.integrated(be=4) + given.backends(3) + given.down(BE[3], HOUR)
-    assert verdict(scene, GUARD, verdicts.drain(BE[3])) == ALLOWED
+SCALE_IN = given.integrated(be=4) + given.backends(3)
+
+
+@cases(
+    {
+        "it serves": (SCALE_IN, ALLOWED),
+        "it has just gone down": (SCALE_IN + given.down(BE[3]), waits(BE[3], "it may have unflushed loads")),
+        "it stays down": (SCALE_IN + given.down(BE[3], HOUR), refused(BE[3], "Bring it back", "The override")),
+        "the override gives the loads up": (
+            SCALE_IN + given.down(BE[3], HOUR) + given.override(GUARD, BE[3]),
+            overridden(GUARD, BE[3]),
+        ),
+    }
+)
+def test_before_a_drain_that_a_person_asks_for(scene, expected):
+    assert verdict(scene, GUARD, verdicts.drain(BE[3])) == expected
 
 
 @cases(
@@ -140,7 +153,7 @@ def test_a_person_may_drain_a_backend_that_is_down():
             drained(60) + given.down(COMPUTE[2]),
             waits(COMPUTE[2], "it may have unflushed loads"),
         ),
-        "it stays down": (drained(HOUR) + given.down(COMPUTE[2], HOUR), ALLOWED),
+        "it stays down": (drained(HOUR) + given.down(COMPUTE[2], HOUR), refused(COMPUTE[2], "Bring it back")),
         "the override gives the load up": (
             drained(60) + given.unflushed(COMPUTE[2], 1) + given.override(GUARD, COMPUTE[2]),
             overridden(GUARD, COMPUTE[2]),

@@ -34,8 +34,8 @@ ON_NO_VOLUME = given.integrated(persistent=False)
         ),
         "the backend's volume is newer than the drop": (SCALE_IN + given.dropped_table(1, ago=40 * DAY), ALLOWED),
         "the backend is dead, so its share is lost as it is": (
-            SCALE_IN + given.dropped_table(1) + given.down(BE[3]),
-            ALLOWED,
+            SCALE_IN + given.dropped_table(1) + given.down(BE[3]) + given.override(Guard.LOADS_ARE_FLUSHED, BE[3]),
+            verdicts.overridden(Guard.LOADS_ARE_FLUSHED, BE[3]),
         ),
         "only the last look shows the drop": (
             SCALE_IN + given.dropped_table(1, Freshness.FRESH),
