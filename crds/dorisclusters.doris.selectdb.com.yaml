@@ -387,8 +387,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -710,8 +710,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -819,6 +819,404 @@ spec:
                     type: boolean
                 required:
                 - image
+              bePools:
+                description: 'More groups of backends, as for zones or for other machines. Each inherits all of `beSpec` but
+                  `replicas` and `service`: its maps merge with those of `beSpec`, and its lists replace them.'
+                type: array
+                maxItems: 32
+                items:
+                  type: object
+                  properties:
+                    requests:
+                      description: CPU, memory and other resources to reserve.
+                      type: object
+                      additionalProperties:
+                        pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        minimum: 0
+                        x-kubernetes-preserve-unknown-fields: true
+                    limits:
+                      description: The most of each resource that the container may use.
+                      type: object
+                      additionalProperties:
+                        pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                        minimum: 0
+                        x-kubernetes-preserve-unknown-fields: true
+                    claims:
+                      description: Devices to use, each by the name of a ResourceClaimTemplate.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    replicas:
+                      description: How many pods to run. Unset, 1; for a disaggregated cluster's FE and MetaService, 2.
+                      type: integer
+                      minimum: 0
+                      maximum: 5000
+                    image:
+                      description: The pool's Doris image. Unset, that of `beSpec`.
+                      type: string
+                      pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                      maxLength: 1024
+                    imagePullSecrets:
+                      description: Secrets for pulling from a private registry.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    startTimeout:
+                      description: Seconds that Doris may take to start. It can only lengthen the default.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    liveTimeout:
+                      description: Seconds that one liveness probe may take.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    readinessProbePolicy:
+                      description: The readiness probe's timing.
+                      type: object
+                      properties:
+                        timeoutSeconds:
+                          description: How long one probe may take.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                        failureThreshold:
+                          description: How many failed probes in a row make the pod not Ready.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                        periodSeconds:
+                          description: The time between probes.
+                          type: integer
+                          minimum: 0
+                          maximum: 2147483647
+                    annotations:
+                      description: Annotations for the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    serviceAccount:
+                      description: The ServiceAccount that the pods run as.
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                      maxLength: 253
+                    envVars:
+                      description: Extra environment variables for the Doris container.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    secrets:
+                      description: Secrets to mount as files.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          secretName:
+                            description: A Secret in the cluster's namespace.
+                            type: string
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                            maxLength: 253
+                          mountPath:
+                            description: The directory in which its keys appear as files.
+                            type: string
+                            pattern: ^[^:]*$
+                            maxLength: 4096
+                    nodeSelector:
+                      description: Labels that a node must have to run the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    affinity:
+                      description: Which nodes and pods the pods are placed with or away from.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    tolerations:
+                      description: Node taints that the pods tolerate.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    hostAliases:
+                      description: Extra entries for the pods' /etc/hosts.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    securityContext:
+                      description: The pods' security context.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    containerSecurityContext:
+                      description: The Doris container's security context.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    systemInitialization:
+                      description: A privileged init container that prepares the node before Doris starts.
+                      type: object
+                      properties:
+                        requests:
+                          description: CPU, memory and other resources to reserve.
+                          type: object
+                          additionalProperties:
+                            pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            minimum: 0
+                            x-kubernetes-preserve-unknown-fields: true
+                        limits:
+                          description: The most of each resource that the container may use.
+                          type: object
+                          additionalProperties:
+                            pattern: ^\+?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                            minimum: 0
+                            x-kubernetes-preserve-unknown-fields: true
+                        claims:
+                          description: Devices to use, each by the name of a ResourceClaimTemplate.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        initImage:
+                          description: The init containers' image. Unset, a backend's own image; for other components, Alpine.
+                          type: string
+                          pattern: ^[-A-Za-z0-9_.:/@\[\]]*$
+                          maxLength: 1024
+                        command:
+                          description: The command to run, such as a sysctl call.
+                          type: array
+                          items:
+                            type: string
+                        args:
+                          description: The command's arguments.
+                          type: array
+                          items:
+                            type: string
+                    ephemeral:
+                      description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are
+                        lost with their pod.'
+                      type: boolean
+                    configMapInfo:
+                      description: The component's configuration files.
+                      type: object
+                      properties:
+                        configMapName:
+                          description: The ConfigMap that holds fe.conf, be.conf or apache_hdfs_broker.conf.
+                          type: string
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                          maxLength: 253
+                        resolveKey:
+                          description: 'Has no effect: the component decides the file''s name.'
+                          type: string
+                        configMaps:
+                          description: More ConfigMaps to mount, each in its own directory.
+                          type: array
+                          maxItems: 256
+                          items:
+                            type: object
+                            properties:
+                              configMapName:
+                                description: A ConfigMap in the cluster's namespace.
+                                type: string
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)?$
+                                maxLength: 253
+                              mountPath:
+                                description: Where to mount it. Unset, /etc/doris, whose files replace those in Doris's conf
+                                  directory.
+                                type: string
+                                pattern: ^[^:]*$
+                                maxLength: 4096
+                    persistentVolumes:
+                      description: Volumes for each pod. In a new group, data that none covers gets a default claim.
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          persistentVolumeClaimSpec:
+                            description: The spec of each pod's claim. A larger size grows the claims. For a smaller size
+                              or another class, the members move to new ones.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          annotations:
+                            description: Annotations for the claims.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          provisioner:
+                            description: '`Operator`, or `operator` in a disaggregated cluster, marks the claims as the Apache
+                              operator does. Here claims grow whatever it says.'
+                            type: string
+                          name:
+                            description: Names the claims, as `<name>-<StatefulSet>-<ordinal>`.
+                            type: string
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
+                            maxLength: 63
+                          mountPath:
+                            description: Where to mount it. Unset, each data path in the .conf file gets a volume like this
+                              one.
+                            type: string
+                            pattern: ^[^:]*$
+                            maxLength: 4096
+                    service:
+                      description: The Service that clients use.
+                      type: object
+                      properties:
+                        type:
+                          description: How the Service is exposed. Unset, ClusterIP.
+                          type: string
+                          enum:
+                          - ''
+                          - ClusterIP
+                          - NodePort
+                          - LoadBalancer
+                        annotations:
+                          description: Annotations for the Service, such as a load balancer's.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        servicePorts:
+                          description: Fixed node ports for Doris's ports.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              nodePort:
+                                description: The port to open on every node. Unset, Kubernetes picks one.
+                                type: integer
+                                minimum: 0
+                                maximum: 65535
+                              targetPort:
+                                description: The Doris port that this entry is for, such as 9030.
+                                type: integer
+                                minimum: 0
+                                maximum: 65535
+                        loadBalancerIP:
+                          description: The address to ask of the load balancer.
+                          type: string
+                          pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                          maxLength: 253
+                    podLabels:
+                      description: Labels for the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    feAddress:
+                      description: An FE outside this resource, whose Doris cluster to join.
+                      type: object
+                      properties:
+                        ServiceName:
+                          description: A Service in front of the FEs, used when `endpoints` has no address.
+                          type: string
+                          pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                          maxLength: 253
+                        endpoints:
+                          description: The FEs' addresses.
+                          type: object
+                          properties:
+                            address:
+                              description: Host names or IP addresses of the FEs.
+                              type: array
+                              items:
+                                type: string
+                                pattern: ^[-A-Za-z0-9_.:\[\]]*$
+                                maxLength: 253
+                            port:
+                              description: Their SQL port. Unset, 9030.
+                              type: integer
+                              minimum: 0
+                              maximum: 65535
+                    skipDefaultSystemInit:
+                      description: Leave out the privileged init container that sets vm.max_map_count and turns swap off.
+                      type: boolean
+                    autoResolveLimitCPU:
+                      description: Tell Doris the CPU limit, so that it sizes its threads to it.
+                      type: boolean
+                    deleteDrainedVolumes:
+                      description: Delete a pod's claims once it has been drained and has left Doris. Otherwise they are kept.
+                      type: boolean
+                    enableWorkloadGroup:
+                      description: Set up cgroups for Doris's workload groups. The Doris container then runs privileged.
+                      type: boolean
+                    enableFeAffinity:
+                      description: Prefer nodes that run one of this cluster's FEs.
+                      type: boolean
+                    autoScalingPolicy:
+                      description: Hand the replica count to an autoscaler, through a DorisScaler. It then wins over `replicas`.
+                      type: object
+                      properties:
+                        minReplicas:
+                          description: The fewest pods. Unset, 1 for the autoscaler.
+                          type: integer
+                          minimum: 0
+                          maximum: 5000
+                        maxReplicas:
+                          description: The most pods. Required unless `external` is true.
+                          type: integer
+                          minimum: 0
+                          maximum: 5000
+                        hpaPolicy:
+                          description: The autoscaler's metrics and behaviour.
+                          type: object
+                          properties:
+                            metrics:
+                              description: What to scale on, as in an autoscaling/v2 autoscaler.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            behavior:
+                              description: How fast to scale, as in an autoscaling/v2 autoscaler.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                        version:
+                          description: '`v1` scales on CPU alone and ignores `hpaPolicy`. Unset, `v2`.'
+                          type: string
+                        external:
+                          description: Make the DorisScaler but no HorizontalPodAutoscaler, for KEDA or `kubectl scale`.
+                          type: boolean
+                      x-kubernetes-validations:
+                      - rule: has(self.external) && self.external || has(self.maxReplicas) && self.maxReplicas >= 1
+                        message: must be at least 1, unless external is true
+                        fieldPath: .maxReplicas
+                      - rule: '!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas'
+                        message: must not be above maxReplicas
+                        fieldPath: .minReplicas
+                    name:
+                      description: Names the StatefulSet `<cluster>-be-<name>`. A new name is a new pool.
+                      type: string
+                      pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                      maxLength: 63
+                    zone:
+                      description: Pins the pods to the nodes of this zone. With '-' as '_', it is also their tag in Doris.
+                      type: string
+                      pattern: ^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$
+                      maxLength: 63
+                    location:
+                      description: The backends' location tag in Doris, in place of the zone's. With neither, it is `default`.
+                      type: string
+                      pattern: ^([A-Za-z][_A-Za-z0-9]{0,32})?$
+                      maxLength: 63
+                  required:
+                  - name
+              replicaPlacement:
+                description: How many replicas of every table are on each location tag. Tables that exist are moved. Unset,
+                  tables keep what they declare.
+                type: object
+                maxProperties: 32
+                additionalProperties:
+                  type: integer
+              rollout:
+                description: How pods are restarted.
+                type: object
+                properties:
+                  maxUnavailable:
+                    description: The most backends of one zone that a roll or a node drain takes at once, where every tablet
+                      keeps its majority. Unset, all but those that a new partition needs.
+                    type: integer
+                    minimum: 1
+                    maximum: 5000
               cnSpec:
                 description: Compute nodes. They store no data if their be.conf has `be_node_role = computation`.
                 type: object
@@ -1032,8 +1430,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -1389,8 +1787,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -1510,9 +1908,12 @@ spec:
                         type: string
             x-kubernetes-validations:
             - rule: has(self.feSpec) || has(self.beSpec) && has(self.beSpec.feAddress) || has(self.cnSpec) && has(self.cnSpec.feAddress)
-                || has(self.brokerSpec) && has(self.brokerSpec.feAddress)
+                || has(self.brokerSpec) && has(self.brokerSpec.feAddress) || has(self.bePools) && self.bePools.exists(p, has(p.feAddress))
               message: is required, unless a component's feAddress names an FE that runs elsewhere
               fieldPath: .feSpec
+            - rule: '!has(self.bePools) || self.bePools.all(a, self.bePools.exists_one(b, b.name == a.name))'
+              message: 'two pools have one name: give each its own'
+              fieldPath: .bePools
           status:
             description: What the operator sees.
             type: object
@@ -1722,6 +2123,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -1842,6 +2249,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -1901,6 +2314,143 @@ spec:
                       version:
                         description: Its API version.
                         type: string
+              bePoolStatuses:
+                description: The pools of backends.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    desired:
+                      description: The replicas that the spec, or the group's DorisScaler, asks for.
+                      type: integer
+                    ready:
+                      description: The pods that are Ready.
+                      type: integer
+                    alive:
+                      description: The members that Doris reports alive. Absent while that is unknown.
+                      type: integer
+                    outOfDate:
+                      description: How many pods run with an older spec.
+                      type: integer
+                    outOfDatePods:
+                      description: The pods that run with an older spec.
+                      type: array
+                      items:
+                        type: string
+                    message:
+                      description: Why the group is not available, with the pod's own reason.
+                      type: string
+                    drain:
+                      description: The drains under way.
+                      type: object
+                      properties:
+                        backends:
+                          description: How many backends are draining.
+                          type: integer
+                        tabletsLeft:
+                          description: The tablets that they still have.
+                          type: integer
+                        tabletsAtStart:
+                          description: The tablets that they had when their drains began.
+                          type: integer
+                        percent:
+                          description: How much has moved.
+                          type: integer
+                        startTime:
+                          description: When the first of them began.
+                          type: string
+                        lastProgressTime:
+                          description: When the number of tablets last changed.
+                          type: string
+                        members:
+                          description: The first few of them.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              pod:
+                                description: Its pod.
+                                type: string
+                              tabletsLeft:
+                                description: The tablets that it still has.
+                                type: integer
+                              tabletsAtStart:
+                                description: The tablets that it had when the drain began.
+                                type: integer
+                    membersToMove:
+                      description: How many members have yet to move to new claims.
+                      type: integer
+                    spare:
+                      description: The pod that was added to take the tablets of those that move.
+                      type: string
+                    keptVolumeCount:
+                      description: How many claims of members that left are kept.
+                      type: integer
+                    keptVolumes:
+                      description: The claims of members that left, which are kept.
+                      type: array
+                      items:
+                        type: string
+                    accessService:
+                      description: The Service for clients.
+                      type: string
+                    componentCondition:
+                      description: The component's phase.
+                      type: object
+                      properties:
+                        phase:
+                          description: available, initializing, reconciling, scaling, upgrading, restarting, waitScheduling,
+                            haveMemberFailed or hibernated.
+                          type: string
+                        reason:
+                          description: Why, in one CamelCase word.
+                          type: string
+                        message:
+                          description: Why, in a sentence.
+                          type: string
+                        subResourceName:
+                          description: The component's StatefulSet.
+                          type: string
+                        lastTransitionTime:
+                          description: When the phase last changed.
+                          type: string
+                    coreConfigMapHashValue:
+                      description: A digest of the component's configuration.
+                      type: string
+                    runningInstances:
+                      description: The pods that are Ready.
+                      type: array
+                      items:
+                        type: string
+                    creatingInstances:
+                      description: The pods that are starting.
+                      type: array
+                      items:
+                        type: string
+                    failedInstances:
+                      description: The pods that are failing.
+                      type: array
+                      items:
+                        type: string
+                    horizontalScaler:
+                      description: The autoscaler, for CNs that have one.
+                      type: object
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                        version:
+                          description: Its API version.
+                          type: string
+                    name:
+                      description: Its name in the spec.
+                      type: string
+                    zone:
+                      description: The zone that its pods are pinned to.
+                      type: string
+                    location:
+                      description: Its backends' location tag in Doris.
+                      type: string
               cnStatus:
                 description: The compute nodes.
                 type: object
@@ -1962,6 +2512,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -2082,6 +2638,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -2150,3 +2712,8 @@ spec:
         - rule: '!has(self.spec.brokerSpec) || size(self.metadata.name) + 1 + 6 <= 52'
           message: 'metadata.name is too long for brokers: <name>-<component or uniqueId> names a StatefulSet, so it has at
             most 52 characters'
+        - rule: '!has(self.spec.bePools) || self.spec.bePools.all(p, size(self.metadata.name) + 1 + 3 + size(p.name) <= 52)'
+          message: 'a pool''s name is too long: <name>-be-<pool> names a StatefulSet, so it has at most 52 characters'
+          messageExpression: 'self.spec.bePools.map(p, !(size(self.metadata.name) + 1 + 3 + size(p.name) <= 52), ''the name
+            '' + p.name + '' is too long: <name>-be-<pool> names a StatefulSet, so it has at most 52 characters'')[0]'
+          fieldPath: .spec.bePools

@@ -9,14 +9,21 @@ PREFIX = "doris-admin.io/"
 PAUSED = PREFIX + "paused"
 OVERRIDE = PREFIX + "override"
 REPLACE = PREFIX + "replace"
+DRAIN_FIRST = ":drain"
+"""After a pod's name in REPLACE: its tablets move away before its volumes go."""
 ALLOW_VOLUME_CHANGE = PREFIX + "allow-volume-change"
 RESTART_PREFIX = "restart.doris-admin.io/"
 
-# On every object that we write, and in no StatefulSet's selector.
+# On every object that we write. Of the StatefulSets' selectors, only a pool's has them.
 CLUSTER_LABEL = PREFIX + "cluster"
 KIND_LABEL = PREFIX + "kind"
 # On pods. A client Service selects on it only while it must leave some pod out.
 SERVING_LABEL = PREFIX + "serving"
+# On a backend's pod while its budget does not hold it, and since when.
+EVICTABLE_LABEL = PREFIX + "evictable"
+# On a pool's pods: the zone that they are pinned to, and their location tag in Doris.
+ZONE = PREFIX + "zone"
+LOCATION = PREFIX + "location"
 # On a claim: the size that it is growing to, and since when.
 GROWING_SINCE = PREFIX + "growing-since"
 
@@ -46,6 +53,8 @@ DEBUG_MODE = "debug"
 # An FE whose pod has this one, with any value, starts its journal anew, without the other followers.
 RECOVERY_ANNOTATION = "selectdb.com.doris/recovery"
 DEBUGGED_BY_SPEC = PREFIX + "debugged-by-spec"
+
+NODE_ZONE_LABEL = "topology.kubernetes.io/zone"
 
 DORIS_ROOT = "/opt/apache-doris"
 CONFIG_MOUNT_PATH = "/etc/doris"

@@ -31,18 +31,21 @@ claims and autoscalers as you write them. A timeout or port that is unset or 0 t
 | `{names.PAUSED}` | `"true"` | The operator changes nothing. Status goes on. |
 | `{names.OVERRIDE}` | `guard=member[@anything]`, comma-separated | Lets a held step go ahead once. \
 `status.holds` gives the value. |
-| `{names.REPLACE}` | `pod[@anything]`, comma-separated | Replaces that member and its volume once. |
-| `{names.RESTART_PREFIX}<group>` | any new value | Rolls the group: `fe`, `be`, `cn`, `broker`, `ms` or \
+| `{names.REPLACE}` | `pod[:drain][@anything]`, comma-separated | Replaces that member and its volume once. With \
+`:drain`, a backend's tablets move away first. |
+| `{names.RESTART_PREFIX}<group>` | any new value | Rolls the group: `fe`, `be`, `be-<pool>`, `cn`, `broker`, `ms` or \
 `cg-<uniqueId>`, with `_` as `-`. |
 | `{names.APACHE_RESTART["fe"]}`, `{names.APACHE_RESTART["be"]}` | a new time | The same, as the Apache operator \
 spells it. |
-| `{names.ALLOW_VOLUME_CHANGE}` | `"true"` | The webhook admits a smaller size or another class for a volume. |
+| `{names.ALLOW_VOLUME_CHANGE}` | `"true"` | A smaller size or another class applies only to new claims, and moves no \
+member. |
 """
 
 # Their fields are listed once, not under each model that extends them.
 _SHARED: dict[type[Model], str] = {
     component.Component: "Component",
     integrated.Component: "DorisCluster component",
+    integrated.BeSpec: "BeSpec",
     disaggregated.Component: "Disaggregated component",
 }
 

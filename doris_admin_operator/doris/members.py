@@ -88,6 +88,7 @@ class Backend:
     total_bytes: int = 100 * 1024**3
     max_disk_used_percent: float = 0.0
     location: str = DEFAULT_LOCATION
+    other_tags: tuple[tuple[str, str], ...] = ()
     compute_only: bool | None = False
     compute_group_id: str | None = None
     compute_group_name: str | None = None
@@ -120,6 +121,7 @@ class Backend:
             total_bytes=rows.size(row, "TotalCapacity"),
             max_disk_used_percent=rows.percent(row, "MaxDiskUsedPct" if "MaxDiskUsedPct" in row else "UsedPct"),
             location=tags.get("location") or DEFAULT_LOCATION,
+            other_tags=tuple((key, str(value)) for key, value in tags.items() if key != "location" and value),
             compute_only=None if role is None else role == "computation",
             # Compute groups were called cloud clusters early in 3.0.
             compute_group_id=tags.get("compute_group_id") or tags.get("cloud_cluster_id"),

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from doris_admin_operator.doris import (
+    balance,
     catalog,
     errors,
+    frontend_disks,
     health,
     http_reads,
     jobs,
@@ -91,6 +93,12 @@ class Metadata:
 
     def brokers(self) -> tuple[members.Broker, ...]:
         return tuple(map(members.Broker.from_row, self._read("show_brokers")))
+
+    def frontend_metadata_bytes(self) -> dict[str, int]:
+        return frontend_disks.metadata_bytes(self._read("show_frontend_disks"))
+
+    def cluster_balance(self, locations: Sequence[str]) -> balance.Balance:
+        return balance.read_balance(self._read, locations)
 
     def tablet_health(self) -> health.TabletHealth:
         """The health of the tables' tablets, without asynchronous materialized views."""

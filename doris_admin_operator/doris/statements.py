@@ -35,6 +35,7 @@ class Name(StrEnum):
     RESTORE_TABLES = "restore_tables"
     SET_FRONTEND_CONFIG = "set_frontend_config"
     SET_OWN_PASSWORD = "set_own_password"
+    TAG_BACKEND = "tag_backend"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,12 @@ def add_backends(addresses: Iterable[str], compute_group: str | None = None, loc
     if not tags:
         return _plain(Name.ADD_BACKENDS, addresses=quoting.addresses(addresses))
     return _plain(Name.ADD_TAGGED_BACKENDS, addresses=quoting.addresses(addresses), tags=quoting.properties(tags))
+
+
+def tag_backend(backend: members.Backend, location: str) -> Statement:
+    """Give a backend another location. Doris replaces all of its tags, so the others are sent again."""
+    tags = {f"tag.{key}": value for key, value in (*backend.other_tags, ("location", location))}
+    return _plain(Name.TAG_BACKEND, address=quoting.address(backend.address), tags=quoting.properties(tags))
 
 
 def drop_frontend(role: members.FrontendRole, address: str) -> Statement:

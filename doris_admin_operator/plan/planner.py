@@ -40,6 +40,7 @@ from doris_admin_operator.plan.operations import (
     hibernation,
     internal_schema,
     login,
+    moves,
     overrides,
     recovery,
     recycle_bin,
@@ -61,6 +62,8 @@ from doris_admin_operator.plan.survey import (
     kept_claims,
     matching,
     passwords,
+    pools,
+    storage_edits,
     templates,
 )
 
@@ -88,9 +91,11 @@ def survey(seen: snapshot.Snapshot) -> stages.Surveyed:
     members_found = identity.establish(bound)
     identified = passwords.check_login(members_found)
     sizes_recovered = kept_claims.work_out_sizes(identified)
-    data_kept = durability.keep_data_on_claims(sizes_recovered)
+    pools_checked = pools.check(sizes_recovered)
+    data_kept = durability.keep_data_on_claims(pools_checked)
     admitted = templates.hold_back(data_kept)
-    adopted = adoption.adopt(admitted)
+    moves_found = storage_edits.follow(admitted)
+    adopted = adoption.adopt(moves_found)
     return passwords.record(adopted)
 
 
@@ -135,11 +140,13 @@ def _change_members(editable: stages.Editable) -> stages.Changed:
     volumes.release(sized)
     registered = registration.add_missing(sized)
     registration.drop_superseded(sized)
+    registration.restore_tags(sized)
     internal_schema.converge(sized)
 
     replacing = replacement.start_requested(registered)
     wal_check.release(replacing)
-    rolling = roll.roll(replacing)
+    moving = moves.converge(replacing)
+    rolling = roll.roll(moving)
     revived = recovery.revive(rolling)
     watched = repair.watch(revived)
     recycle_bin.expect_departures(revived)

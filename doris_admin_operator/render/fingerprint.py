@@ -55,6 +55,7 @@ _COMPONENT: Any = {
     "start_timeout": True,
     "system_initialization": True,
     "tolerations": True,
+    "zone": True,
 }
 _SAME_EMPTY_OR_ABSENT = ("affinity", "containerSecurityContext", "readinessProbePolicy", "securityContext")
 

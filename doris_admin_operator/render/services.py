@@ -18,6 +18,14 @@ def services(cluster: Cluster, group: NodeGroup, conf: Conf) -> list[Object]:
     return [for_clients] if group.role is Role.META_SERVICE else [_headless(cluster, group, conf), for_clients]
 
 
+def spanning_pools(cluster: Cluster, for_clients: Object) -> Object:
+    """The Service of `beSpec`, leading to every pool's pods too, on whichever ports those have."""
+    selector = {names.POD_CLUSTER_LABEL: cluster.key.name, names.COMPONENT_LABEL: Role.BE.value}
+    listed = for_clients["spec"]["ports"]
+    by_name = [port if isinstance(port["targetPort"], str) else port | {"targetPort": port["name"]} for port in listed]
+    return for_clients | {"spec": for_clients["spec"] | {"selector": selector, "ports": by_name}}
+
+
 def _headless(cluster: Cluster, group: NodeGroup, conf: Conf) -> Object:
     labels = {**group.labels, names.SERVICE_ROLE_LABEL: "internal"}
     spec = {

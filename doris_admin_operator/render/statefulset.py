@@ -74,8 +74,10 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, 
         # So that a pod is served from its start, also while the Service leaves a draining one out.
         labels = {**labels, names.SERVING_LABEL: "true"}
     # Annotations copied from a pod into the spec must not pass for its fingerprint.
-    ours = (*fingerprint.KEYS, default_volumes.ANNOTATION)
+    place = {names.ZONE: group.zone, names.LOCATION: group.location}
+    ours = (*fingerprint.KEYS, default_volumes.ANNOTATION, *place)
     written = {key: value for key, value in spec.annotations.items() if key not in ours} | dict(marks)
+    written |= {key: value for key, value in place.items() if value}
     if any(written.get(key) == names.DEBUG_MODE for key in names.RUN_MODE_ANNOTATIONS):
         written[names.DEBUGGED_BY_SPEC] = "true"
     if mysql := mysql_client.options(cluster, group, conf, facts):
@@ -96,7 +98,7 @@ def _pod_spec(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, clai
         "volumes": mounted.volumes,
         "resourceClaims": containers.resource_claims(spec),
         "affinity": scheduling.affinity(cluster, group),
-        "nodeSelector": spec.node_selector,
+        "nodeSelector": spec.node_selector | ({names.NODE_ZONE_LABEL: group.zone} if group.zone else {}),
         "tolerations": spec.tolerations,
         "hostAliases": spec.host_aliases,
         "imagePullSecrets": spec.image_pull_secrets,

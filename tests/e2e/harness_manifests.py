@@ -41,6 +41,11 @@ def doris_cluster(name="doris", *, fe=1, be=3, cn=None, broker=None, version=VER
     return _resource("doris.selectdb.com/v1", "DorisCluster", name, spec=merged(spec, components))
 
 
+def pools(replicas=2, zones="abc", **fields):
+    """One pool in each of the sandbox's zones, whose tags are zone_a, zone_b and zone_c."""
+    return [{"name": zone, "replicas": replicas, "zone": f"zone-{zone}", **fields} for zone in zones]
+
+
 def disaggregated_cluster(name="doris", *, ms=1, fe=1, groups=None, version=VERSION, persistent=True, **spec):
     """`groups` maps each uniqueId to its component; the default is `{"cg1": 3}`."""
     fdb = {"fdb": {"address": "sandbox:sandbox@127.0.0.1:4500"}}

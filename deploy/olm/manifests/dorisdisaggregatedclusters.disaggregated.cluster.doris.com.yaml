@@ -380,8 +380,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -409,8 +409,8 @@ spec:
                     type: object
                     properties:
                       persistentVolumeClaimSpec:
-                        description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                          change.
+                        description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or another
+                          class, the members move to new ones.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       annotations:
@@ -708,8 +708,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -737,8 +737,8 @@ spec:
                     type: object
                     properties:
                       persistentVolumeClaimSpec:
-                        description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                          change.
+                        description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or another
+                          class, the members move to new ones.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       annotations:
@@ -1023,8 +1023,8 @@ spec:
                         type: object
                         properties:
                           persistentVolumeClaimSpec:
-                            description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its
-                              class change.
+                            description: The spec of each pod's claim. A larger size grows the claims. For a smaller size
+                              or another class, the members move to new ones.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           annotations:
@@ -1052,8 +1052,8 @@ spec:
                       type: object
                       properties:
                         persistentVolumeClaimSpec:
-                          description: The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class
-                            change.
+                          description: The spec of each pod's claim. A larger size grows the claims. For a smaller size or
+                            another class, the members move to new ones.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         annotations:
@@ -1427,6 +1427,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -1508,6 +1514,12 @@ spec:
                             tabletsAtStart:
                               description: The tablets that it had when the drain began.
                               type: integer
+                  membersToMove:
+                    description: How many members have yet to move to new claims.
+                    type: integer
+                  spare:
+                    description: The pod that was added to take the tablets of those that move.
+                    type: string
                   keptVolumeCount:
                     description: How many claims of members that left are kept.
                     type: integer
@@ -1588,6 +1600,12 @@ spec:
                               tabletsAtStart:
                                 description: The tablets that it had when the drain began.
                                 type: integer
+                    membersToMove:
+                      description: How many members have yet to move to new claims.
+                      type: integer
+                    spare:
+                      description: The pod that was added to take the tablets of those that move.
+                      type: string
                     keptVolumeCount:
                       description: How many claims of members that left are kept.
                       type: integer

@@ -49,6 +49,19 @@ UniqueId = Annotated[
         63,
     ),
 ]
+PoolName = Annotated[
+    str,
+    matching(r"^[a-z]([-a-z0-9]*[a-z0-9])?$", "a name of lower-case letters, digits and '-', from a letter on", 63),
+]
+Zone = Annotated[
+    str, matching(r"^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$", "a node's zone label, such as eu-west-1a", 63)
+]
+Location = Annotated[
+    str,
+    matching(
+        r"^([A-Za-z][_A-Za-z0-9]{0,32})?$", "a Doris tag: a letter and up to 32 letters, digits or '_', and no '-'", 63
+    ),
+]
 
 Replicas = Annotated[StrictInt, Field(ge=0, le=limits.REPLICAS)]
 Count = Annotated[StrictInt, Field(ge=0, le=2**31 - 1)]
@@ -63,6 +76,7 @@ Quantity = Annotated[
 
 Affinity = Annotated[Object | None, Embedded("V1Affinity")]
 ClaimSpec = Annotated[Object, Embedded("V1PersistentVolumeClaimSpec")]
+PodTemplate = Annotated[Object | None, Embedded("V1PodTemplateSpec")]
 PodSecurityContext = Annotated[Object | None, Embedded("V1PodSecurityContext")]
 SecurityContext = Annotated[Object | None, Embedded("V1SecurityContext")]
 EnvVars = Annotated[tuple[Object, ...], Embedded("V1EnvVar")]

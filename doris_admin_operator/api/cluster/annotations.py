@@ -11,7 +11,7 @@ from doris_admin_operator.api.cluster import groups
 _SWITCHES = (names.PAUSED, names.ALLOW_VOLUME_CHANGE)
 _LISTS = {
     names.OVERRIDE: (re.compile(r"[\w-]+ *= *[^\s@=]+(@.*)?"), "guard=member, as status.holds gives it"),
-    names.REPLACE: (re.compile(r"[a-z0-9-]+-[0-9]+(@.*)?"), "a pod's name"),
+    names.REPLACE: (re.compile(r"[a-z0-9-]+-[0-9]+(:drain)?(@.*)?"), "a pod's name, with or without :drain"),
 }
 
 
@@ -24,7 +24,7 @@ def check(cluster: groups.Cluster) -> Iterator[Problem]:
         elif key in _LISTS:
             yield from _check_entries(cluster, key, value, path)
         elif key.startswith(names.RESTART_PREFIX):
-            keys = [group.key for group in cluster.groups]
+            keys = dict.fromkeys(key for group in cluster.groups for key in group.restarted_as)
             if key.removeprefix(names.RESTART_PREFIX) not in keys:
                 yield problems.warning(path, f"restarts nothing: this cluster's groups are {', '.join(keys)}")
         elif names.PREFIX in key:
@@ -38,7 +38,7 @@ def _check_entries(cluster: groups.Cluster, key: str, value: str, path: Path) ->
     pattern, form = _LISTS[key]
     statefulsets = {group.statefulset for group in cluster.groups}
     for entry in filter(None, map(str.strip, value.split(","))):
-        pod = entry.partition("@")[0]
+        pod = entry.partition("@")[0].removesuffix(names.DRAIN_FIRST)
         if not pattern.fullmatch(entry):
             yield problems.error(path, f"{problems.quoted(entry)} must be {form}", tolerable=True)
         elif key == names.REPLACE and pod.rpartition("-")[0] not in statefulsets:

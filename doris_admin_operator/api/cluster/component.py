@@ -53,7 +53,9 @@ class Service(Spec):
 
 class Volume(Spec):
     persistent_volume_claim_spec: formats.ClaimSpec = Field(
-        {}, description="The spec of each pod's claim. Its size can grow; its size cannot shrink, nor its class change."
+        {},
+        description="The spec of each pod's claim. A larger size grows the claims. For a smaller size or another "
+        "class, the members move to new ones.",
     )
     annotations: dict[str, str] = Field({}, description="Annotations for the claims.")
     provisioner: str = Field(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.checks.problems import Path
-from doris_admin_operator.api.cluster import component, disaggregated, groups, integrated
+from doris_admin_operator.api.cluster import component, disaggregated, groups, integrated, pools
 from doris_admin_operator.api.cluster.groups import Role
 
 
@@ -38,6 +38,8 @@ def to_cluster(body: kinds.Object, spec: groups.ClusterSpec) -> groups.Cluster:
         admin_user=groups.Login(user.name or "root", user.password) if user and (user.name or user.password) else None,
         external_fe=external_fe,
         fdb=_foundationdb(spec, key.namespace),
+        placement=spec.replica_placement if isinstance(spec, integrated.DorisClusterSpec) else {},
+        max_unavailable=spec.rollout.max_unavailable if isinstance(spec, integrated.DorisClusterSpec) else None,
     )
 
 
@@ -52,6 +54,8 @@ def _components(spec: groups.ClusterSpec) -> Iterator[tuple[Role, Path, groups.C
     for role, part in parts.items():
         if part is not None:
             yield role, ("spec", f"{role}Spec"), part
+        for index, pool in enumerate(spec.be_pools if role is Role.BE else ()):
+            yield role, ("spec", "bePools", index), pools.inheriting(pool, spec.be_spec)
 
 
 def _group(
@@ -65,6 +69,9 @@ def _group(
 ) -> groups.NodeGroup:
     if isinstance(spec, disaggregated.ComputeGroup):
         identity = groups.identity(key, groups.compute_key(spec.unique_id), spec.unique_id)
+    elif isinstance(spec, integrated.BePool):
+        identity = groups.identity(key, groups.pool_key(spec.name))
+        identity = dataclasses.replace(identity, zone=spec.zone or None, location=pools.location(spec))
     else:
         identity = groups.identity(key, role.value)
     decoupled = isinstance(spec, disaggregated.Component)
@@ -73,7 +80,11 @@ def _group(
     followers = (election_number or (1 if decoupled else 3)) if role is Role.FE else 0
     # The Apache operator runs every follower of a disaggregated cluster, whatever `replicas` says.
     fewest = followers if decoupled else 0
-    restart_keys = (names.RESTART_PREFIX + identity.key, names.APACHE_RESTART.get(identity.key, ""))
+    restart_keys = [
+        annotation
+        for key in identity.restarted_as
+        for annotation in (names.RESTART_PREFIX + key, names.APACHE_RESTART.get(key, ""))
+    ]
     return dataclasses.replace(
         identity,
         replicas=default_replicas if spec.replicas is None else max(spec.replicas, fewest),

@@ -15,7 +15,10 @@ from doris_admin_operator.api.kinds import ClusterKey, Kind, Object
 ComponentSpec = integrated.Component | disaggregated.Component
 ClusterSpec = integrated.DorisClusterSpec | disaggregated.DisaggregatedClusterSpec
 
+DEFAULT_LOCATION = "default"
+
 _COMPUTE_PREFIX = "cg-"
+_POOL_PREFIX = "be-"
 
 
 class Role(StrEnum):
@@ -35,7 +38,7 @@ STATUS_FIELDS = {
     "cn": "cnStatus",
     "broker": "brokerStatus",
 }
-"""By key, the groups that have a field of the status to themselves. Compute groups share a list."""
+"""By key, the groups that have a field of the status to themselves. Compute groups share a list, and so do pools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +98,10 @@ class NodeGroup:
     container: str
     unique_id: str | None = None
     compute_group_name: str | None = None
+    pool: str | None = None
+    zone: str | None = None
+    location: str | None = None
+    """The tag that its backends must have in Doris. None leaves their tags alone."""
     replicas: int = 0
     image: str = ""
     election_number: int | None = None
@@ -114,6 +121,11 @@ class NodeGroup:
     @property
     def removed(self) -> bool:
         return self.spec is None
+
+    @property
+    def restarted_as(self) -> tuple[str, ...]:
+        """The keys under which a restart can be asked for. One of `be` is one of every backend."""
+        return (self.role.value, self.key) if self.pool else (self.key,)
 
     @property
     def ephemeral(self) -> bool:
@@ -142,6 +154,9 @@ class Cluster:
     admin_user: Login | None
     external_fe: ExternalFrontend | None
     fdb: FoundationDb | None
+    placement: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    """By location tag, the replicas that every table is to have. Empty leaves the tables alone."""
+    max_unavailable: int | None = None
     warnings: tuple[Problem, ...] = ()
     generated_login: str | None = None
     """The Secret with root's password, where the spec names no login. The planner fills it in."""
@@ -203,6 +218,10 @@ def compute_key(unique_id: str) -> str:
     return _COMPUTE_PREFIX + unique_id.replace("_", "-")
 
 
+def pool_key(name: str) -> str:
+    return _POOL_PREFIX + name
+
+
 def role_of(group_key: str) -> Role | None:
     """The role that a key begins with, or None if it is no group's key."""
     if group_key.startswith(_COMPUTE_PREFIX):
@@ -218,14 +237,18 @@ def identity(key: ClusterKey, group_key: str, unique_id: str | None = None) -> N
         raise ValueError(f"{group_key!r} is no group")
     if key.kind == kinds.DORIS_CLUSTER:
         name = f"{key.name}-{group_key}"
+        pool = group_key.removeprefix(_POOL_PREFIX) if group_key.startswith(_POOL_PREFIX) else None
+        # A claim gets its StatefulSet's selector as labels, by which `pool_selector` finds it when all else is gone.
+        marks = names.owned_labels(key) if pool else {}
         return NodeGroup(
             key=group_key,
             role=role,
-            field=f"{group_key}Spec",
+            pool=pool,
+            field=f"bePools[{pool}]" if pool else f"{group_key}Spec",
             statefulset=name,
             service=f"{name}-service",
             headless_service=f"{name}-internal",
-            selector={names.OWNER_LABEL: name, names.COMPONENT_LABEL: role.value},
+            selector={names.OWNER_LABEL: name, names.COMPONENT_LABEL: role.value, **marks},
             labels={names.OWNER_LABEL: key.name, names.COMPONENT_LABEL: role.value},
             container=role.value,
         )
@@ -311,6 +334,18 @@ def member_selector(
         every_key = dict.fromkeys((*INTEGRATED_ROLES, *group_keys))
         return {names.OWNER_LABEL: tuple(f"{key.name}-{group_key}" for group_key in every_key)}
     return {names.OWNER_LABEL: key.name}
+
+
+def pool_selector(key: ClusterKey) -> dict[str, str]:
+    """The labels that the pods and claims of all of a cluster's pools have. Those of `beSpec` may have them too."""
+    return {**names.owned_labels(key), names.COMPONENT_LABEL: Role.BE.value}
+
+
+def pool_keys(key: ClusterKey, bodies: Iterable[Object]) -> list[str]:
+    """The keys of the pools that these pods or claims belong to."""
+    owners = {(body["metadata"].get("labels") or {}).get(names.OWNER_LABEL, "") for body in bodies}
+    prefix = f"{key.name}-"
+    return sorted(owner.removeprefix(prefix) for owner in owners if owner.startswith(prefix + _POOL_PREFIX))
 
 
 def cluster_keys(body: Object) -> tuple[ClusterKey, ...]:

@@ -2,7 +2,7 @@
 
 import re
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, StrictInt
 
 from doris_admin_operator.api import limits
 from doris_admin_operator.api.checks import formats
@@ -91,6 +91,29 @@ class BeSpec(component.WorkloadGroups, component.Backends, Component):
     enable_fe_affinity: StrictBool = Field(False, description="Prefer nodes that run one of this cluster's FEs.")
 
 
+class BePool(component.Autoscaled, BeSpec):
+    """Backends that differ from `beSpec` in the fields that are set here."""
+
+    name: formats.PoolName = Field(description="Names the StatefulSet `<cluster>-be-<name>`. A new name is a new pool.")
+    zone: formats.Zone = Field(
+        "", description="Pins the pods to the nodes of this zone. With '-' as '_', it is also their tag in Doris."
+    )
+    location: formats.Location = Field(
+        "", description="The backends' location tag in Doris, in place of the zone's. With neither, it is `default`."
+    )
+    image: formats.Image = Field("", description="The pool's Doris image. Unset, that of `beSpec`.")
+
+
+class Rollout(Spec):
+    max_unavailable: StrictInt | None = Field(
+        None,
+        ge=1,
+        le=limits.REPLICAS,
+        description="The most backends of one zone that a roll or a node drain takes at once, where every tablet "
+        "keeps its majority. Unset, all but those that a new partition needs.",
+    )
+
+
 class CnSpec(component.Autoscaled, component.Backends, Component):
     pass
 
@@ -105,14 +128,33 @@ class DorisClusterSpec(settings.ClusterSettings):
             " || ".join(
                 ["has(self.feSpec)"]
                 + [f"has(self.{c}Spec) && has(self.{c}Spec.feAddress)" for c in ("be", "cn", "broker")]
+                + ["has(self.bePools) && self.bePools.exists(p, has(p.feAddress))"]
             ),
             NEEDS_A_FRONTEND,
             ".feSpec",
+        ),
+        CelRule(
+            "!has(self.bePools) || self.bePools.all(a, self.bePools.exists_one(b, b.name == a.name))",
+            "two pools have one name: give each its own",
+            ".bePools",
         ),
     )
 
     fe_spec: FeSpec | None = Field(None, description="The frontends, which hold the metadata and take SQL.")
     be_spec: BeSpec | None = Field(None, description="The backends, which store the data and run queries.")
+    be_pools: tuple[BePool, ...] = Field(
+        (),
+        max_length=limits.POOLS,
+        description="More groups of backends, as for zones or for other machines. Each inherits all of `beSpec` but "
+        "`replicas` and `service`: its maps merge with those of `beSpec`, and its lists replace them.",
+    )
+    replica_placement: dict[str, StrictInt] = Field(
+        {},
+        max_length=limits.POOLS,
+        description="How many replicas of every table are on each location tag. Tables that exist are moved. Unset, "
+        "tables keep what they declare.",
+    )
+    rollout: Rollout = Field(Rollout(), description="How pods are restarted.")
     cn_spec: CnSpec | None = Field(
         None, description="Compute nodes. They store no data if their be.conf has `be_node_role = computation`."
     )

@@ -15,6 +15,7 @@ from doris_admin_operator.api.cluster import (
     group_rules,
     groups,
     integrated,
+    pool_rules,
     settings,
 )
 from doris_admin_operator.api.cluster.groups import Cluster, Role
@@ -31,6 +32,7 @@ def _fits(suffix_length: str) -> str:
 _TOO_LONG = (
     f"<name>-<component or uniqueId> names a StatefulSet, so it has at most {limits.STATEFULSET_NAME} characters"
 )
+_POOL_TOO_LONG = f"<name>-be-<pool> names a StatefulSet, so it has at most {limits.STATEFULSET_NAME} characters"
 _NAME_RULES = (
     CelRule(f"self.metadata.name.matches('{_NAME_PATTERN}')", f"metadata.name {_BAD_NAME}"),
     CelRule(_fits("2"), f"metadata.name is too long: {_TOO_LONG}"),
@@ -38,6 +40,13 @@ _NAME_RULES = (
 INTEGRATED_CEL = (
     *_NAME_RULES,
     CelRule(f"!has(self.spec.brokerSpec) || {_fits('6')}", f"metadata.name is too long for brokers: {_TOO_LONG}"),
+    CelRule(
+        f"!has(self.spec.bePools) || self.spec.bePools.all(p, {_fits('3 + size(p.name)')})",
+        f"a pool's name is too long: {_POOL_TOO_LONG}",
+        ".spec.bePools",
+        message_expression=f"self.spec.bePools.map(p, !({_fits('3 + size(p.name)')}), "
+        f"'the name ' + p.name + ' is too long: {_POOL_TOO_LONG}')[0]",
+    ),
 )
 DISAGGREGATED_CEL = (
     *_NAME_RULES,
@@ -57,25 +66,32 @@ def check(cluster: Cluster) -> Iterator[Problem]:
     yield from _dependencies(cluster)
     yield from _shared_claims(cluster)
     yield from _credentials(cluster)
-    for group in cluster.groups:
-        yield from _replicas(group)
-        yield from group_rules.check(group)
+    yield from pool_rules.check(cluster)
+    of_groups = [problem for group in cluster.groups for problem in (*_replicas(group), *group_rules.check(group))]
+    yield from _said_once(of_groups)
     yield from annotations.check(cluster)
-    yield from advice.give(cluster)
+    yield from _said_once(list(advice.give(cluster)))
+
+
+def _said_once(found: list[Problem]) -> Iterator[Problem]:
+    """The problems, less those that a pool has only inherited from `beSpec`."""
+    common = {problem.path[2:] for problem in found if problem.path[1:2] == ("beSpec",)}
+    return (problem for problem in found if problem.path[1:2] != ("bePools",) or problem.path[3:] not in common)
 
 
 def _names(cluster: Cluster) -> Iterator[Problem]:
     if not re.fullmatch(_NAME_PATTERN, cluster.key.name):
         yield problems.error(_NAME, f"{problems.quoted(cluster.key.name)} {_BAD_NAME}")
     too_long = [group for group in cluster.groups if len(group.statefulset) > limits.STATEFULSET_NAME]
-    if components := [group for group in too_long if group.role is not Role.COMPUTE]:
+    if components := [group for group in too_long if not (group.unique_id or group.pool)]:
         too_long = [max(components, key=lambda group: len(group.statefulset))]
     for group in too_long:
         excess = len(group.statefulset) - limits.STATEFULSET_NAME
         yield problems.error(
-            _NAME if components else (*group.path, "uniqueId"),
-            f"{problems.quoted(group.unique_id or cluster.key.name)} is too long: shorten it by {excess}. Kubernetes "
-            f"makes no pods for a StatefulSet whose name has over {limits.STATEFULSET_NAME} characters",
+            _NAME if components else (*group.path, "name" if group.pool else "uniqueId"),
+            f"{problems.quoted(group.unique_id or group.pool or cluster.key.name)} is too long: shorten it by "
+            f"{excess}. Kubernetes makes no pods for a StatefulSet whose name has over {limits.STATEFULSET_NAME} "
+            "characters",
         )
 
 
@@ -86,6 +102,9 @@ def _group_ids(cluster: Cluster) -> Iterator[Problem]:
             other = owners.setdefault(name, group)
             if other is group:
                 continue
+            if group.pool:
+                yield problems.error((*group.path, "name"), f"{group.pool!r} is used twice: choose another name")
+                break
             if other.unique_id == group.unique_id:
                 clash = "is used twice"
             elif other.key == group.key:
@@ -138,6 +157,7 @@ def _replicas(group: groups.NodeGroup) -> Iterator[Problem]:
 
 
 def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
+    yield from pool_rules.check_change(cluster, old)
     before = {group.key: group.unique_id for group in old.groups}
     for group in cluster.groups:
         if before.get(group.key, group.unique_id) != group.unique_id:

@@ -65,6 +65,8 @@ class GroupStatus(Model):
     out_of_date_pods: list[str] | None = Field(None, description="The pods that run with an older spec.")
     message: str | None = Field(None, description="Why the group is not available, with the pod's own reason.")
     drain: DrainStatus | None = Field(None, description="The drains under way.")
+    members_to_move: int | None = Field(None, description="How many members have yet to move to new claims.")
+    spare: str | None = Field(None, description="The pod that was added to take the tablets of those that move.")
     kept_volume_count: int | None = Field(None, description="How many claims of members that left are kept.")
     kept_volumes: list[str] | None = Field(None, description="The claims of members that left, which are kept.")
 
@@ -99,6 +101,14 @@ class ComponentStatus(GroupStatus):
     creating_instances: list[str] | None = Field(None, description="The pods that are starting.")
     failed_instances: list[str] | None = Field(None, description="The pods that are failing.")
     horizontal_scaler: HorizontalScaler | None = Field(None, description="The autoscaler, for CNs that have one.")
+
+
+class PoolStatus(ComponentStatus):
+    """One pool of backends."""
+
+    name: str | None = Field(None, description="Its name in the spec.")
+    zone: str | None = Field(None, description="The zone that its pods are pinned to.")
+    location: str | None = Field(None, description="Its backends' location tag in Doris.")
 
 
 class Quorum(Model):
@@ -167,6 +177,7 @@ class DorisClusterStatus(ClusterStatus):
 
     fe_status: ComponentStatus | None = Field(None, description="The frontends.")
     be_status: ComponentStatus | None = Field(None, description="The backends.")
+    be_pool_statuses: list[PoolStatus] | None = Field(None, description="The pools of backends.")
     cn_status: ComponentStatus | None = Field(None, description="The compute nodes.")
     broker_status: ComponentStatus | None = Field(None, description="The brokers.")
 

@@ -14,6 +14,7 @@ from doris_admin_operator.api.kinds import Object
 
 _CLAIM = "persistentVolumeClaimSpec"
 _SIZE = ("resources", "requests", "storage")
+_CLAIMS_STAY = "does not change the claims that exist"
 _WAY_OUT = f"If the claims already match the new value, annotate the cluster with {names.ALLOW_VOLUME_CHANGE}=true"
 
 
@@ -97,23 +98,32 @@ def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
                 if identity in now:
                     found = _compare(now[identity], earlier)
                     yield from (problem.as_warning() if cluster.allows_volume_change else problem for problem in found)
+                    yield from () if cluster.allows_volume_change else _moves(now[identity], earlier)
                 else:
                     message = f"no longer has the volume {identity or 'template'}: if it holds data, the edit is held"
                     yield problems.warning((*group.path, "persistentVolumes"), message)
 
 
-def _compare(volume: DeclaredVolume, earlier: DeclaredVolume) -> Iterator[Problem]:
+def _moves(volume: DeclaredVolume, earlier: DeclaredVolume) -> Iterator[Problem]:
+    consequence = "so the members move to new claims, one at a time, and the old ones are deleted"
     if volume.bytes and earlier.bytes and volume.bytes < earlier.bytes:
-        message = f"cannot shrink from {earlier.size} to {volume.size}: Kubernetes only grows volumes. {_WAY_OUT}"
-        yield problems.error((*volume.path, _CLAIM, *_SIZE), message)
-    for key in "storageClassName", "volumeMode", "accessModes":
+        message = f"shrinks from {earlier.size} to {volume.size}, {consequence}"
+        yield problems.warning((*volume.path, _CLAIM, *_SIZE), message)
+    was, wanted = (each.claim.get("storageClassName") for each in (earlier, volume))
+    if was != wanted:
+        message = f"changes, {consequence}, unless they have the class {wanted}"
+        yield problems.warning((*volume.path, _CLAIM, "storageClassName"), message if wanted else _CLAIMS_STAY)
+
+
+def _compare(volume: DeclaredVolume, earlier: DeclaredVolume) -> Iterator[Problem]:
+    for key in "volumeMode", "accessModes":
         was, wanted = earlier.claim.get(key), volume.claim.get(key)
         if was == wanted:
             continue
         path = (*volume.path, _CLAIM, key)
         if was is None or wanted is None:
             # Unset means the cluster's default, which may be the very value that is written.
-            yield problems.warning(path, "does not change the claims that exist")
+            yield problems.warning(path, _CLAIMS_STAY)
         else:
             message = f"cannot change from {was} to {wanted}: a claim keeps what it was made with. {_WAY_OUT}"
             yield problems.error(path, message)

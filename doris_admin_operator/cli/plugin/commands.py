@@ -142,7 +142,7 @@ def _edit(
 def restart(groups: tuple[str, ...], **common: Any) -> None:
     """Restart pods one at a time, in a safe order.
 
-    GROUP is fe, be, cn, broker, ms or a compute group's uniqueId. Without one, all restart.
+    GROUP is fe, be, cn, broker, ms, a pool's name or a compute group's uniqueId. Without one, all restart.
     """
     _edit(lambda edits, _, resource: edits.restart(resource, groups), **common)
 
@@ -150,11 +150,12 @@ def restart(groups: tuple[str, ...], **common: Any) -> None:
 @doris.command()
 @options.cluster(required=True)
 @click.argument("pod", shell_complete=completers.pods)
+@click.option("--drain", is_flag=True, help="Move a backend's tablets away first, onto a spare if need be.")
 @options.confirmed
 @options.edit
-def replace(pod: str, **common: Any) -> None:
+def replace(pod: str, drain: bool, **common: Any) -> None:
     """Start a pod again on empty volumes, once that loses nothing."""
-    _edit(lambda edits, connected, resource: edits.replace(connected.kube, resource, pod), **common)
+    _edit(lambda edits, connected, resource: edits.replace(connected.kube, resource, pod, drain=drain), **common)
 
 
 @doris.command()

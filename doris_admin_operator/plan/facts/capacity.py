@@ -1,11 +1,14 @@
 """Which backends leave and which stay, and how much room those have. Doris's own check misses both."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import health, members
+from doris_admin_operator.plan.model import pods
 from doris_admin_operator.plan.model.roster import STORING_ROLES, Node
 from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.render import default_volumes, storage
 
 
 def can_store(backend: members.Backend) -> bool:
@@ -58,3 +61,26 @@ def room(backend: members.Backend, settings: health.Settings) -> int:
     """The bytes that a backend can still take before Doris stops moving tablets to it."""
     reserve = max(backend.total_bytes * (100 - settings.high_watermark_percent) // 100, settings.min_left_bytes)
     return max(backend.available_bytes - reserve, 0)
+
+
+def room_when_empty(view: View, node: Node, settings: health.Settings) -> int:
+    """The bytes that a backend could take on new claims."""
+    assert node.backend is not None
+    size = size_when_empty(view, node, node.backend.total_bytes)
+    return room(replace(node.backend, total_bytes=size, available_bytes=size), settings)
+
+
+def size_when_empty(view: View, node: Node, size_now: int) -> int:
+    """What the spec asks for its data, or its present size if that request has got it more."""
+    roster, conf = node.roster, node.roster.conf
+    if conf is None or roster.fingerprint is None:
+        return size_now
+    claims = default_volumes.claims(view.cluster, roster.group, conf, roster.default_claims)
+    deepest_first = sorted(claims, key=lambda claim: -len(claim.path))
+    holders = [next((c for c in deepest_first if storage.holds(c.path, path)), None) for path in conf.data_paths]
+    templates = {claim.name: storage.claim_template(view.cluster, claim) for claim in holders if claim}
+    wanted = int(sum(map(pods.requested_bytes, templates.values())))
+    if not wanted:
+        return size_now
+    is_as_before = wanted == sum(pods.requested_bytes(claim.body) for claim in node.data_claims or ())
+    return max(wanted, size_now) if is_as_before else wanted

@@ -35,10 +35,14 @@ def going_with(view: View, node: Node) -> list[tuple[str, float]]:
     going = []
     for backend in (backend for backend in view.doris.backends if backend.tablets):
         other = ours.get(backend.id)
-        is_ahead = other is not None and not other.wanted and (other.ordinal, other.role) > (node.ordinal, node.role)
+        is_ahead = other is not None and not other.wanted and _place(other) > _place(node)
         if other is node or is_ahead or backend.decommissioned or not backend.alive:
             going.append((backend.location, filled_since(other) if other else 0))
     return going
+
+
+def _place(node: Node) -> tuple[int, str]:
+    return node.ordinal, node.group_key
 
 
 def filled_since(node: Node) -> float:

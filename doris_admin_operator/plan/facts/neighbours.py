@@ -14,7 +14,7 @@ from doris_admin_operator.plan.model.roster import STORING_ROLES
 from doris_admin_operator.plan.model.view import View
 
 _Member = members.Frontend | members.Backend
-_POD_HOST = re.compile(r"[^.]+\.(?P<resource>[^.]+)-(?:fe|be|cn)-internal\.(?P<namespace>[^.]+)\.svc\b")
+_POD_HOST = re.compile(r"[^.]+\.(?P<resource>[^.]+)-(?:fe|cn|be(?:-[^.]+)?)-internal\.(?P<namespace>[^.]+)\.svc\b")
 _OURS, _THEIRS = "ours", "theirs"
 
 

@@ -1,6 +1,7 @@
 """The replacements that a person asked for, and the drains and checks that come before a pod is emptied."""
 
 from doris_admin_operator.plan.facts import staleness, wal
+from doris_admin_operator.plan.model import instructions
 from doris_admin_operator.plan.model.roster import Node, Roster
 from doris_admin_operator.plan.model.view import View
 
@@ -8,6 +9,12 @@ from doris_admin_operator.plan.model.view import View
 def request(view: View, node: Node) -> str | None:
     """The annotation's entry that asks to replace this node, unless that is done or under way."""
     return None if node.name in view.memory.renewals else view.replacements_asked_for().get(node.name)
+
+
+def drains_first(view: View, node: Node) -> bool:
+    """Whether a node is to be replaced only once its data is safe elsewhere."""
+    asked = view.replacements_asked_for().get(node.name)
+    return asked is not None and instructions.drains_first(asked)
 
 
 def is_draining(view: View, node: Node) -> bool:

@@ -71,6 +71,12 @@ def _listing_lag(view: View) -> float:
     return view.timings.view_lag if view.cluster.decoupled else 0
 
 
+def has_never_started(node: Node) -> bool:
+    """Whether Doris lists a backend that it has never heard from."""
+    backend = node.backend
+    return backend is not None and backend.last_start is None and not (backend.alive or backend.tablets)
+
+
 def may_be_joining(view: View, node: Node) -> bool:
     """Whether a pod that Doris does not list could be listed in a moment."""
     lag = _listing_lag(view)

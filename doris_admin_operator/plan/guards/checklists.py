@@ -8,6 +8,7 @@ from doris_admin_operator.plan.guards.doris_is_known import doris_is_known
 from doris_admin_operator.plan.guards.last_copy import last_copy
 from doris_admin_operator.plan.guards.loads_are_flushed import loads_are_flushed
 from doris_admin_operator.plan.guards.member_is_identified import member_is_identified
+from doris_admin_operator.plan.guards.newcomers_first import newcomers_first
 from doris_admin_operator.plan.guards.no_running_job import no_running_job
 from doris_admin_operator.plan.guards.no_wider_outage import no_wider_outage
 from doris_admin_operator.plan.guards.one_at_a_time import one_at_a_time
@@ -33,10 +34,12 @@ STEP_DOWN = Checklist(Action.STEP_DOWN, _KEEPS_SERVICE, last=_STILL_CALM)
 REPLACE = Checklist(Action.REPLACE, (*_KEEPS_SERVICE, *_SURVIVES_EMPTYING), last=(*_STILL_CALM, last_copy))
 REPLACE_WHEN_DOWN = Checklist(Action.REPLACE, (doris_is_known, one_at_a_time, *_SURVIVES_EMPTYING), last=(last_copy,))
 REPLACE_AFTER_WAL_CHECK = Checklist(Action.REPLACE, (doris_is_known, last_copy), last=(last_copy,))
+BEGIN_MOVE = Checklist(Action.REPLACE, _KEEPS_SERVICE)
+HAS_ROOM_TO_DRAIN = Checklist(Action.DRAIN, (replicas_fit, data_fits))
 
 DRAIN = Checklist(
     Action.DRAIN,
-    (replicas_fit, data_fits, recycle_bin_is_kept, loads_are_flushed),
+    (newcomers_first, replicas_fit, data_fits, recycle_bin_is_kept, loads_are_flushed),
     last=(one_at_a_time, no_running_job, replicas_fit, recycle_bin_is_kept),
 )
 GO_ON_DRAINING = Checklist(Action.DRAIN, (loads_are_flushed,))

@@ -1,16 +1,13 @@
 """The guard `data_fits`. Doris moves no tablet to a disk that is past its high watermark."""
 
-from dataclasses import replace
-
 from doris_admin_operator.doris import health
 from doris_admin_operator.plan.facts import capacity
 from doris_admin_operator.plan.guards.proposals import Action, Proposal
 from doris_admin_operator.plan.guards.replicas_fit import replicas_fit
-from doris_admin_operator.plan.model import pods, snapshot, wording
+from doris_admin_operator.plan.model import snapshot, wording
 from doris_admin_operator.plan.model.holds import Guard, Hold
 from doris_admin_operator.plan.model.roster import Node
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.render import default_volumes, storage
 
 
 def data_fits(view: View, proposal: Proposal) -> Hold | None:
@@ -46,8 +43,7 @@ def _fits_again(view: View, node: Node) -> Hold | None:
     settings = _settings(view, node)
     if isinstance(settings, Hold):
         return settings
-    size = _size_when_empty(view, node, backend.total_bytes)
-    room = capacity.room(replace(backend, total_bytes=size, available_bytes=size), settings)
+    room = capacity.room_when_empty(view, node, settings)
     # A peer takes no second replica of a tablet, so peers help only where there are more than the tables need.
     if room < backend.data_bytes and replicas_fit(view, Proposal(Action.DRAIN, node)) is None:
         room += sum(capacity.room(peer, settings) for peer in capacity.leaving_and_staying(view, node)[1])
@@ -59,22 +55,6 @@ def _fits_again(view: View, node: Node) -> Hold | None:
         f"{capacity.way_to_more(node)}, grow the volumes or delete data."
     )
     return Hold(Guard.DATA_FITS, node.name, message)
-
-
-def _size_when_empty(view: View, node: Node, size_now: int) -> int:
-    """What the spec asks for its data, or its present size if that request has got it more."""
-    roster, conf = node.roster, node.roster.conf
-    if conf is None or roster.fingerprint is None:
-        return size_now
-    claims = default_volumes.claims(view.cluster, roster.group, conf, roster.default_claims)
-    deepest_first = sorted(claims, key=lambda claim: -len(claim.path))
-    holders = [next((c for c in deepest_first if storage.holds(c.path, path)), None) for path in conf.data_paths]
-    templates = {claim.name: storage.claim_template(view.cluster, claim) for claim in holders if claim}
-    wanted = int(sum(map(pods.requested_bytes, templates.values())))
-    if not wanted:
-        return size_now
-    is_as_before = wanted == sum(pods.requested_bytes(claim.body) for claim in node.data_claims or ())
-    return max(wanted, size_now) if is_as_before else wanted
 
 
 def _settings(view: View, node: Node) -> health.Settings | Hold:

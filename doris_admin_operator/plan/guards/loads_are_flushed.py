@@ -136,7 +136,7 @@ def _leaves_while_down(view: View, node: Node) -> Hold | None:
 def _may_have_loads(view: View, node: Node) -> bool:
     """Whether a backend that is down has ever taken loads, on a volume that is still there."""
     has_a_volume = bool(node.claims) or (node.pod is not None and node.pod.has_run)
-    has_started = node.backend is not None and (node.backend.last_start is not None or node.backend.tablets > 0)
+    has_started = node.backend is not None and not settling.has_never_started(node)
     return has_a_volume and has_started and not _is_empty(view, node)
 
 

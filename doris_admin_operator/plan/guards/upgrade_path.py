@@ -1,5 +1,7 @@
 """The guard `upgrade_path`. Doris takes any patch release, and the next release line upwards, with the FE last."""
 
+from collections.abc import Sequence
+
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan.model.holds import Guard, Hold
@@ -13,7 +15,7 @@ _LAST_MINOR = {1: 2, 2: 1, 3: 1}
 
 def upgrade_path(view: View, roster: Roster) -> Hold | None:
     """Hold an image that cannot follow the releases that have run on the group's data."""
-    target, lines = version.of_image(roster.group.image), view.memory.releases.get(roster.key)
+    target, lines = version.of_image(roster.group.image), _lines_that_have_run(view, roster)
     if not lines:
         return None
     (lowest, highest), field = (lines[0], lines[-1]), roster.group.field
@@ -34,6 +36,17 @@ def upgrade_path(view: View, roster: Roster) -> Hold | None:
     else:
         return None
     return Hold(Guard.UPGRADE_PATH, roster.group.statefulset, f"{field}.image {target} is not rolled out: {fault}.")
+
+
+def _lines_that_have_run(view: View, roster: Roster) -> Sequence[Line]:
+    """The lines on the group's data, oldest first. A new pool gets its data from the other backends."""
+    own = view.memory.releases.get(roster.key, ())
+    if roster.role != Role.BE:
+        return own
+    others = (other for other in view.of_role(Role.BE) if other.size and other.key != roster.key)
+    theirs = sorted({line for other in others for line in view.memory.releases.get(other.key, ())})
+    # Another pool may be a line ahead, which is no reason to hold this one on its own.
+    return sorted({*own, *theirs[:1]}) if not own or (theirs and theirs[0] < own[0]) else own
 
 
 def _follows(current: Line, target: Line) -> bool:

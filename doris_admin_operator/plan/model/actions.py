@@ -72,6 +72,8 @@ def patch(
     changes: kinds.Object,
     lane: str,
     overrides: tuple[str, ...] = (),
+    *,
+    priority: steps.Priority = steps.Priority.NORMAL,
 ) -> None:
     """Plan a patch that applies only to the object exactly as it was seen."""
     meta = body["metadata"]
@@ -85,6 +87,7 @@ def patch(
             kind=kinds.of(body),
             name=meta["name"],
             changes=guarded,
+            priority=priority,
         )
     )
 

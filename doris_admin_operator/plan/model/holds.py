@@ -10,6 +10,8 @@ class Guard(StrEnum):
     MEMBER_IS_IDENTIFIED = "member_is_identified"
     REPLICAS_FIT = "replicas_fit"
     DATA_FITS = "data_fits"
+    NEW_CLAIMS_FIT = "new_claims_fit"
+    NEWCOMERS_FIRST = "newcomers_first"
     RECYCLE_BIN_IS_KEPT = "recycle_bin_is_kept"
     DRAIN_FIRST = "drain_first"
     LOADS_ARE_FLUSHED = "loads_are_flushed"

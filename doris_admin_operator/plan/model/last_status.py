@@ -12,6 +12,10 @@ def group_status(resource: kinds.Object, group: groups.NodeGroup) -> kinds.Objec
     """One group's part of the status, which is empty if it has none."""
     if field := groups.STATUS_FIELDS.get(group.key):
         return status(resource).get(field) or {}
+    if group.pool:
+        return next(
+            (each for each in status(resource).get("bePoolStatuses") or () if each.get("name") == group.pool), {}
+        )
     listed = status(resource).get("computeGroupStatuses") or ()
     return next((each for each in listed if each.get("statefulsetName") == group.statefulset), {})
 

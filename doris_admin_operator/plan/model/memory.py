@@ -93,6 +93,26 @@ class WalCheck(_Record):
     overrides: Sequence[str] = []
 
 
+class AskedVolume(_Record):
+    """What the spec asks of one claim template, and the edit of that which the claims have yet to follow."""
+
+    size: str | None = None
+    storage_class: str | None = None
+    shrinks: bool = False
+    changes_class: bool = False
+    edited: float = 0
+
+
+class Spare(_Record):
+    """A backend beyond a group's replicas, which takes the tablets of those that move."""
+
+    pod: str
+    needed: bool = True
+    has_own_claims: bool = True
+    """False if it started on the kept claims of an earlier member, which then stay."""
+    joined: bool = False
+
+
 class Absence(_Record):
     """A pod that a step of ours took away or is bringing, until its member is back in full."""
 
@@ -202,6 +222,10 @@ class Memory(pydantic.BaseModel):
     """By group, what its DorisScaler asks for, while that is not its size."""
     claim_templates: dict[str, dict[str, bool]] = {}
     """By group and name, whether it holds data, as against logs or a cache."""
+    volumes: dict[str, dict[str, AskedVolume]] = {}
+    """By group and claim template."""
+    spares: dict[str, Spare] = {}
+    """By group, until the spare and its claims are gone."""
     followers: list[str] = []
     releases: dict[str, list[tuple[int, int]]] = {}
     """By group, the release lines that have run on its data and that it has not yet left."""

@@ -206,6 +206,10 @@ class Roster:
     """The field of the group that must be upgraded before this one's template gets its new image."""
     withheld: bool = False
     """It is frozen for a change that is held. Its template is sound, so the pods that it should have are made."""
+    has_spare: bool = False
+    """The last of the wanted pods is only there to take the tablets of those that move."""
+    keeps_claim_templates: bool = False
+    """The spec's smaller claims are held, so new pods get claims like the others'."""
 
     @property
     def key(self) -> str:
@@ -214,6 +218,11 @@ class Roster:
     @property
     def role(self) -> groups.Role:
         return self.group.role
+
+    @property
+    def desired(self) -> int:
+        """The replicas that the spec, or its DorisScaler, asks for."""
+        return self.wanted - self.has_spare
 
     @property
     def next_conf(self) -> Conf | None:

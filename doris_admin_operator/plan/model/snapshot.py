@@ -41,6 +41,7 @@ TABLET_HEALTH: Reading[health.TabletHealth] = Reading("tablet_health")
 VIEW_HEALTH: Reading[ViewHealth] = Reading("view_health")
 SETTINGS: Reading[health.Settings] = Reading("settings")
 RUNNING_JOBS: Reading[Sequence[jobs.Job]] = Reading("running_jobs")
+FRONTEND_METADATA: Reading[Mapping[str, int]] = Reading("frontend_metadata_bytes")
 WAL_COUNT = "wal_count"
 
 
@@ -151,6 +152,8 @@ class Objects:
     blueprints: kinds.Object | None = None
     namesakes: Sequence[kinds.Object] = ()
     """The user's own objects that have the name of one of those three."""
+    pool_namesakes: Sequence[kinds.Object] = ()
+    """The StatefulSets that have the name of a new pool's, and are not ours."""
     credentials: kinds.Object | None = None
     backups: Resources = field(default_factory=Resources)
 

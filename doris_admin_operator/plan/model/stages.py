@@ -25,11 +25,15 @@ Identified = NewType("Identified", MembersFound)
 """Doris is known or not, which also depends on the login that it accepts."""
 SizesRecovered = NewType("SizesRecovered", Identified)
 """A group that has only its claims left has the size that it had."""
-DataKept = NewType("DataKept", SizesRecovered)
+PoolsChecked = NewType("PoolsChecked", SizesRecovered)
+"""A pool is frozen whose name is taken, or whose zone or tag would change."""
+DataKept = NewType("DataKept", PoolsChecked)
 """A group whose spec would leave its data behind is frozen."""
 Admitted = NewType("Admitted", DataKept)
 """Each template has only the changes that any of its pods may start with."""
-Adopted = NewType("Adopted", Admitted)
+MovesFound = NewType("MovesFound", Admitted)
+"""The members that must move to new claims are known, and a group has the spare that it needs for that."""
+Adopted = NewType("Adopted", MovesFound)
 """The pods that another operator made have a baseline, and a rival has been noticed."""
 Surveyed = NewType("Surveyed", Adopted)
 """The survey is over. No step has been planned."""

@@ -10,6 +10,8 @@ from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.members import Frontend
 from doris_admin_operator.plan.model.reasons import Reason
 
+_CHANGES_OF_MEMBERS = (Reason.DRAIN, Reason.CANCEL_DRAIN, Reason.DROP_MEMBER, Reason.ADD_MEMBER, Reason.RETAG)
+
 
 class Priority(IntEnum):
     """Steps run in this order, and within one priority in the order in which they were planned."""
@@ -43,8 +45,7 @@ class Step:
         No write rests on a change of members until it is seen. So a drain that Doris refuses must not keep a group from
         waking, or from getting a corrected spec.
         """
-        changes_members = self.reason in (Reason.DRAIN, Reason.CANCEL_DRAIN, Reason.DROP_MEMBER, Reason.ADD_MEMBER)
-        return f"{self.lane} members" if changes_members else self.lane
+        return f"{self.lane} members" if self.reason in _CHANGES_OF_MEMBERS else self.lane
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -134,7 +135,7 @@ class Write(Step):
 
     @property
     def risky(self) -> bool:
-        return self.reason in (Reason.SCALE_IN, Reason.HIBERNATE) or (
+        return self.reason in (Reason.SCALE_IN, Reason.HIBERNATE, Reason.ALLOW_EVICTION) or (
             self.kind in (kinds.STATEFUL_SET, kinds.POD) and self.reason == Reason.CREATE
         )
 

@@ -55,6 +55,8 @@ class View:
     rival: str | None = None
     """Another operator that still writes this cluster."""
     activity: Activity = IDLE
+    moving: str | None = None
+    """The pod whose turn it is to move its data to new claims."""
     _questions: Questions
     _shared_results: dict[object, object] = field(default_factory=dict)
 
@@ -135,9 +137,10 @@ class View:
         return f"{self.cluster.generation}/{incarnation}"
 
     def replacements_asked_for(self) -> dict[str, str]:
-        """By pod, the entries of the replace annotation that have not been carried out."""
+        """By pod, the entries of the replace annotation that have not been carried out, and one for a move."""
         asked = instructions.entries(self.cluster, names.REPLACE)
-        return {instructions.subject(entry): entry for entry in asked if not self.memory.has_carried_out(entry)}
+        found = {instructions.pod(entry): entry for entry in asked if not self.memory.has_carried_out(entry)}
+        return {self.moving: self.moving + names.DRAIN_FIRST} | found if self.moving else found
 
     # How earlier steps went
 

@@ -30,7 +30,7 @@ def converge(draft: stages.Changed) -> None:
 def _ensure_scaler(draft: Draft, roster: Roster, live: kinds.Object | None) -> None:
     name = roster.group.statefulset
     if live is None:
-        body = autoscaling.scaler(draft.cluster, roster.group, roster.wanted)
+        body = autoscaling.scaler(draft.cluster, roster.group, roster.desired)
         message = f"Creating DorisScaler {name}, which now sets the replicas of {roster.group.field}."
         draft.add(
             steps.Create(reason=Reason.CREATE, message=message, lane=_LANE, kind=kinds.SCALER, name=name, body=body)

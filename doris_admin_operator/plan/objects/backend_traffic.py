@@ -5,7 +5,7 @@ template, and the Service asks for it only while some pod is out. So at rest the
 a pod that starts while the operator is down is served.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from doris_admin_operator.api import kinds, names
@@ -18,18 +18,18 @@ from doris_admin_operator.plan.model.view import View
 
 @dataclass(frozen=True, slots=True)
 class Split:
-    """A group's pods, less those that are stopping, which no Service sends anything."""
+    """The pods behind a Service, less those that are stopping, which no Service sends anything."""
 
     served: tuple[Node, ...]
     left_out: tuple[Node, ...] = ()
 
 
-def split(view: View, roster: Roster) -> Split:
-    """Divide a group's pods, leaving out as many leaving backends as keeps a Ready pod in the Service."""
-    nodes = [node for node in roster if node.pod and not node.pod.terminating]
+def split(view: View, rosters: Sequence[Roster]) -> Split:
+    """Divide the pods behind a Service, leaving out as many leaving backends as keeps a Ready pod in it."""
+    nodes = [node for roster in rosters for node in roster if node.pod and not node.pod.terminating]
     gone = {node for node in nodes if _has_left(view, node)}
     leaving = gone | {node for node in nodes if _drains(view, node)}
-    for out in (leaving, gone) if leaving and _labels_new_pods(roster) else ():
+    for out in (leaving, gone) if leaving and _all_label_new_pods(rosters) else ():
         if any(node.pod_ready for node in nodes if node not in out):
             return Split(tuple(node for node in nodes if node not in out), tuple(node for node in nodes if node in out))
     return Split(tuple(nodes))
@@ -68,6 +68,12 @@ def _drains(view: View, node: Node) -> bool:
 def _has_left(view: View, node: Node) -> bool:
     """Whether Doris has dropped it, while its pod still runs."""
     return view.doris is not None and node.backend is None and (not node.wanted or _label(node) == "false")
+
+
+def _all_label_new_pods(rosters: Sequence[Roster]) -> bool:
+    # A pool has never had another operator's template.
+    adoptable = (roster for roster in rosters if not roster.group.pool and (roster.live or len(rosters) == 1))
+    return all(map(_labels_new_pods, adoptable))
 
 
 def _labels_new_pods(roster: Roster) -> bool:

@@ -13,7 +13,7 @@ from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import ROLES_WITH_COPIES, STORING_ROLES, Node, Roster
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.plan.objects import applying
+from doris_admin_operator.plan.objects import applying, zone_drains
 from doris_admin_operator.render import budgets
 
 _LANE = "budgets"
@@ -24,12 +24,16 @@ def converge(draft: stages.TemplatesFinal) -> None:
     live = ownership.by_name(draft.seen.objects.budgets)
     planned = draft.decided().steps
     orphaned = {step.lane for step in planned if isinstance(step, steps.Delete) and step.orphan}
+    evictable: list[Node] = []
     for rosters in _sharing_a_budget(draft) if draft.cluster.disruption_budgets else ():
-        current = live.pop(rosters[0].group.statefulset, None)
         covered = [roster.group for roster in rosters]
+        current = live.pop(budgets.name(draft.cluster, covered), None)
         terms = _terms(draft, rosters, current, orphaned)
         budget = draft.seen.results.call(covered[0].key, budgets.disruption_budget, draft.cluster, covered, terms)
         applying.ensure(draft, budget, current, _LANE, Reason.BUDGET, steps.Priority.BUDGET)
+        if terms.spares_labelled and not terms.orphans and not _would_come_back_changed(draft, rosters):
+            evictable = zone_drains.may_go_too(draft, rosters, current)
+    zone_drains.label(draft, evictable, _LANE)
     applying.remove(draft, live.values(), _LANE, steps.Priority.BUDGET)
 
 
@@ -63,8 +67,10 @@ def _terms(draft: Draft, rosters: Sequence[Roster], current: kinds.Object | None
         draft.warn(Reason.EVICTIONS_REFUSED, f"No pod of {rosters[0].group.field} may be evicted. {loss.message}")
     was_strict = not could_open and current is not None and budgets.keeps_unready(current)
     is_strict = loss is not None or _several_come_up(draft, nodes) or (was_strict and _could_lose(draft, nodes))
-    is_open = could_open and loss is None and _replicas_are_confirmed(draft, nodes, current)
-    return budgets.Terms(is_open=is_open, keeps_unready=is_strict, orphans=orphans)
+    is_whole = could_open and not any(map(zone_drains.evictable_since, nodes))
+    is_open = is_whole and loss is None and _replicas_are_confirmed(draft, nodes, current)
+    has_zones = any(roster.group.location for roster in rosters) and _stores(rosters[0])
+    return budgets.Terms(is_open=is_open, keeps_unready=is_strict, spares_labelled=has_zones, orphans=orphans)
 
 
 def _several_come_up(view: View, nodes: Sequence[Node]) -> bool:

@@ -156,9 +156,9 @@ def prepare_for_deletion(draft: stages.TemplatesFinal) -> stages.Planned:
             noted[key] = {template: template in data for template in roster.claim_templates}
     remembered.claim_templates = noted
     remembered.autoscaled = {
-        roster.key: min(roster.wanted, limits.REPLICAS)
+        roster.key: min(roster.desired, limits.REPLICAS)
         for roster in draft.rosters
-        if roster.group.autoscaling and roster.live and roster.wanted != roster.size
+        if roster.group.autoscaling and roster.live and roster.desired != roster.size
     }
     if draft.doris:
         remembered.followers = [node.name for node in draft.nodes(groups.Role.FE) if quorum.votes(node.member)]

@@ -9,7 +9,7 @@ from doris_admin_operator.plan.facts import ownership
 from doris_admin_operator.plan.model import actions, stages, wording
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
-from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Roster
+from doris_admin_operator.plan.model.roster import Roster
 from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.plan.objects import applying, backend_traffic
 from doris_admin_operator.render import ports, services
@@ -25,19 +25,26 @@ def converge(draft: stages.Changed | stages.Returning) -> None:
         if group.removed and roster.live is None and not any(node.pod for node in roster):
             left = [live[name] for name in {group.service, group.headless_service} if name in live]
             applying.remove(draft, left, lane)
-        # One lane, in this order: the Service never asks for a label that the pods to be served do not have yet.
-        for_clients = live.get(group.service)
-        if roster.role in BACKEND_ROLES:
-            pods = backend_traffic.split(draft, roster)
-            stays_selective = roster.conf is None and _selects_on_label(for_clients)
-            backend_traffic.admit(draft, pods, lane, is_selected_on=stays_selective)
-            _converge_services(draft, roster, live, lane, selective=bool(pods.left_out))
-            backend_traffic.exclude(draft, pods.left_out, lane)
-        else:
-            isolates = roster.role == Role.FE and roster.conf is not None and _isolates(draft, for_clients)
+        if roster.role == Role.COMPUTE or roster.role == Role.CN:
+            _converge_backends(draft, [roster], live, lane)
+        elif roster.role != Role.BE:
+            isolates = roster.role == Role.FE and roster.conf is not None and _isolates(draft, live.get(group.service))
             if isolates:
                 _label_pods(draft, roster, lane)
             _converge_services(draft, roster, live, lane, selective=isolates)
+        elif roster is (backends := draft.of_role(Role.BE))[0]:
+            # The Service of beSpec leads to the pools too.
+            _converge_backends(draft, backends, live, lane)
+
+
+def _converge_backends(draft: Draft, rosters: list[Roster], live: dict[str, kinds.Object], lane: str) -> None:
+    # One lane, in this order: a Service never asks for a label that the pods to be served do not have yet.
+    pods = backend_traffic.split(draft, rosters)
+    frozen = (live.get(roster.group.service) for roster in rosters if roster.conf is None)
+    backend_traffic.admit(draft, pods, lane, is_selected_on=any(map(_selects_on_label, frozen)))
+    for roster in rosters:
+        _converge_services(draft, roster, live, lane, selective=bool(pods.left_out))
+    backend_traffic.exclude(draft, pods.left_out, lane)
 
 
 def _converge_services(
@@ -52,10 +59,16 @@ def _converge_services(
     group, moved = roster.group, _moved_ports(draft, roster)
     for wanted in draft.seen.results.call(roster.key, services.services, draft.cluster, group, roster.conf):
         wanted = _following_the_pods(wanted, moved)
+        if group.key == Role.BE and wanted["metadata"]["name"] == group.service and _has_pools(draft):
+            wanted = draft.seen.results.call(None, services.spanning_pools, draft.cluster, wanted)
         if selective and wanted["metadata"]["name"] == group.service:
             selector = wanted["spec"]["selector"] | {SERVING_LABEL: "true"}
             wanted = wanted | {"spec": wanted["spec"] | {"selector": selector}}
         _ensure(draft, wanted, live.get(wanted["metadata"]["name"]), lane)
+
+
+def _has_pools(view: View) -> bool:
+    return any(roster.group.pool and roster.live for roster in view.rosters)
 
 
 def _selects_on_label(service: kinds.Object | None) -> bool:

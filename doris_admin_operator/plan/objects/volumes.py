@@ -6,7 +6,7 @@ from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.plan.facts import placement
 from doris_admin_operator.plan.guards import checking, checklists
-from doris_admin_operator.plan.model import actions, pods, snapshot, stages, wording
+from doris_admin_operator.plan.model import actions, snapshot, stages, wording
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
@@ -31,7 +31,10 @@ def release(draft: stages.Sized) -> None:
 def _may_delete_under(draft: Draft, node: Node) -> tuple[str, ...] | None:
     """The overrides under which its claims are deleted, or None to keep them."""
     if node.role != Role.FE:
-        is_done = node.roster.group.deletes_drained_volumes and node.name in draft.memory.drained and not node.wanted
+        spare = draft.memory.spares.get(node.group_key)
+        is_spare = spare is not None and spare.pod == node.name and spare.has_own_claims
+        holds_nothing = node.name in draft.memory.drained or (is_spare and spare is not None and not spare.joined)
+        is_done = (is_spare or node.roster.group.deletes_drained_volumes) and holds_nothing and not node.wanted
         return () if is_done and _nothing_is_missing(draft, node) else None
     if node.name in draft.memory.frontends or any(claim.terminating for claim in node.claims):
         return ()
@@ -102,29 +105,3 @@ def would_start_empty(draft: Draft, roster: Roster, wanted: kinds.Object, templa
     )
     draft.spec_error(Reason.INVALID_VOLUME_CHANGE, message, roster.key)
     return True
-
-
-def can_change(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bool:
-    """Whether the claims can follow these templates. If not, this reports it.
-
-    Kubernetes cannot shrink a claim or move it to another class.
-    """
-    faults = []
-    for name, live in roster.claim_templates.items():
-        wanted = templates.get(name, live)
-        classes = live["spec"].get("storageClassName"), wanted["spec"].get("storageClassName")
-        claims = placement.claims_of(roster, name)
-        has_storage = any(claim.body["spec"].get("storageClassName") or placement.has_disk(claim) for claim in claims)
-        if claims and classes[0] is None and not has_storage:
-            continue
-        # A template with no class stands for the class that its claims were given.
-        given = {claim.body["spec"].get("storageClassName") for claim in claims if placement.has_disk(claim)}
-        if pods.requested_bytes(wanted) < pods.requested_bytes(live):
-            faults.append(f"{name} cannot shrink from {pods.requested_size(live)} to {pods.requested_size(wanted)}")
-        elif classes[0] != classes[1] and not (classes[0] is None and given - {None} == {classes[1]}):
-            was = classes[0] or min(filter(None, given), default=None)
-            faults.append(f"{name} cannot move from storage class {was} to {classes[1]}")
-    if faults:
-        message = f"{roster.group.field}: the volume {wording.listing(faults)}. Put it back."
-        draft.spec_error(Reason.INVALID_VOLUME_CHANGE, message, roster.key)
-    return not faults

@@ -116,7 +116,7 @@ def _replaces_claim_templates(draft: Draft, roster: Roster, templates: dict[str,
     """
     assert roster.live is not None
     live = roster.claim_templates
-    if not draft.cluster.allows_volume_change and not volumes.can_change(draft, roster, templates):
+    if roster.keeps_claim_templates:
         return templates.keys() != live.keys()
     has_grown = growth.grow(draft, roster, templates)
     if templates.keys() == live.keys():

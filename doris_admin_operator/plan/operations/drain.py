@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from doris_admin_operator.doris import statements
-from doris_admin_operator.plan.facts import replacements
+from doris_admin_operator.plan.facts import replacements, settling
 from doris_admin_operator.plan.guards import checking, checklists
 from doris_admin_operator.plan.guards.drain_first import drain_first
 from doris_admin_operator.plan.guards.proposals import Checklist
@@ -76,10 +76,9 @@ def scale_in(draft: stages.CaughtUp) -> Activity:
         _cancel(draft, roster)
         suspended = _suspend(draft, roster)
         leavers, forced = drop_overridden(draft, [node for node in roster.leavers if node not in suspended])
-        # A leftover entry has no pod to flush and no tablet to move.
-        podless = [node for node in leavers if node.ordinal >= roster.size and not node.pod and _is_empty(node)]
-        activity |= forced | drop(draft, podless, "its pod is gone, and it has no tablets")
-        activity |= _start(draft, [node for node in leavers if node not in podless and not _is_decommissioned(node)])
+        idle = [node for node in leavers if _has_nothing_to_drain(node)]
+        activity |= forced | drop(draft, idle, "no pod runs it, and it has no tablets")
+        activity |= _start(draft, [node for node in leavers if node not in idle and not _is_decommissioned(node)])
         to_restart = [node for node in roster if node.wanted and _precedes_restart(draft, node)]
         to_restart, forced = drop_overridden(draft, to_restart)
         draining = [node for node in leavers + to_restart if _is_decommissioned(node)]
@@ -109,6 +108,11 @@ def before_emptying(draft: Draft, node: Node, overrides: tuple[str, ...] = ()) -
         message = f"{node.name} is drained once the group's other drains are over."
         draft.working_on(node.group_key, Reason.DRAINING, message)
         return IDLE
+    return drain_wanted(draft, node, overrides)
+
+
+def drain_wanted(draft: Draft, node: Node, overrides: tuple[str, ...]) -> Activity:
+    """Drain a backend that its guards have let go, and that joins again once it has been emptied."""
     activity, drains = decommission(draft, [node], overrides), draft.memory.drains
     drains[node.name] = drains[node.name].model_copy(update={"before_restart": True, "acknowledged": None})
     return activity
@@ -119,8 +123,13 @@ def _precedes_restart(view: View, node: Node) -> bool:
     return drain is not None and drain.before_restart and replacements.awaits_emptying(view, node)
 
 
-def _is_empty(node: Node) -> bool:
-    return node.backend is not None and not node.backend.alive and not node.backend.tablets
+def _has_nothing_to_drain(node: Node) -> bool:
+    """Whether a backend is only an entry, left over or added ahead, with no pod to flush and no tablet to move."""
+    if node.backend is None or node.backend.alive or node.backend.tablets:
+        return False
+    if settling.has_never_started(node) and not (node.pod and node.pod.has_run):
+        return True
+    return node.pod is None and node.ordinal >= node.roster.size
 
 
 def _is_decommissioned(node: Node) -> bool:

@@ -142,7 +142,7 @@ def _next_repair(view: View, roster: Roster, lost: list[Node]) -> tuple[Node, st
             return node, "its metadata was lost"
     for node in roster:
         if node.frontend and node.wanted and replacements.request(view, node):
-            return node, "a person asked to replace it"
+            return node, "it is to move to new claims" if node.name == view.moving else "a person asked to replace it"
     return None
 
 

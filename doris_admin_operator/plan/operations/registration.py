@@ -1,6 +1,7 @@
 """Adding the backends and brokers that should be in Doris and are not.
 
-The images register themselves at every start, so this is for a member that was dropped while its pod ran on.
+The images register themselves at every start, so this is for a member that was dropped while its pod ran on, and for
+a pool, whose backends must have their tag before they first run.
 """
 
 from doris_admin_operator.api.cluster.groups import Role
@@ -26,7 +27,8 @@ def add_missing(draft: stages.Sized) -> stages.Registered:
         by_location: dict[str | None, list[Node]] = {}
         for node in roster:
             if roster.conf and _is_missing(draft, node):
-                by_location.setdefault(draft.memory.locations.get(node.name), []).append(node)
+                location = roster.group.location or draft.memory.locations.get(node.name)
+                by_location.setdefault(location, []).append(node)
         for location, nodes in by_location.items():
             _add(draft, roster, nodes, location)
     return stages.Registered(draft)
@@ -34,7 +36,7 @@ def add_missing(draft: stages.Sized) -> stages.Registered:
 
 def _remember_locations(draft: Draft, roster: Roster) -> None:
     for node in roster:
-        if node.backend and node.backend.location != members.DEFAULT_LOCATION:
+        if node.backend and node.backend.location != members.DEFAULT_LOCATION and not roster.group.location:
             draft.memory.locations[node.name] = node.backend.location
         elif node.backend or node.ordinal >= roster.size:
             draft.memory.locations.pop(node.name, None)
@@ -42,7 +44,11 @@ def _remember_locations(draft: Draft, roster: Roster) -> None:
 
 def _is_missing(view: View, node: Node) -> bool:
     pod = node.pod
-    if not node.wanted or node.member or node.namesake or pod is None or pod.running_since is None:
+    if not node.wanted or node.member or node.namesake:
+        return False
+    if pod is None or not pod.has_run:
+        return is_added_first(node.roster) and node.roster.fingerprint is not None and not (pod and pod.terminating)
+    if pod.running_since is None:
         return False
     is_flushed = node.name not in view.memory.stranded
     if node.name in view.memory.renewals or (is_flushed and replacements.awaits_emptying(view, node)):
@@ -66,13 +72,28 @@ def _add(draft: Draft, roster: Roster, nodes: list[Node], location: str | None) 
         draft.memory.additions.update({node.name: draft.now for node in nodes})
 
 
+def is_added_first(roster: Roster) -> bool:
+    """Whether a group's backends are added before their pods exist, which takes a host name."""
+    return roster.group.location is not None and not _goes_by_ip(roster)
+
+
+def _goes_by_ip(roster: Roster) -> bool:
+    variables = roster.group.spec.env_vars if roster.group.spec else ()
+    return any((variable.get("name"), variable.get("value")) == ("HOST_TYPE", "IP") for variable in variables)
+
+
 def _host(view: View, node: Node) -> str:
-    spec = node.roster.group.spec
-    by_ip = any(
-        variable.get("name") == "HOST_TYPE" and variable.get("value") == "IP"
-        for variable in (spec.env_vars if spec else ())
-    )
-    return node.pod.ip if by_ip and node.pod and node.pod.ip else hosts.host(view.seen, node)
+    return node.pod.ip if _goes_by_ip(node.roster) and node.pod and node.pod.ip else hosts.host(view.seen, node)
+
+
+def restore_tags(draft: stages.Sized) -> None:
+    """Give each backend of a pool the pool's tag, if it has another."""
+    for node in draft.nodes(Role.BE) if draft.doris else ():
+        location = node.roster.group.location
+        if location and node.backend and node.backend.location != location:
+            message = f"Giving {node.name} the tag {location} of its pool, in place of {node.backend.location}."
+            statement = statements.tag_backend(node.backend, location)
+            actions.run_sql(draft, Reason.RETAG, message, statement, [node])
 
 
 def drop_superseded(draft: stages.CaughtUp) -> None:

@@ -13,11 +13,11 @@ from doris_admin_operator.plan.model import actions, clock, memory, pods, stages
 from doris_admin_operator.plan.model.activity import IDLE, Activity, changing_members
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.holds import Cleared, Guard, Hold
-from doris_admin_operator.plan.model.instructions import entries, subject
+from doris_admin_operator.plan.model.instructions import drains_first, entries, subject
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.plan.operations import drain, wal_check
+from doris_admin_operator.plan.operations import drain, moves, wal_check
 
 _PAST_REQUESTS_KEPT = 1000
 
@@ -111,6 +111,8 @@ def start_requested(draft: stages.Registered) -> stages.Replacing:
 
 
 def _start(draft: Draft, node: Node, asked: str) -> Activity:
+    if drains_first(asked) and (preparing := moves.bring_data_to_safety(draft, node)):
+        return preparing
     if check := wal_check.has_passed(draft, node):
         return _finish_after(draft, node, check)
     checklist = checklists.REPLACE if node.alive or node.serving else checklists.REPLACE_WHEN_DOWN

@@ -1,13 +1,16 @@
 """Restarting the pods that are out of date.
 
 Pods that are down go first, all at once: they serve nobody, and a corrected spec must be able to reach them. The rest
-go one at a time in Doris's own order: MetaService, backends, brokers, observers, followers, and the master last. Who is
-master is read again before each. Compute groups roll side by side. A group that members are leaving waits for them.
+go one at a time, or a zone's backends together, in Doris's own order: MetaService, backends, brokers, observers,
+followers, and the master last. Who is master is read again before each. Compute groups roll side by side. A group that
+members are leaving waits for them.
 """
+
+import itertools
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.plan.facts import replacements, roll_order, settling, staleness
+from doris_admin_operator.plan.facts import replacements, roll_order, settling, staleness, zones
 from doris_admin_operator.plan.guards import checking, checklists
 from doris_admin_operator.plan.model import actions, stages, wording
 from doris_admin_operator.plan.model.activity import IDLE, Activity
@@ -116,5 +119,16 @@ def _restart_next(draft: Draft, stale: dict[Node, str]) -> Activity:
     if isinstance(verdict, Hold):
         return rolling | drain.drain_or_hold(draft, node, verdict)
     draft.record(verdict)
-    restarts.restart(draft, node, Reason.ROLL, stale[node], verdict.overrides)
-    return rolling
+    along = [] if verdict.overrides else _going_along(draft, node, stale)
+    for each in (node, *along):
+        restarts.restart(draft, each, Reason.ROLL, stale[each], verdict.overrides)
+    return rolling | Activity(rolling=frozenset(each.group_key for each in along))
+
+
+def _going_along(view: View, node: Node, stale: dict[Node, str]) -> list[Node]:
+    """The backends of its zone that restart together with this one."""
+    peers = sorted((other for other in zones.peers(view, node) if other in stale), key=roll_order.turn)
+    if not peers or node.backend is None:
+        return []
+    cleared = (other for other in peers if checking.first_hold(view, other, checklists.RESTART) is None)
+    return list(itertools.islice(cleared, zones.most_at_once(view, node.backend.location) - 1))

@@ -10,6 +10,7 @@ from doris_admin_operator.plan.model.activity import IDLE, Activity, changing_me
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
+from doris_admin_operator.plan.operations import registration
 
 
 def wait_for_prerequisites(draft: stages.Editable) -> stages.Started:
@@ -77,6 +78,8 @@ def _grow(draft: Draft, roster: Roster) -> Roster:
         return _add_follower(draft, roster)
     size, is_upgrading = roster.size, bool(staleness.out_of_date(draft, roster))
     while size < roster.wanted and not (joins_frontends and _awaits_old_volumes(draft, roster.node(size))):
+        if _awaits_its_tag(draft, roster.node(size)):
+            break
         if is_upgrading:
             actions.expect_back(draft, roster.node(size))
         size += 1
@@ -90,6 +93,15 @@ def _awaits_old_volumes(draft: Draft, node: Node) -> bool:
         draft.working_on(node.group_key, Reason.SCALING, message)
         return True
     return False
+
+
+def _awaits_its_tag(draft: Draft, node: Node) -> bool:
+    """Whether a pool's backend would start before Doris lists it under its tag. `registration` adds it."""
+    if node.member or node.namesake or not registration.is_added_first(node.roster):
+        return False
+    message = f"{node.name} starts once Doris lists it under the tag {node.roster.group.location}."
+    draft.working_on(node.group_key, Reason.SCALING, message, draft.timings.busy_poll if draft.doris else None)
+    return True
 
 
 def _add_follower(draft: Draft, roster: Roster) -> Roster:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.plan.facts import settling, staleness
+from doris_admin_operator.plan.facts import claim_moves, settling, staleness
 from doris_admin_operator.plan.model import last_status
 from doris_admin_operator.plan.model.reasons import AnyReason, Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
@@ -94,6 +94,8 @@ def _change_under_way(view: Decided, roster: Roster, down: Node | None) -> Phase
     changes_members = roster.key in view.activity.changing and not is_replacing
     if leaving or changes_members or not roster.wanted == roster.size == roster.live_replicas:
         return Phase.SCALING
+    if claim_moves.to_move(view, roster):
+        return Phase.RECONCILING
     if stale := staleness.out_of_date(view, roster):
         new_image = any(node.pod and node.pod.image != roster.group.image for node in stale)
         return Phase.UPGRADING if new_image else Phase.RESTARTING
@@ -110,13 +112,15 @@ def counts(view: Decided, state: GroupState, names_shown: int) -> dict[str, Any]
     kept = [claim.name for node in roster.left_behind for claim in node.claims if not claim.terminating]
     listed = view.doris is not None and roster.role != Role.META_SERVICE
     return {
-        "desired": roster.wanted,
+        "desired": roster.desired,
         "ready": sum(node.pod_ready for node in roster),
         "alive": sum(node.alive for node in roster) if listed else None,
         "out_of_date": len(stale),
         "out_of_date_pods": stale[:names_shown] or None,
         "message": state.message or None,
         "drain": view.activity.drains.get(roster.key),
+        "members_to_move": len(claim_moves.to_move(view, roster)) or None,
+        "spare": roster.node(roster.desired).name if roster.has_spare else None,
         "kept_volume_count": len(kept) or None,
         "kept_volumes": kept[:names_shown] or None,
     }

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.cluster import status
-from doris_admin_operator.plan.facts import staleness
+from doris_admin_operator.plan.facts import claim_moves, staleness
 from doris_admin_operator.plan.model import clock, last_status, wording
 from doris_admin_operator.plan.model.reasons import Reason, Remark
 from doris_admin_operator.plan.model.roster import Roster
@@ -51,7 +51,8 @@ def _of_group(view: Decided, roster: Roster) -> tuple[object, ...]:
     # An autoscaler would put the end off for ever.
     size = None if roster.group.autoscaling else (roster.size, roster.stopped)
     drain = view.activity.drains.get(roster.key)
-    return size, len(staleness.out_of_date(view, roster)), drain and drain.last_progress_time
+    left = len(staleness.out_of_date(view, roster)) + len(claim_moves.to_move(view, roster))
+    return size, left, drain and drain.last_progress_time
 
 
 def _way_out(view: Decided) -> str:

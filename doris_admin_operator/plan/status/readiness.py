@@ -11,7 +11,7 @@ from doris_admin_operator.plan.model.view import Decided
 from doris_admin_operator.plan.status import account_conditions, doris_conditions, missing_pods, patience, writes
 from doris_admin_operator.plan.status.group_state import GroupState, Phase
 
-_BACKGROUND = (Reason.RECORD, Reason.BUDGET, Reason.RAISE_REPLICAS)
+_BACKGROUND = (Reason.RECORD, Reason.BUDGET, Reason.ALLOW_EVICTION, Reason.RAISE_REPLICAS)
 
 
 def for_halted(remark: Remark) -> dict[str, conditions.Verdict]:

@@ -142,21 +142,29 @@ def _integrated(
     view: Decided, states: Sequence[GroupState], names_shown: int, common: dict[str, Any]
 ) -> status.ClusterStatus:
     components = {
-        field: _component(view, state, names_shown)
+        field: status.ComponentStatus(**_component(view, state, names_shown))
         for state in states
         if (field := groups.STATUS_FIELDS.get(state.roster.key))
     }
-    return status.DorisClusterStatus(**common, **components)
+    pools = [
+        status.PoolStatus(
+            **_component(view, state, names_shown), name=group.pool, zone=group.zone, location=group.location
+        )
+        for state in states
+        if (group := state.roster.group).pool
+    ]
+    return status.DorisClusterStatus(**common, **components, be_pool_statuses=pools or None)
 
 
-def _component(view: Decided, state: GroupState, names_shown: int) -> status.ComponentStatus:
+def _component(view: Decided, state: GroupState, names_shown: int) -> dict[str, Any]:
+    """The fields of `status.ComponentStatus`."""
     group = state.roster.group
     before = last_status.group_status(view.seen.resource, group)
     condition = before.get("componentCondition") or {}
     since = condition.get("lastTransitionTime") if condition.get("phase") == state.phase else None
     pods = [(node.name, node.pod) for node in state.roster if node.pod]
     autoscaler = autoscaling.autoscaler(view.cluster, group) if group.autoscaling else None
-    return status.ComponentStatus(
+    return dict(
         **group_state.counts(view, state, names_shown),
         access_service=group.service,
         component_condition=status.ComponentCondition(

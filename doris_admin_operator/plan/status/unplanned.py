@@ -17,10 +17,13 @@ _LASTING = frozenset(
         "computeGroupName",
         "coreConfigMapHashValue",
         "horizontalScaler",
+        "location",
         "metaServiceEndpoint",
+        "name",
         "serviceName",
         "statefulsetName",
         "uniqueId",
+        "zone",
     }
 )
 """The fields of a group's status that name things, and so stay true."""
@@ -46,6 +49,8 @@ def report(
         for group_key, field in groups.STATUS_FIELDS.items()
         if field in before
     }
+    if pools := before.get("bePoolStatuses"):
+        whole["bePoolStatuses"] = [group(each, f"{key.name}-{groups.pool_key(each.get('name', ''))}") for each in pools]
     if compute := before.get("computeGroupStatuses"):
         whole["computeGroupStatuses"] = [group(each, each.get("statefulsetName", "")) for each in compute]
     whole |= {field: before[field] for field in ("lastSuccessfulBackup", "pausedSettings") if field in before}

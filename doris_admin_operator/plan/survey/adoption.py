@@ -15,7 +15,7 @@ _APACHE_MARKS = {f"f:{key}" for key in names.APACHE_HASHES}
 _REVISION_LABEL = "controller-revision-hash"
 
 
-def adopt(draft: stages.Admitted) -> stages.Adopted:
+def adopt(draft: stages.MovesFound) -> stages.Adopted:
     """Take what runs to be as the user wants it, and notice another operator that still writes it."""
     draft.memory.adoption = _baseline(draft)
     rival = _rival(draft)

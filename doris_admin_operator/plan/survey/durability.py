@@ -19,7 +19,7 @@ from doris_admin_operator.render import default_volumes, storage
 _SECONDS_TO_BIND = 30
 
 
-def keep_data_on_claims(draft: stages.SizesRecovered) -> stages.DataKept:
+def keep_data_on_claims(draft: stages.PoolsChecked) -> stages.DataKept:
     """Find each group's default claims, and freeze a group whose spec would leave its data behind."""
     for roster in draft.rosters:
         if roster.conf and not roster.group.removed:

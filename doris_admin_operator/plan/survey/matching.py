@@ -12,7 +12,7 @@ from doris_admin_operator.plan.model.memory_view import MemoryView
 from doris_admin_operator.plan.model.roster import Roster, Slot, replicas_of
 from doris_admin_operator.render import conf_copy
 
-_GROUP_LABELS = (names.COMPONENT_LABEL, names.DISAGGREGATED_TYPE_LABEL, names.UNIQUE_ID_LABEL)
+_GROUP_LABELS = (names.OWNER_LABEL, names.COMPONENT_LABEL, names.DISAGGREGATED_TYPE_LABEL, names.UNIQUE_ID_LABEL)
 _EMPTY = Slot()
 
 

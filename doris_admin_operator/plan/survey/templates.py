@@ -28,6 +28,7 @@ def hold_back(draft: stages.DataKept) -> stages.Admitted:
     in_order = [roster for tier in roll_order.TIERS for roster in draft.of_role(*tier) if roster.role != Role.BROKER]
     for roster in in_order:
         releases.remember(draft, roster)
+    for roster in in_order:
         if roster.fingerprint and roster.group.image != roster.template_image:
             roster = _admit_image(draft, roster)
         draft = draft.with_rosters(_admit_port(draft, roster) if roster.fingerprint else roster)

@@ -79,6 +79,8 @@ def _groups(status: Object) -> Iterator[Sample]:
     by_key = {key: status[field] for key, field in groups.STATUS_FIELDS.items() if status.get(field)}
     for group in status.get("computeGroupStatuses") or ():
         by_key[groups.compute_key(group.get("uniqueId", ""))] = group
+    for pool in status.get("bePoolStatuses") or ():
+        by_key[groups.pool_key(pool.get("name", ""))] = pool
     for key, group in by_key.items():
         for state in ("desired", "ready", "alive"):
             if group.get(state) is not None:

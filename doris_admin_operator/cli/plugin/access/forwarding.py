@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Protocol
 
 from doris_admin_operator.api import kinds
-from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import errors, members, transport
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Endpoint, Tls
 from doris_admin_operator.runtime.ports import KubeError, Reader
 from doris_admin_operator.runtime.reconcile import routes
+from doris_admin_operator.runtime.reconcile.observe import members as observed
 
 _LOOPBACK = "127.0.0.1"
 _TIMEOUT_SECONDS = 15.0
@@ -79,7 +79,7 @@ class ForwardingTransport:
             raise
 
     def _by_address(self, address: str, port: int) -> tuple[kinds.Object, int] | None:
-        pods = self._reader.select(kinds.POD, self._key.namespace, groups.member_selector(self._key))
+        pods = observed.select(self._reader, self._key, kinds.POD)
         return next(((pod, port) for pod in pods if (pod.get("status") or {}).get("podIP") == address), None)
 
     def _by_name(self, host: str, port: int) -> tuple[kinds.Object, int] | None:

@@ -14,7 +14,7 @@ from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import output
 from doris_admin_operator.cli.plugin.access import connection, dry_run
 from doris_admin_operator.cli.plugin.failure import Failure
-from doris_admin_operator.plan.model import clock, holds
+from doris_admin_operator.plan.model import clock, holds, instructions
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.ports import KubeError, Reader
 
@@ -60,13 +60,19 @@ def hibernate(asleep: bool) -> Edit:
 
 def restart(resource: Object, wanted: Sequence[str]) -> Edit:
     everything = reading.read_cluster(resource).groups
-    by_name = {name: group for group in reversed(everything) for name in (group.unique_id, group.key) if name}
-    if unknown := [name for name in wanted if name not in by_name]:
+    by_name = {
+        name: group for group in reversed(everything) for name in (group.unique_id, group.pool, group.key) if name
+    }
+    keys = {name: group.key for name, group in by_name.items()} | {
+        key: key for group in everything for key in group.restarted_as
+    }
+    if unknown := [name for name in wanted if name not in keys]:
         known = ", ".join(group.unique_id or group.key for group in everything)
         raise Failure(f"the cluster has no group {unknown[0]!r}: it has {known}")
-    chosen = [by_name[name] for name in dict.fromkeys(wanted)] or everything
-    patch = _annotating({names.RESTART_PREFIX + group.key: _now() for group in chosen})
-    return Edit(lambda _: patch, f"restarting {', '.join(group.unique_id or group.key for group in chosen)}")
+    chosen = list(dict.fromkeys(keys[name] for name in wanted)) or [group.key for group in everything]
+    patch = _annotating({names.RESTART_PREFIX + key: _now() for key in chosen})
+    shown = {group.key: group.unique_id for group in everything}
+    return Edit(lambda _: patch, f"restarting {', '.join(shown.get(key) or key for key in chosen)}")
 
 
 def pod_names(reader: Reader, resource: Object) -> list[str]:
@@ -76,14 +82,15 @@ def pod_names(reader: Reader, resource: Object) -> list[str]:
     return [f"{each['metadata']['name']}-{n}" for each in found for n in range(each["spec"].get("replicas", 1))]
 
 
-def replace(reader: Reader, resource: Object, pod: str) -> Edit:
+def replace(reader: Reader, resource: Object, pod: str, *, drain: bool = False) -> Edit:
     known, name = pod_names(reader, resource), pod.removeprefix("pod/").removeprefix("pods/")
     found = next((each for each in (name, f"{resource['metadata']['name']}-{name}") if each in known), None)
     if found is None:
         close = problems.suggestion(name, known)
         raise Failure(f"the cluster has no pod {name!r}" + (f": did you mean {close}?" if close else ""))
-    question = f"This deletes the volumes of {found}, and starts it empty."
-    return Edit(_adding(names.REPLACE, found), f"replacing {found}", question)
+    first = " moves its data to the other members, then" if drain else ""
+    question = f"This{first} deletes the volumes of {found}, and starts it empty."
+    return Edit(_adding(names.REPLACE, found + (names.DRAIN_FIRST if drain else "")), f"replacing {found}", question)
 
 
 def override(resource: Object, entry: str) -> Edit:
@@ -105,7 +112,7 @@ def _adding(annotation: str, subject: str) -> Callable[[Object], Object]:
 
     def patch(resource: Object) -> Object:
         entries = (entry.strip() for entry in _annotations(resource).get(annotation, "").split(","))
-        others = [entry for entry in entries if entry and entry.partition("@")[0] != subject]
+        others = [entry for entry in entries if entry and instructions.pod(entry) != instructions.pod(subject)]
         changes = _annotating({annotation: ",".join([*others, f"{subject}@{_now()}"])})
         changes["metadata"]["resourceVersion"] = resource["metadata"]["resourceVersion"]
         return changes

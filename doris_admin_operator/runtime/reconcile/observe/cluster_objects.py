@@ -8,17 +8,20 @@ from doris_admin_operator.plan.objects import blueprints
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.ports import NotGranted, Reader
 from doris_admin_operator.runtime.reconcile import audit
-from doris_admin_operator.runtime.reconcile.observe import backup_objects
+from doris_admin_operator.runtime.reconcile.observe import backup_objects, members
 
 
 def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
     """The objects that a plan looks at. With `cache`, only what a risky step rests on comes from `reader`."""
     key, namespace, rest = cluster.key, cluster.key.namespace, cache or reader
 
-    def members(kind: kinds.Kind) -> list[kinds.Object]:
-        return reader.select(
-            kind, namespace, groups.member_selector(key, kind, (group.key for group in cluster.groups))
-        )
+    statefulsets = members.select(reader, key, kinds.STATEFUL_SET)
+    running = {body["metadata"]["name"] for body in statefulsets}
+    pools = {group.key: group.statefulset for group in cluster.groups if group.pool}
+    templates = (body["spec"]["template"] for body in statefulsets)
+    pool_keys = sorted({*pools, *groups.pool_keys(key, templates), *members.pool_keys(rest, key)})
+    # The caches hold only what has our labels.
+    namesake_sets = (reader.get(kinds.STATEFUL_SET, namespace, name) for name in sorted(set(pools.values()) - running))
 
     def owned(kind: kinds.Kind, source: Reader = rest) -> list[kinds.Object]:
         return source.select(kind, namespace, names.owned_labels(key))
@@ -46,9 +49,9 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
     wanted |= {(kinds.SECRET, namespace, name) for name in password_secrets.to_read(cluster)}
     is_autoscaled = any(group.autoscaling for group in cluster.groups)
     return snapshot.Objects(
-        statefulsets=members(kinds.STATEFUL_SET),
-        pods=members(kinds.POD),
-        claims=members(kinds.CLAIM),
+        statefulsets=statefulsets,
+        pods=members.select(reader, key, kinds.POD, pool_keys),
+        claims=members.select(reader, key, kinds.CLAIM, pool_keys),
         services=list(services.values()),
         budgets=owned(kinds.DISRUPTION_BUDGET),
         scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
@@ -59,6 +62,7 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
         audit=companion(kinds.CONFIG_MAP, audit.PURPOSE),
         blueprints=companion(kinds.SECRET, blueprints.PURPOSE),
         namesakes=namesakes,
+        pool_namesakes=list(filter(None, namesake_sets)),
         credentials=rest.get(kinds.SECRET, namespace, key.companion(logins.PURPOSE)),
         backups=backup_objects.read(reader, key, rest),
     )

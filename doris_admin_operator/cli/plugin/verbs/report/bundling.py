@@ -12,7 +12,6 @@ import doris_admin_operator
 from doris_admin_operator.api import kinds, names, reading, registry
 from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.checks.resource import Relation
-from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.cli.plugin import output
 from doris_admin_operator.cli.plugin.access import connection, observation
@@ -23,7 +22,7 @@ from doris_admin_operator.plan.facts import logins
 from doris_admin_operator.plan.model import memory
 from doris_admin_operator.runtime.kube import client, session
 from doris_admin_operator.runtime.ports import KubeError, Reader
-from doris_admin_operator.runtime.reconcile.observe import visits
+from doris_admin_operator.runtime.reconcile.observe import members, visits
 
 ReadLog = Callable[[Object, str], str]
 """Takes a pod and one of its containers."""
@@ -76,7 +75,7 @@ def _objects(reader: Reader, resource: Object) -> Iterator[Object]:
     with contextlib.suppress(problems.Invalid):
         named |= {(each.kind, each.namespace, each.name) for each in reading.read_cluster(resource).references()}
     for kind in _OF_MEMBERS:
-        yield from reader.select(kind, key.namespace, groups.member_selector(key, kind))
+        yield from members.select(reader, key, kind)
     for kind in (*_OWNED, *registry.our_kinds(Relation.MADE_FOR_CLUSTER)):
         yield from reader.select(kind, key.namespace, names.owned_labels(key))
     for kind in registry.our_kinds(Relation.NAMES_CLUSTER):

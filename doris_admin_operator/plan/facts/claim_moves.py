@@ -1,0 +1,90 @@
+"""Which claims cannot become what the spec asks for, and so which members must move to new ones.
+
+An edit starts a move, and the claims that exist say who moves. A claim that merely differs from the spec, as one that
+was grown by hand, moves nobody.
+"""
+
+from doris_admin_operator.api import kinds
+from doris_admin_operator.api.checks import quantity
+from doris_admin_operator.plan.facts import claim_growth, placement
+from doris_admin_operator.plan.model import clock, memory, pods
+from doris_admin_operator.plan.model.roster import Node, Roster
+from doris_admin_operator.plan.model.view import View
+
+
+def is_too_large(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
+    """Whether a claim asks for more than the spec, and has got it. A provider may round a smaller request up too."""
+    return min(pods.requested_bytes(claim.body), claim_growth.capacity_of(claim)) > quantity.parse(asked.size or 0)
+
+
+def has_another_class(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
+    return asked.storage_class not in (None, claim.body["spec"].get("storageClassName"))
+
+
+def is_made_as_asked(roster: Roster, name: str, asked: memory.AskedVolume) -> bool:
+    """Whether the StatefulSet makes new claims of this template in the class, and no larger, than is asked."""
+    template: kinds.Object | None = roster.claim_templates.get(name)
+    if template is None or roster.live is None or "deletionTimestamp" in roster.live["metadata"]:
+        return False
+    is_small = pods.requested_bytes(template) <= quantity.parse(asked.size or 0)
+    return is_small and template["spec"].get("storageClassName") == asked.storage_class
+
+
+def edits(view: View, roster: Roster) -> dict[str, memory.AskedVolume]:
+    """By claim template, the edits that the group's claims have yet to follow."""
+    asked = view.memory.volumes.get(roster.key, {})
+    return {name: volume for name, volume in asked.items() if volume.shrinks or volume.changes_class}
+
+
+def can_begin(view: View, roster: Roster) -> bool:
+    """Whether a member that moved now would get the claims that the spec asks for."""
+    is_current = all(is_made_as_asked(roster, *edit) for edit in edits(view, roster).items())
+    return roster.fingerprint is not None and is_current and not roster.keeps_claim_templates
+
+
+def outgoing_claims(view: View, node: Node) -> list[pods.Claim]:
+    """The node's claims that an edit has left behind. One with no disk is simply made again."""
+    pending = edits(view, node.roster)
+    pairs = ((claim, placement.template_of(node, claim)) for claim in node.claims if placement.has_disk(claim))
+    return [claim for claim, name in pairs if name in pending and _is_left_behind(node, claim, name, pending[name])]
+
+
+def _is_left_behind(node: Node, claim: pods.Claim, name: str, asked: memory.AskedVolume) -> bool:
+    live = node.roster.live
+    if live and is_made_as_asked(node.roster, name, asked):
+        # Admission may change each new claim, and its member would then move for ever.
+        since = max(asked.edited, clock.parse(live["metadata"].get("creationTimestamp")))
+        if claim.created > since:
+            return False
+    return (asked.shrinks and is_too_large(claim, asked)) or (asked.changes_class and has_another_class(claim, asked))
+
+
+def to_move(view: View, roster: Roster) -> list[Node]:
+    """The members that have yet to move. A spare does not, nor does one that leaves."""
+    if not edits(view, roster):
+        return []
+    return [node for node in roster if node.ordinal < roster.desired and outgoing_claims(view, node)]
+
+
+def moves_data(view: View, node: Node) -> bool:
+    """Whether a claim that must go holds metadata, tablets or unflushed loads, as against logs or a cache."""
+    data = node.roster.irreplaceable(node.roster.live).values()
+    return any(placement.template_of(node, claim) in data for claim in outgoing_claims(view, node))
+
+
+def next_to_move(view: View) -> Node | None:
+    """The one member of the cluster whose turn it is: backends first, the highest ordinal first, the master last."""
+    waiting = (node for roster in view.rosters for node in to_move(view, roster) if can_begin(view, roster))
+
+    def turn(node: Node) -> tuple[bool, bool, bool, bool, str, int]:
+        is_under_way = node.name in view.memory.drains or node.name in view.memory.renewals
+        return (
+            not is_under_way,
+            node.member is not None,
+            node.frontend is not None,
+            node.is_master,
+            node.group_key,
+            -node.ordinal,
+        )
+
+    return min((node for node in waiting if node.ordinal < node.roster.size), key=turn, default=None)

@@ -1,0 +1,124 @@
+"""Noticing an edit that the claims cannot follow, and choosing the member that moves to new ones next."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import quantity
+from doris_admin_operator.plan.facts import claim_moves, placement, replacements
+from doris_admin_operator.plan.guards import checking
+from doris_admin_operator.plan.guards.new_claims_fit import new_claims_fit
+from doris_admin_operator.plan.model import memory, pods, stages, wording
+from doris_admin_operator.plan.model.draft import Draft
+from doris_admin_operator.plan.model.reasons import Reason
+from doris_admin_operator.plan.model.roster import Roster, Slot
+from doris_admin_operator.plan.model.view import View
+from doris_admin_operator.render import storage
+
+
+def follow(draft: stages.Admitted) -> stages.MovesFound:
+    """Remember each edit of a size or a class, hold one that does not fit, and give a group the spare that it needs."""
+    present = {roster.key for roster in draft.rosters if not roster.group.removed}
+    draft.memory.volumes = {key: asked for key, asked in draft.memory.volumes.items() if key in present}
+    for roster in draft.rosters:
+        if roster.fingerprint and roster.conf:
+            _note_edits(draft, roster)
+    draft = draft.with_rosters(*(_with_spare(draft, roster) for roster in draft.rosters))
+    draft = draft.with_rosters(*(_judged(draft, roster) for roster in draft.rosters))
+    node = claim_moves.next_to_move(draft)
+    if node is None or not claim_moves.moves_data(draft, node):
+        return stages.MovesFound(draft)
+    # A person's request and a repair go first.
+    is_free = node.name in draft.memory.drains or not (draft.replacements_asked_for() or draft.memory.renewals)
+    return stages.MovesFound(replace(draft, moving=node.name) if is_free else draft)
+
+
+def _note_edits(draft: Draft, roster: Roster) -> None:
+    known = draft.memory.volumes.get(roster.key, {})
+    wanted = draft.seen.results.call(roster.key, _asked_of, placement.wanted_claims(draft, roster))
+    noted = {name: _after_edit(draft, known.get(name, asked), asked) for name, asked in wanted.items()}
+    if not noted:
+        draft.memory.volumes.pop(roster.key, None)
+        return
+    draft.memory.volumes[roster.key] = noted
+    is_settled = all(claim_moves.is_made_as_asked(roster, *edit) for edit in claim_moves.edits(draft, roster).items())
+    if is_settled and not claim_moves.to_move(draft, roster):
+        draft.memory.volumes[roster.key] = dict(wanted)
+        _warn_of_other_classes(draft, roster)
+
+
+def _asked_of(claims: Sequence[storage.Claim]) -> dict[str, memory.AskedVolume]:
+    specs = {claim.name: claim.volume.persistent_volume_claim_spec for claim in claims}
+    return {
+        name: memory.AskedVolume(
+            size=str(pods.requested_size({"spec": spec}) or 0), storage_class=spec.get("storageClassName")
+        )
+        for name, spec in specs.items()
+    }
+
+
+def _after_edit(view: View, before: memory.AskedVolume, asked: memory.AskedVolume) -> memory.AskedVolume:
+    if view.cluster.allows_volume_change:
+        return asked
+    if (before.size, before.storage_class) == (asked.size, asked.storage_class):
+        return before
+    shrinks = before.shrinks or quantity.parse(asked.size or 0) < quantity.parse(before.size or 0)
+    changes_class = before.changes_class or asked.storage_class != before.storage_class
+    edited = view.now if shrinks or changes_class else 0
+    return asked.model_copy(update={"shrinks": shrinks, "changes_class": changes_class, "edited": edited})
+
+
+def _warn_of_other_classes(draft: Draft, roster: Roster) -> None:
+    """Name the claims in another class that no edit of ours has seen, as at adoption."""
+    asked = draft.memory.volumes[roster.key]
+    differing = [
+        claim.name
+        for name, volume in asked.items()
+        if volume.storage_class is not None
+        for claim in placement.claims_of(roster.running[: roster.wanted], name)
+        if claim_moves.has_another_class(claim, volume) and placement.has_disk(claim) and not claim.terminating
+    ]
+    if differing:
+        message = (
+            f"{wording.listing(differing)} do not have the storage class that {roster.group.field} names. To move a "
+            f"member, use kubectl doris replace --drain, or the annotation {names.REPLACE}=<pod>{names.DRAIN_FIRST}."
+        )
+        draft.warn(Reason.CLAIMS_DIFFER, message)
+
+
+def _with_spare(draft: Draft, roster: Roster) -> Roster:
+    """The group with its spare among the wanted pods, for as long as a member has yet to move."""
+    spare = draft.memory.spares.get(roster.key)
+    if spare is None:
+        return roster
+    node = next((node for node in roster if node.name == spare.pod), None)
+    following = roster.node(roster.wanted)
+    needed = spare.needed and following.name == spare.pod and _has_members_to_drain(draft, roster)
+    is_gone = node is None or (
+        draft.doris and not (node.pod or node.claims or node.member or node.ordinal < roster.size)
+    )
+    if (node and node.wanted) or (is_gone and not needed):
+        del draft.memory.spares[roster.key]
+        return roster
+    has_joined = spare.joined or bool(node and node.backend and node.backend.last_start)
+    draft.memory.spares[roster.key] = spare.model_copy(update={"needed": needed, "joined": has_joined})
+    if not needed:
+        return roster
+    return replace(roster, wanted=roster.wanted + 1, has_spare=True, slots={roster.wanted: Slot(), **roster.slots})
+
+
+def _has_members_to_drain(view: View, roster: Roster) -> bool:
+    own = [node for node in roster if node.wanted]
+    is_away = (node.name in view.memory.renewals or node.name in view.memory.absences for node in own)
+    is_asked = (replacements.drains_first(view, node) for node in own)
+    return bool(claim_moves.to_move(view, roster)) or any(is_asked) or any(is_away)
+
+
+def _judged(draft: Draft, roster: Roster) -> Roster:
+    """The group, with its claim templates kept and no member to move while the data would not fit."""
+    edits = claim_moves.edits(draft, roster)
+    if not edits or roster.fingerprint is None:
+        return roster
+    sizes = repr(sorted((name, edit.size) for name, edit in edits.items()))
+    cleared = draft.record(checking.judge(draft, [new_claims_fit(draft, roster)], roster.key, sizes))
+    return roster.resting_on(cleared.overrides) if cleared else replace(roster, keeps_claim_templates=True)
