@@ -1,5 +1,7 @@
 """The clusters that the proofs start from, and what they ask of them."""
 
+import json
+
 from doris_admin_operator.api import kinds, names
 from tests import apache_objects
 from tests.e2e import harness_manifests as manifests
@@ -19,6 +21,47 @@ def decoupled(*others, writing=True, **shape):
     started = rig.running(*others, manifests.disaggregated_cluster(**shape), writing=writing)
     promises.watch(started)
     return started
+
+
+ZONES = {"zone_a": 1, "zone_b": 1, "zone_c": 1}
+
+
+def zoned(per_zone=2, tables=({"replicas": ZONES},), **shape):
+    """A pool in each of three zones, and a replica of each table in each."""
+    return integrated(**{"be": 0, "bePools": manifests.pools(per_zone), "tables": tables, **shape})
+
+
+def edit_pool(cluster, name, **fields):
+    pools = cluster.body()["spec"]["bePools"]
+    cluster.patch({"bePools": [manifests.merged(each, fields) if each["name"] == name else each for each in pools]})
+
+
+def tags(cluster):
+    return {pod: json.loads(tag)["location"] for pod, tag in cluster.members("BACKENDS", "Tag").items()}
+
+
+def storage(cluster, prefix="storage"):
+    """The class and size of each claim, by pod."""
+    specs = {name: claim["spec"] for name, claim in cluster.kube.all(kinds.CLAIM.name).items()}
+    return {
+        name.removeprefix(f"{prefix}-"): (spec.get("storageClassName"), spec["resources"]["requests"]["storage"])
+        for name, spec in specs.items()
+        if name.startswith(f"{prefix}-")
+    }
+
+
+def fewest_live_replicas(cluster):
+    """A list whose one item stays the fewest live, complete replicas that any of the user's tablets has had."""
+    fewest = [99]
+
+    def look():
+        doris = cluster.doris
+        for tablet in doris.catalog.databases["sales"].tablets:
+            live = (doris.backends.get(number) for number, each in tablet.replicas.items() if not each.volume.destroyed)
+            fewest[0] = min(fewest[0], sum(bool(backend and backend.alive) for backend in live))
+
+    cluster.before_pass = look
+    return fewest
 
 
 def with_conf(name, file, text):

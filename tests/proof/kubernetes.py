@@ -347,7 +347,7 @@ class Kubernetes(View):
 
 def _selected_by(budget):
     selector = budget["selector"]
-    among = {each["key"]: tuple(each["values"]) for each in selector.get("matchExpressions", ())}
+    among = {each["key"]: tuple(each.get("values", [None])) for each in selector.get("matchExpressions", ())}
     return selector.get("matchLabels", {}) | among
 
 

@@ -31,6 +31,8 @@ def _nothing_unaudited(rig, sql):
 
 
 def _volumes_outlive_mistakes(rig, claim):
+    if "volumeName" not in rig.kube.all(CLAIM)[claim]["spec"] or claim.startswith("log-"):
+        return
     pod = claim[claim.index(f"-{rig.key.name}-") + 1 :]
     annotations = rig.body()["metadata"].get("annotations", {})
     asked = pod in annotations.get(names.REPLACE, "") or rig.memory().get("renewals", {}).get(pod, {}).get("request")

@@ -23,8 +23,8 @@ RESTARTING |= {"lose_a_pod", "lose_a_volume", "upgrade", "move_the_data", "rever
 """The steps after which the operator may delete a pod."""
 TAKING_BACKENDS = {"lose_a_pod", "lose_a_volume", "change_image", "change_the_config", "run_a_statement_by_hand"}
 """The steps that can kill or drop a backend, whose share of the recycle bin no operator can then keep."""
-STOPPING_JOBS = {"run_a_statement_by_hand", "delete_and_apply_again"}
-"""Neither a DBA's decommission nor the deletion of the resource waits for a job."""
+STOPPING_JOBS = {"run_a_statement_by_hand", "retag_a_backend", "delete_and_apply_again"}
+"""Neither a DBA's change to a backend nor the deletion of the resource waits for a job."""
 RETRY_SECONDS = 65
 """A refused write has been tried again by then."""
 RUNS = (kinds.BACKUP.name, kinds.RESTORE.name)

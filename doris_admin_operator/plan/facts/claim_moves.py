@@ -11,6 +11,8 @@ from doris_admin_operator.plan.model import clock, memory, pods
 from doris_admin_operator.plan.model.roster import Node, Roster
 from doris_admin_operator.plan.model.view import View
 
+_SOURCES = {"dataSource", "dataSourceRef"}
+
 
 def is_too_large(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
     """Whether a claim asks for more than the spec, and has got it. A provider may round a smaller request up too."""
@@ -50,13 +52,33 @@ def outgoing_claims(view: View, node: Node) -> list[pods.Claim]:
 
 
 def _is_left_behind(node: Node, claim: pods.Claim, name: str, asked: memory.AskedVolume) -> bool:
+    differs = (asked.shrinks and is_too_large(claim, asked)) or (
+        asked.changes_class and has_another_class(claim, asked)
+    )
+    return differs and not _is_from_the_new_template(node, claim, name, asked)
+
+
+def _is_from_the_new_template(node: Node, claim: pods.Claim, name: str, asked: memory.AskedVolume) -> bool:
+    """Whether a claim is as it is in spite of the edit. Admission may change each, and it would be made for ever."""
     live = node.roster.live
-    if live and is_made_as_asked(node.roster, name, asked):
-        # Admission may change each new claim, and its member would then move for ever.
-        since = max(asked.edited, clock.parse(live["metadata"].get("creationTimestamp")))
-        if claim.created > since:
-            return False
-    return (asked.shrinks and is_too_large(claim, asked)) or (asked.changes_class and has_another_class(claim, asked))
+    if live is None or not is_made_as_asked(node.roster, name, asked):
+        return False
+    return claim.created > max(asked.edited, clock.parse(live["metadata"].get("creationTimestamp")))
+
+
+def diskless_claims(view: View, node: Node) -> list[pods.Claim]:
+    """The node's claims that still wait for a disk that the spec no longer asks for, and are not being restored."""
+    pending, found = edits(view, node.roster), []
+    for claim in node.claims if pending else ():
+        name, spec = placement.template_of(node, claim), claim.body["spec"]
+        asked = pending.get(name)
+        if asked is None or placement.has_disk(claim) or claim.terminating or spec.keys() & _SOURCES:
+            continue
+        is_larger = asked.shrinks and pods.requested_bytes(claim.body) > quantity.parse(asked.size or 0)
+        differs = is_larger or (asked.changes_class and spec.get("storageClassName") != asked.storage_class)
+        if differs and not _is_from_the_new_template(node, claim, name, asked):
+            found.append(claim)
+    return found
 
 
 def to_move(view: View, roster: Roster) -> list[Node]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import names
 from doris_admin_operator.api.cluster import groups
-from doris_admin_operator.plan.facts import fe_claims, ownership, placement, staleness
+from doris_admin_operator.plan.facts import claim_moves, fe_claims, ownership, placement, staleness
 from doris_admin_operator.plan.facts.placement import Place
-from doris_admin_operator.plan.model import actions, clock, pods, stages
+from doris_admin_operator.plan.model import actions, pods, stages
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
@@ -82,26 +82,19 @@ def _serves_as_wanted(view: View, node: Node) -> bool:
 
 def _delete_diskless_claims(draft: Draft, roster: Roster) -> None:
     for node in roster.running:
+        outdated = claim_moves.diskless_claims(draft, node) if claim_moves.can_begin(draft, roster) else []
         for claim in node.claims:
-            if not (placement.has_disk(claim) or claim.terminating) and _is_superseded(node, claim):
+            if claim in outdated or (placement.has_no_class(claim) and _is_superseded(node, claim)):
                 message = f"Deleting the claim {claim.name}: it never got a disk, and the spec asks for another volume."
                 actions.delete_claim(draft, Reason.DELETE_VOLUME, message, claim, claim.name, ())
 
 
 def _is_superseded(node: Node, claim: pods.Claim) -> bool:
-    """Whether the spec now asks for another volume in place of this claim, which has no disk."""
-    name, has = placement.template_of(node, claim), claim.body["spec"].get("storageClassName")
+    """Whether the spec now asks for another volume in place of this claim, which has no class."""
+    name = placement.template_of(node, claim)
     if template := node.roster.claim_templates.get(name):
-        is_older = node.roster.live is not None and claim.created <= _created(node.roster.live)
-        is_larger = pods.requested_bytes(claim.body) > pods.requested_bytes(template)
-        return is_older and (is_larger or template["spec"].get("storageClassName") != has)
-    if has is not None:
-        return False
+        return template["spec"].get("storageClassName") is not None
     return node.pod is not None and name in (default_volumes.from_annotations(node.pod.annotations) or {}).values()
-
-
-def _created(body: kinds.Object) -> float:
-    return clock.latest(body["metadata"].get("creationTimestamp"))
 
 
 def label(draft: Draft) -> None:

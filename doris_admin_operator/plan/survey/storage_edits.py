@@ -42,6 +42,7 @@ def _note_edits(draft: Draft, roster: Roster) -> None:
         return
     draft.memory.volumes[roster.key] = noted
     is_settled = all(claim_moves.is_made_as_asked(roster, *edit) for edit in claim_moves.edits(draft, roster).items())
+    is_settled = is_settled and not any(claim_moves.diskless_claims(draft, node) for node in roster.running)
     if is_settled and not claim_moves.to_move(draft, roster):
         draft.memory.volumes[roster.key] = dict(wanted)
         _warn_of_other_classes(draft, roster)
