@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.sandbox.doris.behaviour import assessment
-from doris_admin_operator.sandbox.doris.behaviour.data import tables
+from doris_admin_operator.sandbox.doris.behaviour.data import queries, tables
 from doris_admin_operator.sandbox.doris.harm import Harm
-from doris_admin_operator.sandbox.doris.state import catalog, members, volumes
+from doris_admin_operator.sandbox.doris.state import catalog, members, processes, users, volumes
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
@@ -17,6 +17,35 @@ class Cluster(ClusterState):
     def harm(self) -> Harm:
         assessment.assess(self)
         return self.ledger.totals.copy()
+
+    @property
+    def tablets_ever_short(self) -> frozenset[int]:
+        """The tablets that have at any time had fewer replicas on intact volumes than before, and than they ask for.
+
+        A replica on a backend that is merely down still counts.
+        """
+        assessment.assess(self)
+        return frozenset(self.ledger.ever_short)
+
+    @property
+    def locations_held(self) -> dict[str, set[str]]:
+        """Each location under which a backend has ever held a replica, by host. Dropped backends are listed too."""
+        return {host: set(locations) for host, locations in self.ledger.locations_held.items()}
+
+    def can_read(
+        self, database: str, table: str, *, user: str | None = None, through: processes.Process | None = None
+    ) -> bool:
+        """Return whether each tablet has a replica that the user may query now, even if the table is empty.
+
+        Without `user`, it is an ordinary one with no properties. Without `through`, it must hold on each ready FE.
+        Privileges are not looked at.
+        """
+        found = self.catalog.databases[database].tables[table]
+        frontends = [each for each in ([through] if through else self.frontend_processes) if each.ready]
+        return bool(frontends) and not any(
+            queries.obstacle(self, each, self.accounts_on(each)[user] if user else users.User(""), found.partitions)
+            for each in frontends
+        )
 
     @property
     def writing(self) -> bool:
@@ -43,11 +72,14 @@ class Cluster(ClusterState):
         kind: catalog.TableKind = catalog.TableKind.OLAP,
         min_load_replicas: int | None = None,
     ) -> catalog.Table:
-        """Create a table that holds data, and its database if need be. `replicas` may be given per location."""
+        """Create a table that holds data, and its database if need be. `replicas` may be given per location.
+
+        It gets them as given, whatever allocation is forced.
+        """
         allocation = {members.DEFAULT_LOCATION: replicas} if isinstance(replicas, int) else dict(replicas)
         shapes = tuple(PartitionShape(part, allocation, buckets, tablet_bytes) for part in partitions or [name])
         parent = self.catalog.databases.get(database) or tables.create_database(self, database)
-        kind, defaults = catalog.TableKind(kind), catalog.Defaults(allocation, buckets, None, min_load_replicas)
+        kind, defaults = catalog.TableKind(kind), catalog.Defaults(allocation, buckets, min_load_replicas)
         shape = Shape(
             name, schema, shapes if kind.has_tablets else (), colocate_group, kind, bool(partitions), defaults
         )

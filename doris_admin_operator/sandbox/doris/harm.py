@@ -44,3 +44,6 @@ class Ledger:
     lost_in_the_bin: set[int] = dataclasses.field(default_factory=set)
     unavailable: set[int] = dataclasses.field(default_factory=set)
     unreadable: set[int] = dataclasses.field(default_factory=set)
+    # Neither of these is ever emptied: the tablets that have lacked a replica, and each host's locations with data.
+    ever_short: set[int] = dataclasses.field(default_factory=set)
+    locations_held: dict[str, set[str]] = dataclasses.field(default_factory=dict)

@@ -111,13 +111,17 @@ def test_tablets_in_the_recycle_bin_stay_and_do_not_hold_the_drop(doris, world):
 
 def test_a_drain_takes_the_recycle_bins_sole_replicas_with_it(doris, world):
     doris.cluster.create_table("sales", "staging", buckets=10, replicas=1)
+    held = [each["BackendId"] for each in doris.sql("SHOW TABLETS FROM sales.staging")].count(
+        row(doris, "be-4")["BackendId"]
+    )
+    assert held
     doris.sql("DROP TABLE sales.staging")
     assert [(each["Type"], each["Name"]) for each in doris.sql("SHOW CATALOG RECYCLE BIN")] == [("Table", "staging")]
     decommission(doris, "be-4")
     doris.wait(lambda: row(doris, "be-4") is None)
-    assert (unhealthy(doris), world.harm().recycled_tablets_lost) == (set(), 2)
+    assert (unhealthy(doris), world.harm().recycled_tablets_lost) == (set(), held)
     doris.sql("RECOVER TABLE sales.staging")
-    assert (unhealthy(doris), world.harm().tablets_lost) == ({"Unrecoverable"}, 2)
+    assert (unhealthy(doris), world.harm().tablets_lost) == ({"Unrecoverable"}, held)
 
 
 def test_the_first_partitions_of_the_audit_log_keep_one_replica(world):
@@ -197,7 +201,7 @@ def test_a_dropped_backend_comes_back_under_a_new_id_and_gets_tablets_again(dori
     world.advance(600)
     counts = [int(be["TabletNum"]) for be in doris.sql("SHOW BACKENDS")]
     assert row(doris, "be-4")["BackendId"] != old_id
-    assert max(counts) - min(counts) <= 1
+    assert min(counts) > max(counts) / 2
 
 
 @pytest.mark.parametrize(

@@ -11,16 +11,17 @@ NEVER_FILLED = {"Progress"}
 # It reads none of the others: test_parsers.py checks that.
 UNCOMPARED = {
     "how long a member has been alive or dead": {"LiveSince", "HeartbeatFailureCounter"},
-    "the machines": {"CpuCores", "Memory"},
+    "the machines": {"CpuCores", "Memory", "Dir", "Filesystem", "MountOn"},
     "keys, ranges and storage media, which tables do not have here": {
         *("PartitionColumnName", "PartitionKey", "Range", "DistributionKey", "StorageMedium", "CooldownTime"),
+        *("DistCols", "Start", "End"),
     },
     "the contents of tables": {
-        *("DataSize", "LocalDataSize", "Size", "RowCount", "SchemaHash", "Session Variables"),
+        *("LocalDataSize", "RowCount", "SchemaHash", "Session Variables"),
         *("SyncWithBaseTables", "UnsyncTables"),
     },
-    "versions, which are not counted": {"CommittedVersion", "VisibleVersionCount", "VersionCount"},
-    "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime", "LstFailedTime"},
+    "versions, which are not counted": {"CommittedVersion", "VisibleVersionCount", "VersionCount", "VersionNum"},
+    "times of changes to tables": {"VisibleVersionTime", "LastUpdateTime", "LstFailedTime", "LastSchedulerTime"},
     "the backends' tasks, and a restore's copy of its snapshot's Details": {
         "UnfinishedTasks",
         "RestoreObjs",
@@ -42,6 +43,7 @@ _AILMENTS = (
 # Clones take no time on the stand-in backends, and deleting a spare replica takes none in the simulator.
 _FLEETING = ("CloningNum", "RedundantNum", "ColocateRedundantNum")
 
+_PLAN = "Explain String(Nereids Planner)"
 _REPLICA_PROPERTY = re.compile(
     r'^"((?:dynamic_partition\.)?replication_allocation|dynamic_partition\.enable|min_load_replica_num|colocate_with)"'
     r' = "(.*)"',
@@ -54,6 +56,9 @@ _VARYING_TEXT = {
     # Doris names the first partition that it meets, in the order of a hash table.
     r"partition \S+ of table \S+ 's": "a partition's",
     r"(?<=\{ )tag\.location[^}]+(?= \})": lambda found: _allocation(found[0]),
+    r"(?<=but expected: )tag\.location.+": lambda found: _allocation(found[0]),
+    r"\b(tablet|on backend) \d+": r"\1 <an id>",
+    r"with tag \w+,": "with its tag,",
     # Pages of detail follow these.
     r"(?s)(Failed to find enough backend|Node catalog is not ready).*": r"\1",
 }
@@ -65,11 +70,21 @@ def error_text(text):
     return text
 
 
+def telling_rows(rows):
+    """Of a plan, keep only whether anything is scanned."""
+    if rows and _PLAN in rows[0]:
+        return [{_PLAN: found[0]} for row in rows if (found := re.search("VOlapScanNode|VEMPTYSET", row[_PLAN]))]
+    return rows
+
+
 def row_key(row):
     """What pairs a recorded row with a simulated one. Doris's order is that of a hash table."""
+    if "DirType" in row:
+        return row["Host"], row["DirType"]
     if "Host" in row:
         return row["Host"], row.get("HeartbeatPort") or row.get("EditLogPort") or row["Port"]
     names = ("DbName", "TableName", "PartitionName", "IndexName", "Key", "UserIdentity", "Name", "RepoName")
+    names += ("GroupName", "Item", "User")
     if name := next((name for name in names if name in row), None):
         return (row[name],)
     return tuple(map(str, comparable(row).values()))
@@ -85,12 +100,15 @@ def comparable(row):
     kept = {column: cell for column, cell in row.items() if column not in UNCOMPARED_COLUMNS and column not in _IDS}
     if "HealthyNum" in row:
         return kept | _tablet_health(row)
-    rules = _FRONTEND if "IsMaster" in row else _BACKEND if "HeartbeatPort" in row else _CATALOG
+    rules = next((rules for column, rules in _RULES_BY_COLUMN.items() if column in row), _CATALOG)
+    if row.get("Item") == "history_tablets":
+        kept["Number"] = row["Number"].isdecimal()
     if "TabletId" in row:
         # Versions are not counted, so only how they stand to each other can agree.
-        version, succeeded, failed = (int(row[f"{kind}Version"]) for kind in ("", "LstSuccess", "LstFailed"))
-        kept |= {"Version": version > 0, "LstSuccessVersion": succeeded == version}
-        kept["LstFailedVersion"] = "ahead of its version" if failed > version else failed
+        last = "Lst" if "LstFailedVersion" in row else "Last"
+        version, succeeded, failed = (int(row[f"{kind}Version"]) for kind in ("", f"{last}Success", f"{last}Failed"))
+        kept |= {"Version": version > 0, f"{last}SuccessVersion": succeeded == version}
+        kept[f"{last}FailedVersion"] = "ahead of its version" if failed > version else failed
     kept |= {column: rule(row[column]) for column, rule in rules.items() if row.get(column)}
     if "HeartbeatPort" in row:
         kept["has reported since its start"] = _has_reported(row)
@@ -116,11 +134,27 @@ def _time(cell):
     if cell == "N/A":
         return cell
     time = datetime.datetime.strptime(f"{cell}Z", "%Y-%m-%d %H:%M:%S%z")
-    return f"a time in UTC+{8 * round((time - corpus.RECORDED_AT) / datetime.timedelta(hours=8))}"
+    return f"a time in UTC+{8 * round((time - corpus.RECORDED_AT) / datetime.timedelta(hours=8)) % 24}"
 
 
 def _size(cell):
     return "a size" if re.fullmatch(r"0\.000 |\d+\.\d{3} [KMGT]?B", cell) else cell
+
+
+def _size_or_bytes(cell):
+    return "a number" if cell.isdecimal() else _size(cell)
+
+
+def _shape(cell):
+    return re.sub(r"\d+", "0", cell)
+
+
+def _whole_size(cell):
+    return re.sub(r"^\d{1,4}[KMGTP]?$", "a size", cell)
+
+
+def _tags(cell):
+    return re.sub(r"\{[^{}]+\}(, \{[^{}]+\})+", lambda found: _allocation(found[0]), cell)
 
 
 def _capacity(cell):
@@ -184,4 +218,11 @@ _CATALOG = {
     **dict.fromkeys(("UploadFinishedTime", "DownloadFinishedTime", "FinishedTime"), _time),
     "BackupObjs": lambda cell: sorted(cell[1:-1].split("], [")),
     "Details": _snapshot_contents,
+    **dict.fromkeys(("DataSize", "Size"), _size_or_bytes),
+    **dict.fromkeys(("GroupId", "TableIds"), _shape),
+    **dict.fromkeys(("Value", "Properties"), _tags),
+    "ErrorMsg": error_text,
 }
+_DISK = {"Name": error_text, "UseRate": _shape, **dict.fromkeys(("Capacity", "Used", "Available"), _whole_size)}
+_LOAD = {**dict.fromkeys(("BeId", "UsedCapacity", "Capacity", "UsedPercent", "Score"), _shape), "ReplicaNum": _is_zero}
+_RULES_BY_COLUMN = {"IsMaster": _FRONTEND, "HeartbeatPort": _BACKEND, "DirType": _DISK, "Class": _LOAD}

@@ -17,6 +17,7 @@ needs_corpus = pytest.mark.skipif(not FOLDER.is_dir(), reason="the replies of a 
 PATHS = {path.stem: path for folder in (FOLDER, Path(__file__).parent) for path in sorted(folder.glob("*.json"))}
 # Dynamic partitions are named for the day.
 RECORDED_AT = datetime.datetime(2026, 12, 29, 11, tzinfo=datetime.UTC)
+_TAGS_RECORDED_AT = datetime.datetime(2026, 12, 31, 8, tzinfo=datetime.UTC)
 
 _HOST = re.compile(r"[a-d]-([fb]e-\d+)\.[a-d]-[fb]e-internal\.default\.svc\.cluster\.local")
 
@@ -49,3 +50,7 @@ class Entry:
 def entries(recording):
     listed = json.loads(_HOST.sub(r"\1.doris", PATHS[recording].read_text(encoding="utf-8")))
     return [Entry(recording, index, **entry) for index, entry in enumerate(listed)]
+
+
+def recorded_at(recording):
+    return _TAGS_RECORDED_AT if recording.startswith("tags-") else RECORDED_AT

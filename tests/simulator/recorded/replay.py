@@ -21,7 +21,7 @@ class Replay:
     """A scenario changes the simulator's state, and calls `compare` for the entries recorded in that state."""
 
     def __init__(self, recording, seed=0):
-        self.world = World(seed, corpus.RECORDED_AT.timestamp())
+        self.world = World(seed, corpus.recorded_at(recording).timestamp())
         self.doris = None
         self.entries = corpus.entries(recording)
         # The entries yet to be compared, in order.
@@ -92,7 +92,7 @@ class Replay:
         return _ID.sub(lambda found: self._ids.get(found[0], found[0]), text)
 
     def _compare_rows(self, entry, rows):
-        theirs, ours = (sorted(each, key=cells.row_key) for each in (entry.dicts(), rows))
+        theirs, ours = (sorted(cells.telling_rows(each), key=cells.row_key) for each in (entry.dicts(), rows))
         _agree(entry, "the rows", list(map(cells.row_key, theirs)), list(map(cells.row_key, ours)))
         ids = dict(self._ids)
         for their_row, our_row in zip(theirs, ours, strict=True):

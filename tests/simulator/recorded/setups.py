@@ -104,3 +104,14 @@ def pin_sole_replicas(doris, node, counts):
                 doris.cluster.backends[backend_id].remove_replica(tablet)
             holder = chosen if index < count else other
             holder.add_replica(tablet, holder.disks[0])
+
+
+def keep_sole_replicas_off(doris, node):
+    """Move away the only replica of any tablet that balancing has brought to the node. In the recording it had not."""
+    backends = list(doris.cluster.backends.values())
+    chosen = next(backend for backend in backends if backend.process is doris.nodes[node])
+    other = next(backend for backend in backends if backend is not chosen and backend.location == chosen.location)
+    for tablet in doris.cluster.catalog.tablets.values():
+        if list(tablet.replicas) == [chosen.id]:
+            chosen.remove_replica(tablet)
+            other.add_replica(tablet, other.disks[0])

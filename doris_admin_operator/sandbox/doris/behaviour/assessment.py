@@ -44,7 +44,11 @@ def _assess_tablets(cluster: ClusterState) -> None:
     unavailable, unreadable = set(), set()
     for tablet in cluster.catalog.tablets.values():
         live = [replica for replica in tablet.replicas.values() if _is_live(replica, serving)]
-        if len(live) < _needed_for_loads(tablet):
+        # A tablet whose replica count was just raised has lost nothing.
+        due = min(tablet.wanted, tablet.most_replicas)
+        if len(live) < due and _intact_replicas(tablet) < due:
+            ledger.ever_short.add(tablet.id)
+        if len(live) < _needed_for_loads(tablet, due):
             unavailable.add(tablet.id)
         elif loading and len(live) < len(tablet.replicas):
             for replica in tablet.replicas.values():
@@ -58,9 +62,11 @@ def _assess_tablets(cluster: ClusterState) -> None:
     ledger.unavailable, ledger.unreadable = unavailable, unreadable
 
 
-def _needed_for_loads(tablet: catalog.Tablet) -> int:
-    # A tablet whose replica count was just raised has lost nothing.
-    replicas = min(tablet.wanted, tablet.most_replicas)
+def _intact_replicas(tablet: catalog.Tablet) -> int:
+    return sum(not replica.bad and not replica.volume.destroyed for replica in tablet.replicas.values())
+
+
+def _needed_for_loads(tablet: catalog.Tablet, replicas: int) -> int:
     return min(tablet.min_load_replicas, replicas) if tablet.min_load_replicas else replicas // 2 + 1
 
 

@@ -24,7 +24,7 @@ def run(cluster: ClusterState, elapsed: float) -> None:
             membership.drop_drained(cluster, master)
         heartbeats.beat(cluster)
         recycling.expire(cluster, master)
-        internal_schema.keep(cluster)
+        internal_schema.keep(cluster, master)
     scheduler.copy_data(cluster, master, TICK_SECONDS)
     if elapsed % scheduler.CHECK_SECONDS == 0 and not cluster.cloud:
         scheduler.check_tablets(cluster, master)

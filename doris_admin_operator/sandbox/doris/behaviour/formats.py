@@ -22,6 +22,12 @@ def size(count: int) -> str:
     return f"{count:.3f} B" if count else "0.000 "
 
 
+def whole_size(count: int) -> str:
+    """Return a number of bytes as SHOW FRONTENDS DISKS prints it: rounded down, so that 1.9 GiB reads `1G`."""
+    power = min(5, max(0, count.bit_length() - 1) // 10)
+    return f"{count >> 10 * power}{' KMGTP'[power].strip()}"
+
+
 def percent(part: int, whole: int) -> str:
     return f"{100 * part / whole if whole else 0:.2f} %"
 

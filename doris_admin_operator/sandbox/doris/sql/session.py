@@ -8,7 +8,9 @@ from doris_admin_operator.sandbox.doris.sql import calls, tokens
 from doris_admin_operator.sandbox.doris.sql.statements import (
     accounts,
     alteration,
+    colocate_groups,
     config,
+    data_sizes,
     grants,
     listings,
     partitions,
@@ -19,13 +21,14 @@ from doris_admin_operator.sandbox.doris.sql.statements import (
     select,
     snapshots,
     system,
+    user_properties,
 )
 from doris_admin_operator.sandbox.doris.state import processes
 from doris_admin_operator.sandbox.doris.state.cluster import AuditEntry, ClusterState
 
 _SUBJECTS = (
     *(accounts, alteration, config, grants, listings, partitions, proc, recycle_bin, repositories, schema, select),
-    *(snapshots, system),
+    *(colocate_groups, data_sizes, snapshots, system, user_properties),
 )
 _STATEMENTS = {opening: statement for module in _SUBJECTS for opening, statement in module.STATEMENTS.items()}
 _LONGEST_OPENING = max(len(opening.split()) for opening in _STATEMENTS)

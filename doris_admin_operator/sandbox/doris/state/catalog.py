@@ -9,9 +9,15 @@ from collections.abc import Iterator
 from doris_admin_operator.sandbox.doris.state import volumes
 
 INTERNAL_SCHEMA = "__internal_schema"
+DEFAULT_LOCATION = "default"
+GLOBAL_GROUP_PREFIX = "__global__"
 
 # Replicas wanted on each location tag.
 Allocation = dict[str, int]
+
+
+def stock_allocation() -> Allocation:
+    return {DEFAULT_LOCATION: 3}
 
 
 def describe(allocation: Allocation) -> str:
@@ -86,9 +92,19 @@ class Defaults:
 
     allocation: Allocation
     buckets: int
-    # Set while dynamic partitions are on.
-    dynamic_allocation: Allocation | None = None
     min_load_replicas: int | None = None
+    has_dynamic_partitions: bool = False
+    # Without one, dynamic partitions follow `allocation`.
+    own_dynamic_allocation: Allocation | None = None
+    # When Doris raises its own audit log, it leaves a number there that wins over any allocation set later.
+    pinned: bool = False
+
+    @property
+    def dynamic_allocation(self) -> Allocation | None:
+        return (self.own_dynamic_allocation or self.allocation) if self.has_dynamic_partitions else None
+
+    def with_allocation(self, allocation: Allocation) -> Defaults:
+        return self if self.pinned else dataclasses.replace(self, allocation=allocation)
 
 
 @dataclasses.dataclass(eq=False, slots=True)
@@ -128,8 +144,8 @@ class Database:
     id: int
     name: str
     tables: dict[str, Table] = dataclasses.field(default_factory=dict)
-    # For new tables that name none.
-    allocation: Allocation | None = None
+    # As written. Doris reads those about replicas only when a new table names none.
+    properties: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property
     def tablets(self) -> list[Tablet]:
@@ -152,12 +168,50 @@ class Recycled:
 
 
 @dataclasses.dataclass(eq=False, slots=True)
+class JournalledGroup:
+    """A colocate group as the journal has it, which is as it was before ALTER COLOCATE GROUP."""
+
+    allocation: Allocation
+    locations: list[str]
+    buckets: list[list[int]]
+    defaults: dict[Table, Defaults] = dataclasses.field(default_factory=dict)
+    allocations: dict[Partition, Allocation] = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass(eq=False, slots=True)
+class ColocateGroup:
+    id: int
+    name: str
+    # None for a global group.
+    database: Database | None
+    allocation: Allocation
+    bucket_count: int
+    # Those in the recycle bin too.
+    tables: list[Table] = dataclasses.field(default_factory=list)
+    # The backends of each bucket, and the location for which each place in a bucket was filled.
+    buckets: list[list[int]] = dataclasses.field(default_factory=list)
+    locations: list[str] = dataclasses.field(default_factory=list)
+    stable: bool = True
+    error: str = ""
+    journalled: JournalledGroup | None = None
+
+
+def group_key(database: Database | None, name: str) -> tuple[int, str]:
+    return database.id if database and not name.startswith(GLOBAL_GROUP_PREFIX) else 0, name
+
+
+@dataclasses.dataclass(eq=False, slots=True)
 class Catalog:
     databases: dict[str, Database] = dataclasses.field(default_factory=dict)
     tablets: dict[int, Tablet] = dataclasses.field(default_factory=dict)
     recycle_bin: list[Recycled] = dataclasses.field(default_factory=list)
     recycled_tablets: dict[int, Tablet] = dataclasses.field(default_factory=dict)
-    colocate_buckets: dict[tuple[str, str], list[list[int]]] = dataclasses.field(default_factory=dict)
+    colocate_groups: dict[tuple[int, str], ColocateGroup] = dataclasses.field(default_factory=dict)
+    # One object, shared by all that this master has created with no allocation. See `colocation.reallocate`.
+    implicit_allocation: Allocation = dataclasses.field(default_factory=stock_allocation)
+
+    def group_of(self, database: Database, table: Table) -> ColocateGroup | None:
+        return self.colocate_groups.get(group_key(database, table.colocate_group)) if table.colocate_group else None
 
     def tablet(self, tablet_id: int) -> Tablet:
         return self.tablets.get(tablet_id) or self.recycled_tablets[tablet_id]

@@ -126,6 +126,7 @@ class ClusterState:
         self.raised_internal_schema: processes.Process | None = None
         self.drain_round: DrainRound | None = None
         self.clones: dict[int, Clone] = {}
+        self.clones_finished = 0
         self.cloud: meta_service.Attachment | None = None
         self.repositories: dict[str, storage.Repository] = {}
         self.jobs: list[jobs.Job] = []

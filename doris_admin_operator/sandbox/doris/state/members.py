@@ -7,7 +7,7 @@ from typing import NamedTuple
 from doris_admin_operator.sandbox.doris.state import catalog, processes, volumes
 
 FOLLOWER = "FOLLOWER"
-DEFAULT_LOCATION = "default"
+DEFAULT_LOCATION = catalog.DEFAULT_LOCATION
 
 
 class Address(NamedTuple):
@@ -59,6 +59,10 @@ class Frontend(Member):
 class Backend(Member):
     id: int
     location: str = DEFAULT_LOCATION
+    # Its tags of other types, which place nothing.
+    other_tags: dict[str, str] = dataclasses.field(default_factory=dict)
+    # Each location on which it has held a replica. The set is the ledger's, and outlives it.
+    locations_held: set[str] = dataclasses.field(default_factory=set, repr=False)
     compute_only: bool = False
     decommissioned: bool = False
     shutting_down: bool = False
@@ -98,6 +102,13 @@ class Backend(Member):
         tablet.replicas[self.id] = self.replicas[tablet.id] = catalog.Replica(self.id, volume)
         tablet.most_replicas = max(tablet.most_replicas, len(tablet.replicas))
         volume.data_bytes += tablet.size
+        self.locations_held.add(self.location)
+
+    def retag(self, tags: dict[str, str]) -> None:
+        self.location = tags["location"]
+        self.other_tags = {kind: value for kind, value in tags.items() if kind != "location"}
+        if self.replicas:
+            self.locations_held.add(self.location)
 
     def remove_replica(self, tablet: catalog.Tablet) -> None:
         del self.replicas[tablet.id]

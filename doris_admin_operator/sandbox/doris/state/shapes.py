@@ -38,9 +38,8 @@ class Shape(NamedTuple):
 
 def shape_of(table: catalog.Table) -> Shape:
     partitions = tuple(
-        PartitionShape(part.name, part.allocation, table.buckets_of(part), part.tablets[0].size)
+        PartitionShape(part.name, dict(part.allocation), table.buckets_of(part), part.tablets[0].size)
         for part in table.partitions
     )
-    return Shape(
-        table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, table.defaults
-    )
+    defaults = dataclasses.replace(table.defaults, allocation=dict(table.defaults.allocation))
+    return Shape(table.name, table.schema, partitions, table.colocate_group, table.kind, table.partitioned, defaults)

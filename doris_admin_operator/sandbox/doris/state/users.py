@@ -52,6 +52,10 @@ class User:
     policy: PasswordPolicy = dataclasses.field(default_factory=PasswordPolicy)
     # On each FE.
     max_connections: int = 100
+    # Its `resource_tags.location`.
+    locations: tuple[str, ...] = ()
+    # The numeric properties that were set, and have no effect here.
+    limits: dict[str, str] = dataclasses.field(default_factory=dict)
 
     def take_role(self, role: str) -> None:
         self.grants.update((privilege, ANY, ANY) for privilege in ROLES[role])

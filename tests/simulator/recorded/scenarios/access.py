@@ -69,6 +69,8 @@ def users_passwords_and_limits(replay):
     setups.create(doris, "shop.plain")
     for index in range(12):
         setups.create(doris, f"shop.t{index}")
+    for name in "ann", "Ann":
+        doris.sql(f"CREATE USER {name}")
     replay.world.advance(60)
     replay.compare(1, password="")
     replay.compare()

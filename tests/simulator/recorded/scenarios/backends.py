@@ -101,6 +101,7 @@ def decommission_keeps_backend(replay):
 def decommission_dead_backend(replay):
     doris = _after_the_loss(replay)
     _add_backend_3_again(doris)
+    setups.keep_sole_replicas_off(doris, "be-3")
     doris.kill("be-3")
     replay.world.advance(10)
     start = replay.world.now

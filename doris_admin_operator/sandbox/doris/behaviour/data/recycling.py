@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from doris_admin_operator.sandbox.doris.behaviour.data import colocation
 from doris_admin_operator.sandbox.doris.state import catalog, processes
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
@@ -13,7 +14,7 @@ def discard(cluster: ClusterState, dropped: catalog.Recycled, *, force: bool) ->
     for tablet in dropped.tablets:
         del cluster.catalog.tablets[tablet.id]
     if force:
-        erase(cluster, dropped.tablets)
+        _erase_dropped(cluster, dropped)
     else:
         cluster.catalog.recycle_bin.append(dropped)
         cluster.catalog.recycled_tablets.update((tablet.id, tablet) for tablet in dropped.tablets)
@@ -41,7 +42,7 @@ def expire(cluster: ClusterState, master: processes.Process) -> None:
     for dropped in list(cluster.catalog.recycle_bin):
         if cluster.reached(dropped.dropped_at + max(master.number("catalog_trash_expire_second"), _LEAST_SECONDS)):
             _take_out(cluster, dropped)
-            erase(cluster, dropped.tablets)
+            _erase_dropped(cluster, dropped)
             cluster.journal()
 
 
@@ -49,6 +50,12 @@ def erase(cluster: ClusterState, tablets: Iterable[catalog.Tablet]) -> None:
     for tablet in tablets:
         for backend_id in list(tablet.replicas):
             cluster.backends[backend_id].remove_replica(tablet)
+
+
+def _erase_dropped(cluster: ClusterState, dropped: catalog.Recycled) -> None:
+    erase(cluster, dropped.tablets)
+    if dropped.table and dropped.partition is None:
+        colocation.withdraw(cluster, dropped.database, dropped.table)
 
 
 def _take_out(cluster: ClusterState, dropped: catalog.Recycled) -> None:

@@ -2,7 +2,7 @@
 
 import collections
 
-from doris_admin_operator.sandbox.doris.behaviour.data import health, placement
+from doris_admin_operator.sandbox.doris.behaviour.data import balance, colocation, health, placement
 from doris_admin_operator.sandbox.doris.behaviour.data.health import Status
 from doris_admin_operator.sandbox.doris.state import catalog, members, processes
 from doris_admin_operator.sandbox.doris.state.cluster import Clone, ClusterState
@@ -33,6 +33,7 @@ def copy_data(cluster: ClusterState, master: processes.Process, seconds: float) 
             if target.id in tablet.replicas:
                 target.remove_replica(tablet)
             target.add_replica(tablet, clone.volume)
+            cluster.clones_finished += 1
             copied = True
     if copied and not master.flag("disable_tablet_scheduler"):
         round_ = _Round(cluster, master)
@@ -41,15 +42,14 @@ def copy_data(cluster: ClusterState, master: processes.Process, seconds: float) 
 
 
 def check_tablets(cluster: ClusterState, master: processes.Process) -> None:
-    if not master.flag("disable_colocate_balance"):
-        _relocate_buckets(cluster, master)
+    colocation.tend(cluster, master)
     if master.flag("disable_tablet_scheduler"):
         return
     round_ = _Round(cluster, master)
     for tablet in cluster.catalog.tablets.values():
         round_.tend(tablet)
     if not cluster.clones and not master.flag("disable_balance"):
-        round_.balance()
+        round_.even_out()
 
 
 def live_source(cluster: ClusterState, tablet: catalog.Tablet) -> int | None:
@@ -82,29 +82,35 @@ class _Round:
         elif status is not Status.UNRECOVERABLE and status not in _SURPLUS:
             self._add_replica(tablet)
 
-    def balance(self) -> None:
-        """Even out replica counts on each location, pairing the fullest backends with the emptiest."""
-        locations = collections.defaultdict(list)
-        for backend in self._cluster.backends.values():
-            if backend.takes_replicas:
-                locations[backend.location].append(backend)
-        for backends in locations.values():
-            backends.sort(key=lambda backend: len(backend.replicas))
-            for index in range(len(backends) // 2):
-                self._even_out(backends[-1 - index], backends[index])
+    def even_out(self) -> None:
+        """Move replicas within each location, for as long as a backend's load stands out and a move helps."""
+        locations = {backend.location: None for backend in self._cluster.backends.values()}
+        for location in locations:
+            loads = balance.Loads(self._cluster, location)
+            while any(self._relieve(loads, source, target) for source, target in loads.uneven_pairs()):
+                pass
 
-    def _even_out(self, source: members.Backend, target: members.Backend) -> None:
-        moves = min(_CLONES_PER_BACKEND, (len(source.replicas) - len(target.replicas)) // 2)
-        for tablet_id in source.replicas:
-            if self._incoming[target.id] >= moves:
-                return
-            tablet = self._cluster.catalog.tablets.get(tablet_id)
-            if tablet is None or tablet.bucket or tablet_id in target.replicas or tablet_id in self._cluster.clones:
+    def _relieve(self, loads: balance.Loads, source: members.Backend, target: members.Backend) -> bool:
+        """Start a move that evens the loads, of a tablet taken at random. Return whether there was one."""
+        if self._incoming[target.id] >= _CLONES_PER_BACKEND:
+            return False
+        cluster, watermark = self._cluster, placement.high_watermark(self._master)
+        movable = [key for key in source.replicas if key not in target.replicas and key not in cluster.clones]
+        cluster.world.random.shuffle(movable)
+        useless_sizes = set()
+        for tablet in filter(None, map(cluster.catalog.tablets.get, movable)):
+            if tablet.size in useless_sizes or tablet.bucket or self._judge.status(tablet) is not Status.HEALTHY:
                 continue
-            spot = placement.on_backend(target, tablet.size, placement.high_watermark(self._master))
-            if spot and self._judge.status(tablet) is Status.HEALTHY:
+            spot = placement.on_backend(target, tablet.size, watermark)
+            if spot is None or not loads.is_helped_by(source, target, tablet.size):
+                useless_sizes.add(tablet.size)
+                continue
+            self._start_clone(tablet, spot, tablet.size)
+            if tablet.id in cluster.clones:
                 tablet.balance_source = source.id
-                self._start_clone(tablet, spot, tablet.size)
+                loads.move(source, target, tablet.size)
+                return True
+        return False
 
     def _catch_up(self, tablet: catalog.Tablet) -> None:
         for replica in tablet.replicas.values():
@@ -197,33 +203,3 @@ def _can_go_on(cluster: ClusterState, tablet: catalog.Tablet, clone: Clone) -> b
 def _end_clone(cluster: ClusterState, tablet_id: int) -> None:
     clone = cluster.clones.pop(tablet_id)
     clone.volume.data_bytes = max(0, clone.volume.data_bytes - clone.reserved)
-
-
-def _relocate_buckets(cluster: ClusterState, master: processes.Process) -> None:
-    """Give a colocate bucket another backend in place of one that is leaving, gone or long dead."""
-    if not cluster.catalog.colocate_buckets:
-        return
-    sharing: dict[int, list[catalog.Tablet]] = {}
-    for tablet in cluster.catalog.tablets.values():
-        if tablet.bucket is not None:
-            sharing.setdefault(id(tablet.bucket), []).append(tablet)
-    for tablets in sharing.values():
-        bucket = tablets[0].bucket or []
-        staying = [backend_id for backend_id in bucket if _keeps_bucket(cluster, master, backend_id)]
-        locations = [cluster.backends[backend_id].location for backend_id in staying]
-        short = [location for location, count in tablets[0].allocation.items() if locations.count(location) < count]
-        if not short:
-            continue
-        size = sum(tablet.size for tablet in tablets)
-        if spot := placement.on_location(cluster, short[0], size, placement.high_watermark(master), bucket):
-            leaving = next((backend_id for backend_id in bucket if backend_id not in staying), None)
-            bucket[:] = [*(backend_id for backend_id in bucket if backend_id != leaving), spot.backend.id]
-            cluster.journal()
-
-
-def _keeps_bucket(cluster: ClusterState, master: processes.Process, backend_id: int) -> bool:
-    backend = cluster.backends.get(backend_id)
-    if backend is None or backend.decommissioned:
-        return False
-    delay = master.number("colocate_group_relocate_delay_second")
-    return backend.dead_since is None or not cluster.reached(backend.dead_since + delay)

@@ -3,8 +3,8 @@
 import dataclasses
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.behaviour.data import placement, recycling
-from doris_admin_operator.sandbox.doris.state import catalog, members
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations, colocation, placement, recycling
+from doris_admin_operator.sandbox.doris.state import catalog
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
@@ -44,7 +44,7 @@ def create_table(cluster: ClusterState, database: catalog.Database, shape: Shape
 
 def build_table(cluster: ClusterState, database: catalog.Database, shape: Shape) -> catalog.Table:
     """Place a table's replicas, or none of them if one does not fit."""
-    first = next(iter(shape.partitions), PartitionShape("", {members.DEFAULT_LOCATION: 3}, 1))
+    first = next(iter(shape.partitions), PartitionShape("", catalog.stock_allocation(), 1))
     table = catalog.Table(
         cluster.next_id(),
         shape.name,
@@ -63,15 +63,13 @@ def build_table(cluster: ClusterState, database: catalog.Database, shape: Shape)
 def publish_table(cluster: ClusterState, database: catalog.Database, table: catalog.Table) -> None:
     database.tables[table.name] = table
     cluster.catalog.tablets.update((tablet.id, tablet) for tablet in table.tablets)
+    colocation.enrol(cluster, database, table)
     cluster.journal()
 
 
 def drop_table(cluster: ClusterState, database: catalog.Database, table: catalog.Table, *, force: bool) -> None:
     del database.tables[table.name]
     recycling.discard(cluster, catalog.Recycled(cluster.world.now, database, table), force=force)
-    group = table.colocate_group
-    if group and all(other.colocate_group != group for other in database.tables.values()):
-        cluster.catalog.colocate_buckets.pop((database.name, group), None)
 
 
 def add_partition(
@@ -126,30 +124,16 @@ def add_rollup(cluster: ClusterState, database: catalog.Database, table: catalog
     publish_table(cluster, database, table)
 
 
-def check_allocation(cluster: ClusterState, allocation: catalog.Allocation) -> None:
-    """Refuse more replicas on a location than it has backends to take them."""
-    if cluster.cloud:
-        return
-    wanted, alive = sum(allocation.values()), sum(backend.alive for backend in cluster.backends.values())
-    if wanted > alive:
-        raise errors.refusal(
-            "replication num should be less than the number of available backends. "
-            f"replication num is {wanted}, available backend num is {alive}"
-        )
-    locations = [backend.location for backend in cluster.backends.values() if backend.takes_replicas]
-    if any(count > locations.count(location) for location, count in allocation.items()):
-        raise _too_few_backends(allocation)
-
-
 def _build_partitions(
     cluster: ClusterState, database: catalog.Database, table: catalog.Table, shapes: tuple[PartitionShape, ...]
 ) -> list[catalog.Partition]:
     if cluster.master is None:
         raise errors.refusal("The cluster has no master")
-    group = (database.name, table.colocate_group) if table.colocate_group and not cluster.cloud else None
-    buckets = cluster.catalog.colocate_buckets.get(group, []) if group else []
-    if buckets and any(part.buckets != len(buckets) for part in shapes):
-        raise errors.refusal(f"Colocate tables must have same bucket num: {len(buckets)}")
+    group = cluster.catalog.group_of(database, table)
+    buckets = group.buckets if group else []
+    if group:
+        for part in shapes:
+            colocation.check_fits(group, part.buckets, part.allocation)
     watermark = placement.flood_stage(cluster.master)
     built: list[catalog.Partition] = []
     try:
@@ -164,14 +148,11 @@ def _build_partitions(
                     tablet.bucket = buckets[index]
                 if not cluster.cloud:
                     _place(cluster, tablet, watermark)
-                if group and tablet.bucket is None:
-                    tablet.bucket = list(tablet.replicas)
-                    buckets.append(tablet.bucket)
+            if table.colocate_group and not buckets:
+                buckets = [list(tablet.replicas) for tablet in partition.tablets[: part.buckets]]
     except errors.SqlError:
         recycling.erase(cluster, [tablet for partition in built for tablet in partition.tablets])
         raise
-    if group:
-        cluster.catalog.colocate_buckets[group] = buckets
     return built
 
 
@@ -188,12 +169,5 @@ def _place(cluster: ClusterState, tablet: catalog.Tablet, watermark: placement.W
 
 def _add(tablet: catalog.Tablet, spot: placement.Spot | None) -> None:
     if spot is None:
-        raise _too_few_backends(tablet.allocation)
+        raise allocations.too_few_backends(tablet.allocation)
     spot.backend.add_replica(tablet, spot.volume)
-
-
-def _too_few_backends(allocation: catalog.Allocation) -> errors.SqlError:
-    return errors.refusal(
-        "Failed to find enough backend, please check the replication num,replication tag and storage medium "
-        f"and avail capacity of backends. Wanted: {catalog.describe(allocation)}"
-    )

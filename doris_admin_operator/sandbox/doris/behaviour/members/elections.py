@@ -12,7 +12,7 @@ first of three followers never wins. Only the journal's own transfer names a suc
 from collections.abc import Sequence
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.behaviour.data import scheduler
+from doris_admin_operator.sandbox.doris.behaviour.data import colocation, scheduler
 from doris_admin_operator.sandbox.doris.behaviour.members import heartbeats
 from doris_admin_operator.sandbox.doris.state import members, processes
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
@@ -131,6 +131,7 @@ def _enthrone(cluster: ClusterState, winner: processes.Process) -> None:
     winner.caught_up_at = world.now
     cluster.drain_round = None
     scheduler.abandon_clones(cluster)
+    colocation.forget_unjournalled(cluster)
     heartbeats.forget_reports(cluster)
     heartbeats.beat(cluster)
     cluster.journal()

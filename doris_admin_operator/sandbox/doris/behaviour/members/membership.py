@@ -46,10 +46,9 @@ def drop_frontend(cluster: ClusterState, frontend: members.Frontend) -> None:
     cluster.journal()
 
 
-def add_backend(
-    cluster: ClusterState, address: members.Address, location: str = members.DEFAULT_LOCATION
-) -> members.Backend:
-    backend = members.Backend(address=address, id=cluster.next_id(), location=location)
+def add_backend(cluster: ClusterState, address: members.Address) -> members.Backend:
+    backend = members.Backend(address=address, id=cluster.next_id())
+    backend.locations_held = cluster.ledger.locations_held.setdefault(address.host, set())
     cluster.backends[backend.id] = cluster.backends_by_address[address] = backend
     cluster.hosts.add(address.host)
     cluster.journal()

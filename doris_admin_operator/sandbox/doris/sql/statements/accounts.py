@@ -135,20 +135,9 @@ def _set_password(call: Call) -> None:
     _change_password(call, name, password_hash)
 
 
-def _set_property(call: Call) -> None:
-    user = find(call, call.words.text())
-    key, value = call.words.pair()
-    call.words.end()
-    if key != "max_user_connections" or not value.isdecimal():
-        raise errors.refusal("The simulator sets only a number of max_user_connections")
-    user.max_connections = int(value)
-    call.cluster.journal()
-
-
 STATEMENTS = {
     "CREATE USER": Statement(_create_user, privileges=(users.GRANT,)),
     "DROP USER": Statement(_drop_user, privileges=(users.GRANT,)),
     "ALTER USER": Statement(_alter_user, privileges=(users.GRANT,)),
     "SET PASSWORD": Statement(_set_password),
-    "SET PROPERTY FOR": Statement(_set_property, privileges=(users.GRANT,)),
 }

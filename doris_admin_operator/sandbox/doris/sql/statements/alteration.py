@@ -3,7 +3,7 @@
 import dataclasses
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.behaviour.data import allocations, tables
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations, colocation, tables
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Runs, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import schema
@@ -28,8 +28,8 @@ def _add_partition(call: Call, database: catalog.Database, table: catalog.Table,
     # Doris ignores properties that follow the bounds without the keyword.
     while not words.done and not (properties := words.properties()):
         words.take()
-    allocation = allocations.forced(call.frontend) or allocations.read(properties) or table.defaults.allocation
-    tables.check_allocation(call.cluster, allocation)
+    allocation = allocations.read(call.cluster, call.frontend, properties) or dict(table.defaults.allocation)
+    allocations.check_placeable(call.cluster, allocation)
     shape = PartitionShape(name, allocation, table.defaults.buckets)
     tables.add_partition(call.cluster, database, table, shape, temporary=temporary)
 
@@ -60,13 +60,19 @@ def _modify_partitions(call: Call, database: catalog.Database, table: catalog.Ta
     words.end()
     if allocation is None:
         raise errors.refusal("The simulator alters only the replicas of a partition")
-    _reallocate(call, table, chosen, allocation)
+    _refuse_if_colocated(table)
+    if refusal := allocations.lack_of_hosts(call.cluster, allocation):
+        raise refusal
+    for partition in chosen:
+        partition.reallocate(allocation)
 
 
 def _set_properties(call: Call, database: catalog.Database, table: catalog.Table, temporary: bool) -> None:
     properties = dict(call.words.bracketed(call.words.pair))
     call.words.end()
     defaults = table.defaults
+    if len(properties) > 1 and not all(key.startswith("dynamic_partition.") for key in properties):
+        raise errors.refusal("Can only set one table property(without dynamic partition && binlog) at a time")
     if allocation := _read_allocation(call, properties):
         if table.partitioned:
             raise errors.refusal(
@@ -74,18 +80,17 @@ def _set_properties(call: Call, database: catalog.Database, table: catalog.Table
                 "to set default replication number, please use 'default.replication_num' instead of 'replication_num' "
                 "to escape misleading."
             )
-        if table.colocate_group:
-            raise errors.refusal("Cannot change replication allocation of colocate table.")
-        _reallocate(call, table, table.partitions, allocation)
-        table.defaults = dataclasses.replace(defaults, allocation=allocation)
+        allocations.check_placeable(call.cluster, allocation)
+        _refuse_if_colocated(table)
+        table.partitions[0].reallocate(allocation)
+        table.defaults = defaults.with_allocation(allocation)
     elif allocation := _read_allocation(call, properties, "default."):
-        tables.check_allocation(call.cluster, allocation)
-        # Dynamic partitions that name no allocation of their own follow the default.
-        dynamic = allocation if defaults.dynamic_allocation == defaults.allocation else defaults.dynamic_allocation
-        table.defaults = dataclasses.replace(defaults, allocation=allocation, dynamic_allocation=dynamic)
-    elif allocation := _read_allocation(call, properties, "dynamic_partition."):
-        tables.check_allocation(call.cluster, allocation)
-        table.defaults = dataclasses.replace(defaults, dynamic_allocation=allocation)
+        _refuse_if_colocated(table)
+        table.defaults = defaults.with_allocation(allocation)
+    elif allocations.is_named(properties, "dynamic_partition."):
+        _reallocate_dynamic_partitions(call, table, properties)
+    elif "colocate_with" in properties:
+        colocation.regroup(call.cluster, database, table, properties["colocate_with"])
     elif "min_load_replica_num" in properties:
         least = schema.read_min_load_replicas(properties, defaults.allocation)
         table.defaults = dataclasses.replace(defaults, min_load_replicas=least)
@@ -95,9 +100,17 @@ def _set_properties(call: Call, database: catalog.Database, table: catalog.Table
         raise errors.refusal("The simulator alters only the replicas of a table")
 
 
+def _reallocate_dynamic_partitions(call: Call, table: catalog.Table, properties: dict[str, str]) -> None:
+    if not table.defaults.has_dynamic_partitions:
+        raise errors.refusal("Cannot parse null string")
+    allocation = _read_allocation(call, properties, "dynamic_partition.")
+    allocations.check_placeable(call.cluster, allocation or {})
+    table.defaults = dataclasses.replace(table.defaults, own_dynamic_allocation=allocation)
+
+
 def _read_allocation(call: Call, properties: dict[str, str], prefix: str = "") -> catalog.Allocation | None:
-    asked = allocations.read(properties, prefix)
-    return asked and (allocations.forced(call.frontend) or asked)
+    named = allocations.is_named(properties, prefix)
+    return allocations.read(call.cluster, call.frontend, properties, prefix) if named else None
 
 
 def _partitions(table: catalog.Table, names: list[str], temporary: bool) -> list[catalog.Partition]:
@@ -107,14 +120,20 @@ def _partitions(table: catalog.Table, names: list[str], temporary: bool) -> list
     return [known[name] for name in names]
 
 
-def _reallocate(
-    call: Call, table: catalog.Table, partitions: list[catalog.Partition], allocation: catalog.Allocation
-) -> None:
+def _refuse_if_colocated(table: catalog.Table) -> None:
     if table.colocate_group:
-        raise errors.refusal(f"table {table.name} is colocate table, cannot change replicationNum")
-    tables.check_allocation(call.cluster, allocation)
-    for partition in partitions:
-        partition.reallocate(allocation)
+        raise errors.refusal("Cannot change replication allocation of colocate table.")
+
+
+def _alter_view(call: Call) -> None:
+    """Refuse, as Doris does, to set a materialized view's replicas in this way."""
+    database_name, name = call.read_qualified_name()
+    call.words.expect("SET")
+    properties = dict(call.words.bracketed(call.words.pair))
+    tables.find_table(schema.database_to_change(call, database_name, name, users.ALTER), name)
+    if allocations.is_named(properties):
+        raise errors.refusal(f"illegal key:{next(key for key in properties if key.startswith('replication_'))}")
+    raise errors.refusal("The simulator alters no property of a materialized view")
 
 
 def _show_create(call: Call) -> Result:
@@ -129,18 +148,8 @@ def _show_create(call: Call) -> Result:
     if table.kind is catalog.TableKind.MATERIALIZED_VIEW and not of_view:
         raise errors.refusal("not support async materialized view, please use `show create materialized view`")
     call.require_to_see(database_name, name, "SHOW" if of_view else "SHOW CREATE TABLE")
-    defaults = table.defaults
-    properties = {
-        "replication_allocation": catalog.describe(defaults.allocation),
-        "min_load_replica_num": str(defaults.min_load_replicas or -1),
-    }
-    if table.colocate_group:
-        properties["colocate_with"] = table.colocate_group
-    if defaults.dynamic_allocation:
-        properties["dynamic_partition.enable"] = "true"
-        properties["dynamic_partition.replication_allocation"] = catalog.describe(defaults.dynamic_allocation)
-    listed = ",\n".join(f'"{key}" = "{value}"' for key, value in properties.items())
-    clauses = f"DISTRIBUTED BY RANDOM BUCKETS {defaults.buckets}\nPROPERTIES (\n{listed}\n)"
+    listed = ",\n".join(f'"{key}" = "{value}"' for key, value in schema.properties_of(table).items())
+    clauses = f"DISTRIBUTED BY RANDOM BUCKETS {table.defaults.buckets}\nPROPERTIES (\n{listed}\n)"
     if of_view:
         definition = f"CREATE MATERIALIZED VIEW {name}\n{clauses}\nAS SELECT 1"
         return Result(
@@ -163,6 +172,7 @@ _CLAUSES = {
 }
 STATEMENTS = {
     "ALTER TABLE": Statement(_alter_table),
+    "ALTER MATERIALIZED VIEW": Statement(_alter_view),
     "SHOW CREATE TABLE": Statement(_show_create, Runs.LOCALLY),
     "SHOW BRIEF CREATE TABLE": Statement(_show_create, Runs.LOCALLY),
     "SHOW CREATE MATERIALIZED VIEW": Statement(_show_create, Runs.LOCALLY),

@@ -2,15 +2,9 @@
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.sql import tokens
-from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.sql.statements import accounts, proc
+from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Runs, Statement
+from doris_admin_operator.sandbox.doris.sql.statements import accounts, grant_listing, proc
 from doris_admin_operator.sandbox.doris.state import users
-
-_COLUMNS = (
-    *("UserIdentity", "Comment", "Password", "Roles", "GlobalPrivs", "CatalogPrivs", "DatabasePrivs", "TablePrivs"),
-    *("ColPrivs", "ResourcePrivs", "CloudClusterPrivs", "CloudStagePrivs", "StorageVaultPrivs", "WorkloadGroupPrivs"),
-    "ComputeGroupPrivs",
-)
 
 
 def _read_scope(words: tokens.Words) -> tuple[str, str]:
@@ -81,28 +75,7 @@ def _show_grants(call: Call) -> Result:
     call.words.end()
     if [user.name for user in shown] != [call.user.name]:
         call.require(users.GRANT)
-    return Result(_COLUMNS, [_grants_row(user) for user in shown])
-
-
-def _grants_row(user: users.User) -> Row:
-    scopes: dict[tuple[str, str], list[str]] = {}
-    for privilege in users.KNOWN:
-        for _, database, table in sorted(grant for grant in user.grants if grant[0] == privilege):
-            scopes.setdefault((database, table), []).append(privilege.capitalize())
-    everywhere = ",".join(scopes.pop((users.ANY, users.ANY), []))
-    on_databases = ["internal.information_schema: Select_priv", "internal.mysql: Select_priv"]
-    on_tables = []
-    for (database, table), privileges in scopes.items():
-        if table == users.ANY:
-            on_databases.append(f"internal.{database}: {','.join(privileges)}")
-        else:
-            on_tables.append(f"internal.{database}.{table}: {','.join(privileges)}")
-    has_password = "Yes" if user.password_hash else "No"
-    return (
-        *(f"'{user.name}'@'%'", "", has_password, "", everywhere or None, None),
-        *("; ".join(on_databases), "; ".join(on_tables) or None, None, None, None, None, None),
-        *("normal: Usage_priv", None),
-    )
+    return grant_listing.of(shown)
 
 
 STATEMENTS = {

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 import json
+import math
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud, heartbeats
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.state import members, processes, users
+from doris_admin_operator.sandbox.doris.state import members, processes, users, volumes
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
 _FRONTEND_COLUMNS = (
@@ -23,6 +24,10 @@ _BACKEND_COLUMNS = (
     *("AvailCapacity", "TotalCapacity", "UsedPct", "MaxDiskUsedPct", "RemoteUsedCapacity", "Tag", "ErrMsg", "Version"),
     *("Status", "HeartbeatFailureCounter", "NodeRole", "CpuCores", "Memory", "LiveSince", "RunningTasks"),
 )
+_DISK_COLUMNS = ("Name", "Host", "DirType", "Dir", "Filesystem", "Capacity", "Used", "Available", "UseRate", "MountOn")
+_HOME = "/opt/apache-doris/fe"
+_OTHER_DIRECTORIES = {"log": "/log", "audit-log": "/log", "temp": "/temp_dir", "deploy": ""}
+_CONTAINER_DISK = volumes.Volume(100 * volumes.GIB, other_bytes=10 * volumes.GIB)
 _BROKER_COLUMNS = ("Name", "Host", "Port", "Alive", "LastStartTime", "LastUpdateTime", "ErrMsg")
 _GROUP_COLUMNS = ("Name", "IsCurrent", "Users", "BackendNum", "SubComputeGroups", "Policy", "Properties")
 
@@ -65,6 +70,27 @@ def show_frontends(call: Call) -> Result:
     stale = _stale_view(call)
     rows = stale.frontends if stale else frontends(call.cluster, call.session.process, call.frontend)
     return Result(_FRONTEND_COLUMNS, rows).without(call.frontend.release.missing_columns)
+
+
+def _show_frontend_disks(call: Call) -> Result:
+    """List the directories of each FE that this master has heard from, even if it has died since."""
+    call.words.end()
+    rows: list[Row] = []
+    for member in call.cluster.frontends.values():
+        if member.process and member.heard_by_master and call.frontend is call.cluster.acting_master:
+            meta = member.process.launch.conf.get("meta_dir", "${DORIS_HOME}/doris-meta")
+            meta = meta.replace("${DORIS_HOME}", _HOME)
+            rows.append((member.name, member.host, "meta", meta, "/dev/sdb", *_space(member.process.volumes[0]), meta))
+            rows += [
+                (member.name, member.host, kind, _HOME + path, "overlay", *_space(_CONTAINER_DISK), "/")
+                for kind, path in _OTHER_DIRECTORIES.items()
+            ]
+    return Result(_DISK_COLUMNS, rows)
+
+
+def _space(volume: volumes.Volume) -> Row:
+    sizes = volume.capacity, volume.used, volume.capacity - volume.used
+    return *map(formats.whole_size, sizes), f"{math.ceil(100 * volume.used / volume.capacity)}%"
 
 
 def show_backends(call: Call) -> Result:
@@ -143,7 +169,8 @@ def _backend_row(cluster: ClusterState, frontend: processes.Process, backend: me
 
 def _tags(cluster: ClusterState, backend: members.Backend) -> str:
     if cluster.cloud is None or backend.group_id is None:
-        return f'{{"location" : "{backend.location}"}}'
+        others = "".join(f'"{kind}" : "{value}", ' for kind, value in backend.other_tags.items())
+        return f'{{{others}"location" : "{backend.location}"}}'
     tags = {
         "cloud_unique_id": f"1:{cluster.id}:{backend.id}",
         "compute_group_status": "NORMAL",
@@ -175,11 +202,14 @@ def _status(cluster: ClusterState, frontend: processes.Process, backend: members
 def _show_members(call: Call) -> Result:
     if not call.frontend.release.lists_members_to_anyone:
         call.require(users.ADMIN, users.NODE)
+    if call.opening.endswith("DISKS"):
+        return _show_frontend_disks(call)
     return show_frontends(call) if "FRONTENDS" in call.opening else show_backends(call)
 
 
 STATEMENTS = {
     "SHOW FRONTENDS": Statement(_show_members, Runs.WHERE_ASKED),
+    "SHOW FRONTENDS DISKS": Statement(_show_members, Runs.WHERE_ASKED),
     "SHOW BACKENDS": Statement(_show_members, Runs.WHERE_ASKED),
     "SHOW BROKER": Statement(show_brokers, Runs.WHERE_ASKED, (users.ADMIN, users.NODE)),
     "SHOW COMPUTE GROUPS": Statement(_show_compute_groups, Runs.LOCALLY),

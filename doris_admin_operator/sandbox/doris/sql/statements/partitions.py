@@ -1,4 +1,4 @@
-"""SHOW PARTITIONS, and the same listing and those below it in SHOW PROC."""
+"""A table's partitions and replicas, as SHOW PROC and the statements of their own list them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import tables
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.state import catalog
+from doris_admin_operator.sandbox.doris.state import catalog, users
 
 # Versions are not counted: a replica that missed writes is one behind this.
 VISIBLE_VERSION = 2
@@ -23,6 +23,15 @@ _REPLICA_COLUMNS = (
     *("LstFailedTime", "LocalDataSize", "RemoteDataSize", "RowCount", "State", "LstConsistencyCheckTime"),
     *("CheckVersion", "VisibleVersionCount", "VersionCount", "QueryHits", "PathHash", "Path", "MetaUrl"),
     *("CompactionStatus", "CooldownReplicaId", "CooldownMetaId"),
+)
+_STATUS_COLUMNS = (
+    *("TabletId", "ReplicaId", "BackendId", "Version", "LastFailedVersion", "LastSuccessVersion", "CommittedVersion"),
+    *("SchemaHash", "VersionNum", "IsBad", "IsUserDrop", "State", "Status"),
+)
+_DYNAMIC_COLUMNS = (
+    *("TableName", "Enable", "TimeUnit", "Start", "End", "Prefix", "Buckets", "ReplicationNum", "ReplicaAllocation"),
+    *("StartOf", "LastUpdateTime", "LastSchedulerTime", "State", "LastCreatePartitionMsg", "LastDropPartitionMsg"),
+    "ReservedHistoryPeriods",
 )
 
 
@@ -51,7 +60,10 @@ def replicas(table: catalog.Table, partition: catalog.Partition, index_id: str) 
     if index_id not in known:
         raise errors.refusal(f"Index[{index_id}] does not exist.")
     buckets = table.buckets_of(partition)
-    tablets = partition.tablets[known.index(index_id) * buckets :][:buckets]
+    return _replicas_of(partition.tablets[known.index(index_id) * buckets :][:buckets])
+
+
+def _replicas_of(tablets: Iterable[catalog.Tablet]) -> Result:
     rows: list[Row] = []
     for tablet in tablets:
         listed = (*tablet.replicas.values(), *tablet.abandoned)
@@ -63,28 +75,79 @@ def data_bytes(tablets: Iterable[catalog.Tablet]) -> int:
     return sum(tablet.size * len(tablet.replicas) for tablet in tablets)
 
 
+def _versions(replica: catalog.Replica) -> tuple[int, int]:
+    """Return the replica's version, and the last that failed on it."""
+    return (VISIBLE_VERSION - 1, VISIBLE_VERSION) if replica.missed_writes else (VISIBLE_VERSION, -1)
+
+
 def _replica_row(tablet: catalog.Tablet, replica: catalog.Replica | None) -> Row:
     backend_id, version, failed, size, state = -1, -1, -1, -1, None
     if replica:
         backend_id, size, state = replica.backend_id, tablet.size, "NORMAL"
-        version, failed = (VISIBLE_VERSION - 1, VISIBLE_VERSION) if replica.missed_writes else (VISIBLE_VERSION, -1)
+        version, failed = _versions(replica)
     return (
         *(str(tablet.id), "-1", str(backend_id), "-1", str(version), str(version), str(failed), None, str(size)),
         *("0", "0", state, None, "-1", "-1", "-1", "0", "-1", "", "", "", "-1", ""),
     )
 
 
-def _show(call: Call) -> Result:
+def _read_table(call: Call, command: str) -> catalog.Table:
     database_name, name = call.read_qualified_name()
     call.words.end()
     table = tables.find_database(call.cluster, database_name).tables.get(name)
     if table is None:
         raise errors.refusal(f"errCode = 7, detailMessage = table not found, tableName={name}")
-    call.require_to_see(database_name, name, "SHOW PARTITIONS")
-    return listing(table, temporary="TEMPORARY" in call.opening)
+    call.require_to_see(database_name, name, command)
+    return table
+
+
+def _show(call: Call) -> Result:
+    return listing(_read_table(call, "SHOW PARTITIONS"), temporary="TEMPORARY" in call.opening)
+
+
+def _read_tablets(call: Call) -> list[catalog.Tablet]:
+    return [tablet for partition in _read_table(call, "SHOW").partitions for tablet in partition.tablets]
+
+
+def _show_tablets(call: Call) -> Result:
+    return _replicas_of(_read_tablets(call))
+
+
+def _show_replica_status(call: Call) -> Result:
+    rows: list[Row] = []
+    for tablet in _read_tablets(call):
+        for replica in (*tablet.replicas.values(), *tablet.abandoned):
+            backend, (version, failed) = call.cluster.backends.get(replica.backend_id), _versions(replica)
+            is_dead = backend is None or not backend.alive or replica.bad
+            rows.append(
+                (
+                    *(str(tablet.id), "-1", str(replica.backend_id), str(version), str(failed), str(version)),
+                    *(str(VISIBLE_VERSION), "-1", "0", formats.flag(replica.bad), "false", "NORMAL"),
+                    "DEAD" if is_dead else "VERSION_ERROR" if replica.missed_writes else "OK",
+                )
+            )
+    return Result(_STATUS_COLUMNS, rows)
+
+
+def _show_dynamic_tables(call: Call) -> Result:
+    database = tables.find_database(call.cluster, call.read_from_clause())
+    call.words.end()
+    rows: list[Row] = [
+        (
+            *(table.name, "true", "DAY", "-2147483648", "1", "p", str(table.defaults.buckets)),
+            *(str(sum(allocation.values())), catalog.describe(allocation), None, None, None, "NORMAL", None, None),
+            "NULL",
+        )
+        for table in database.tables.values()
+        if (allocation := table.defaults.dynamic_allocation) and call.user.sees_table(database.name, table.name)
+    ]
+    return Result(_DYNAMIC_COLUMNS, rows)
 
 
 STATEMENTS = {
     "SHOW PARTITIONS FROM": Statement(_show, Runs.LOCALLY),
     "SHOW TEMPORARY PARTITIONS FROM": Statement(_show, Runs.LOCALLY),
+    "SHOW TABLETS FROM": Statement(_show_tablets, Runs.WHERE_ASKED, (users.ADMIN,)),
+    "SHOW REPLICA STATUS FROM": Statement(_show_replica_status, Runs.WHERE_ASKED, (users.ADMIN,)),
+    "SHOW DYNAMIC PARTITION TABLES": Statement(_show_dynamic_tables),
 }

@@ -9,7 +9,13 @@ from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import health
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.sql.statements import listings, partitions
+from doris_admin_operator.sandbox.doris.sql.statements import (
+    cluster_balance,
+    colocate_groups,
+    grant_listing,
+    listings,
+    partitions,
+)
 from doris_admin_operator.sandbox.doris.state import catalog, users
 from doris_admin_operator.sandbox.doris.state.cluster import ClusterState
 
@@ -43,6 +49,14 @@ def _show_proc(call: Call) -> Result:
             return listings.show_brokers(call)
         case ["cluster_health", "tablet_health"]:
             return _tablet_health(cluster)
+        case ["colocation_group"]:
+            return colocate_groups.listing(cluster)
+        case ["cluster_balance"]:
+            return cluster_balance.summary(cluster)
+        case ["cluster_balance", "cluster_load_stat", *below] if len(below) <= 2:
+            return cluster_balance.load_statistics(cluster, *below)
+        case ["auth"]:
+            return grant_listing.of(cluster.users.values())
         case ["statistic"]:
             return _statistic(cluster)
         case ["jobs"]:

@@ -9,12 +9,11 @@ from doris_admin_operator.sandbox.doris.behaviour.data import allocations, table
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.sql.statements import proc
-from doris_admin_operator.sandbox.doris.state import catalog, members, users
+from doris_admin_operator.sandbox.doris.state import catalog, users
 from doris_admin_operator.sandbox.doris.state.shapes import PartitionShape, Shape
 
 _DATABASE_NAME = re.compile(r"[^\W\d_][\w-]{0,255}")
 _DEFAULT_BUCKETS = 10
-_DEFAULT_REPLICAS = 3
 _DAY = 86400
 
 
@@ -25,23 +24,46 @@ def read_min_load_replicas(properties: dict[str, str], allocation: catalog.Alloc
     return least if least > 0 else None
 
 
-def default_allocation() -> catalog.Allocation:
-    return {members.DEFAULT_LOCATION: _DEFAULT_REPLICAS}
-
-
 def _create_database(call: Call) -> None:
     optional = call.words.accept("IF NOT EXISTS")
     name = call.words.dotted_name()[-1]
-    allocation = allocations.read(call.words.properties())
+    properties = call.words.properties()
     call.words.end()
     if not _DATABASE_NAME.fullmatch(name):
         raise errors.refusal(f"Incorrect database name '{name}'")
     if not call.user.may(users.CREATE, name):
         raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
     if all(database.name != name for database in proc.all_databases(call.cluster)):
-        tables.create_database(call.cluster, name).allocation = allocation
+        tables.create_database(call.cluster, name).properties = properties
     elif not optional:
         raise errors.refusal(f"Can't create database '{name}'; database exists")
+
+
+def _alter_database(call: Call) -> None:
+    name = call.words.dotted_name()[-1]
+    call.words.expect("SET PROPERTIES")
+    properties = dict(call.words.bracketed(call.words.pair))
+    call.words.end()
+    if not call.user.may(users.ALTER, name):
+        raise errors.refusal(f"Access denied for user '{call.user.name}' to database '{name}'")
+    tables.find_database(call.cluster, name).properties.update(properties)
+    call.cluster.journal()
+
+
+def _show_create_database(call: Call) -> Result:
+    name = call.words.dotted_name()[-1]
+    call.words.end()
+    if not call.user.sees_table(name, users.ANY):
+        listed = ",".join(privilege.capitalize() for privilege in (users.ADMIN, *users.ON_DATA))
+        raise errors.refusal(
+            f"Access denied; you need (at least one of) the ({listed}) privilege(s) on database {name} "
+            "for this operation"
+        )
+    virtual = any(each.name == name for each in proc.all_databases(call.cluster)[:2])
+    properties = {} if virtual else tables.find_database(call.cluster, name).properties
+    pairs = ",\n".join(f'"{key}" = "{value}"' for key, value in properties.items())
+    definition = f"CREATE DATABASE `{name}`" + (pairs and f"\nPROPERTIES (\n{pairs}\n)")
+    return Result(("Database", "Create Database"), [(name, definition)])
 
 
 def _drop_database(call: Call) -> None:
@@ -61,8 +83,11 @@ def _create_table(call: Call) -> None:
     kind = catalog.TableKind.OLAP if call.opening == "CREATE TABLE" else catalog.TableKind.MATERIALIZED_VIEW
     optional = words.accept("IF NOT EXISTS")
     database_name, name = call.read_qualified_name()
-    columns = words.skip_brackets() if words.accept("(") else ""
-    clauses = _read_table_clauses(words)
+    if words.accept("LIKE"):
+        columns, clauses = _read_model(call)
+    else:
+        columns = words.skip_brackets() if words.accept("(") else ""
+        clauses = _read_table_clauses(words)
     database = database_to_change(call, database_name, name, users.CREATE)
     if not (optional and name in database.tables):
         tables.create_table(call.cluster, database, _shape(call, database, name, columns, kind, clauses))
@@ -75,6 +100,30 @@ class _Clauses:
     buckets: int = _DEFAULT_BUCKETS
     external: bool = False
     properties: dict[str, str] = dataclasses.field(default_factory=dict)
+
+
+def _read_model(call: Call) -> tuple[str, _Clauses]:
+    """Return the columns and clauses of the table after LIKE. Doris runs that table's definition again."""
+    database_name, name = call.read_qualified_name()
+    call.words.end()
+    table = tables.find_table(tables.find_database(call.cluster, database_name), name)
+    named = [] if table.defaults.has_dynamic_partitions else [partition.name for partition in table.partitions]
+    return table.schema, _Clauses(table.partitioned, named, table.defaults.buckets, properties=properties_of(table))
+
+
+def properties_of(table: catalog.Table) -> dict[str, str]:
+    """Return those properties of a table's definition that concern its replicas."""
+    defaults = table.defaults
+    properties = {
+        "replication_allocation": catalog.describe(defaults.allocation),
+        "min_load_replica_num": str(defaults.min_load_replicas or -1),
+    }
+    if table.colocate_group:
+        properties["colocate_with"] = table.colocate_group
+    if defaults.dynamic_allocation:
+        properties["dynamic_partition.enable"] = "true"
+        properties["dynamic_partition.replication_allocation"] = catalog.describe(defaults.dynamic_allocation)
+    return properties
 
 
 def _read_table_clauses(words: tokens.Words) -> _Clauses:
@@ -102,17 +151,21 @@ def _shape(
 ) -> Shape:
     if clauses.external:
         return Shape(name, columns, (), kind=catalog.TableKind.EXTERNAL)
-    properties, forced = clauses.properties, allocations.forced(call.frontend)
-    allocation = forced or allocations.read(properties) or database.allocation or default_allocation()
-    tables.check_allocation(call.cluster, allocation)
+    cluster, properties = call.cluster, clauses.properties
+    inherited = {key: value for key, value in database.properties.items() if value}
+    asked = properties if allocations.is_named(properties) else inherited
+    if asked.keys() >= {"replication_num", "replication_allocation"} and not call.frontend.setting(allocations.FORCED):
+        raise errors.refusal(f"Unknown properties: {{replication_allocation={asked['replication_allocation']}}}")
+    allocation = allocations.read(cluster, call.frontend, asked) or allocations.implicit(cluster)
+    allocations.check_placeable(cluster, allocation)
     named = clauses.partitions if clauses.partitioned else [name]
     shapes = [PartitionShape(partition, allocation, clauses.buckets) for partition in named]
-    dynamic = None
+    defaults = catalog.Defaults(allocation, clauses.buckets, read_min_load_replicas(properties, allocation))
     if properties.get("dynamic_partition.enable") == "true":
-        dynamic = forced or allocations.read(properties, "dynamic_partition.") or allocation
-        shapes += _first_dynamic_partitions(call, properties, dynamic, clauses.buckets)
-    defaults = catalog.Defaults(allocation, clauses.buckets, dynamic, read_min_load_replicas(properties, allocation))
-    colocate_group = properties.get("colocate_with")
+        own = allocations.read(cluster, call.frontend, properties, "dynamic_partition.")
+        defaults = dataclasses.replace(defaults, has_dynamic_partitions=True, own_dynamic_allocation=own)
+        shapes += _first_dynamic_partitions(call, properties, dict(own or allocation), clauses.buckets)
+    colocate_group = properties.get("colocate_with") or None
     return Shape(name, columns, tuple(shapes), colocate_group, kind, clauses.partitioned, defaults)
 
 
@@ -197,6 +250,8 @@ def _show_tables(call: Call) -> Result:
 
 STATEMENTS = {
     "CREATE DATABASE": Statement(_create_database),
+    "ALTER DATABASE": Statement(_alter_database),
+    "SHOW CREATE DATABASE": Statement(_show_create_database, Runs.LOCALLY),
     "DROP DATABASE": Statement(_drop_database),
     "CREATE TABLE": Statement(_create_table),
     "CREATE MATERIALIZED VIEW": Statement(_create_table),

@@ -1,10 +1,16 @@
-"""SELECT, from `information_schema.partitions` and Doris's own audit log, or of a constant."""
+"""SELECT, from `information_schema.partitions` and Doris's own audit log, or of a constant.
+
+Any other table has no rows to give, but is refused as Doris would refuse it.
+"""
+
+import re
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.behaviour.data import queries, tables
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
-from doris_admin_operator.sandbox.doris.state import catalog, releases, users
+from doris_admin_operator.sandbox.doris.state import catalog, releases, shapes, users
 
 _PARTITIONS_SINCE = releases.Release(3, 0, 3)
 _PARTITION_COLUMNS = ("TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "PARTITION_NAME", "REPLICA_ALLOCATION")
@@ -75,7 +81,28 @@ def _source(call: Call, database: str, table: str) -> Result:
             for entry in call.cluster.audit_log
         ]
         return Result(("time", "frontend_ip", "user", "state", "stmt"), rows)
-    raise errors.refusal(f"The simulator holds no rows of {database}.{table}")
+    # The brackets of a type, such as `DECIMAL ( 9 , 2 )`, hold no column.
+    columns = re.sub(r"\(.*?\)", "", _plan_scan(call, database, table)[0].schema).split(",")
+    return Result([column.split()[0].lower() for column in columns if column.strip()])
+
+
+def _plan_scan(call: Call, database: str, name: str) -> tuple[catalog.Table, list[catalog.Partition]]:
+    """Return the table and the partitions that a scan reads. Doris passes over empty ones, wherever they are."""
+    table = tables.find_table(tables.find_database(call.cluster, database), name)
+    call.require(users.SELECT, database=database, table=name)
+    loaded = [partition for partition in table.partitions if partition.tablets[0].size > shapes.EMPTY_TABLET_BYTES]
+    if obstacle := queries.obstacle(call.cluster, call.frontend, call.user, loaded):
+        raise errors.refusal(obstacle)
+    return table, loaded
+
+
+def _explain(call: Call) -> Result:
+    """Give the one line of a plan that says what is read."""
+    call.words.expect("* FROM")
+    database, name = call.read_qualified_name()
+    call.words.end()
+    line = "  0:VOlapScanNode(0)" if _plan_scan(call, database, name)[1] else "  0:VEMPTYSET(0)"
+    return Result(("Explain String(Nereids Planner)",), [(line,)])
 
 
 def _partitions(call: Call) -> Result:
@@ -93,4 +120,4 @@ def _partitions(call: Call) -> Result:
     return Result(_PARTITION_COLUMNS, rows)
 
 
-STATEMENTS = {"SELECT": Statement(_select, Runs.LOCALLY)}
+STATEMENTS = {"SELECT": Statement(_select, Runs.LOCALLY), "EXPLAIN SELECT": Statement(_explain, Runs.LOCALLY)}

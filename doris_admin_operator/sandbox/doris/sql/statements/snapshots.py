@@ -9,7 +9,7 @@ from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
 from doris_admin_operator.sandbox.doris.behaviour.data import allocations, backups, tables
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Statement
-from doris_admin_operator.sandbox.doris.sql.statements import repositories, schema, select
+from doris_admin_operator.sandbox.doris.sql.statements import repositories, select
 from doris_admin_operator.sandbox.doris.state import catalog, storage, users
 from doris_admin_operator.sandbox.doris.state.jobs import BACKUP, RESTORE, Job
 from doris_admin_operator.sandbox.doris.state.shapes import Shape, shape_of
@@ -171,7 +171,10 @@ def _restore(call: Call) -> None:
     request = _read_request(call, "FROM", _RESTORE_PROPERTIES)
     properties = request.properties
     options = _read_options(properties)
-    allocation = allocations.read(properties) or schema.default_allocation()
+    if call.frontend.setting(allocations.FORCED):
+        options -= {"reserve_replica"}
+    allocation = allocations.read(call.cluster, call.frontend, properties)
+    allocation = allocation or dict(call.cluster.catalog.implicit_allocation)
     snapshot = _find_snapshot(call, request)
     saved = {shape.name: shape for shape in snapshot.tables}
     shapes = []

@@ -1,14 +1,11 @@
 """ALTER SYSTEM and CANCEL DECOMMISSION."""
 
-import re
-
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud, elections, membership
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Statement
 from doris_admin_operator.sandbox.doris.state import members, users
-
-_LOCATION = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,32}")
 
 
 def _address(text: str) -> members.Address:
@@ -31,18 +28,17 @@ def _read_backends(call: Call) -> list[members.Backend]:
         else:
             backend = call.cluster.backends_by_address.get(_address(text))
         if backend is None:
-            dropping = "DROPP" in call.opening
-            raise errors.refusal(f"backend does not exists[{text}]" if dropping else f"Backend does not exist[{text}]")
+            lacking = "Backend does not exist" if "DECOMMISSION" in call.opening else "backend does not exists"
+            raise errors.refusal(f"{lacking}[{text}]")
         if backend not in found:
             found.append(backend)
     return found
 
 
-def _location(properties: dict[str, str], default: str) -> str:
-    location = properties.get("tag.location", default)
-    if not _LOCATION.fullmatch(location):
-        raise errors.refusal(f"Invalid tag value format: {location}")
-    return location
+def _take_tags(properties: dict[str, str]) -> dict[str, str]:
+    """Remove the tags from the properties, and return them by type."""
+    keys = [key for key in properties if key.startswith("tag.") and key.count(".") == 1]
+    return {key.removeprefix("tag."): allocations.checked_tag(properties.pop(key)) for key in keys}
 
 
 def _add_frontend(call: Call) -> None:
@@ -74,15 +70,16 @@ def _add_backends(call: Call) -> None:
     addresses = list(dict.fromkeys(_read_addresses(call)))
     properties = call.words.properties()
     call.words.end()
-    location = _location(properties, members.DEFAULT_LOCATION)
+    group = properties.pop("tag.compute_group_name", cloud.DEFAULT_GROUP)
+    tags = {"location": members.DEFAULT_LOCATION} | _take_tags(properties)
     if call.cluster.cloud:
-        cloud.add_backends(call.cluster, addresses, properties.get("tag.compute_group_name", cloud.DEFAULT_GROUP))
+        cloud.add_backends(call.cluster, addresses, group)
         return
     for address in addresses:
         if address in call.cluster.backends_by_address:
             raise errors.refusal(f"Same backend already exists[{address}]")
     for address in addresses:
-        membership.add_backend(call.cluster, address, location)
+        membership.add_backend(call.cluster, address).retag(tags)
 
 
 def _refuse_drop(call: Call) -> None:
@@ -126,10 +123,14 @@ def _modify_backends(call: Call) -> None:
     call.words.expect("SET")
     properties = dict(call.words.bracketed(call.words.pair))
     call.words.end()
-    if unknown := sorted(properties.keys() - {"tag.location", "disable_query", "disable_load"}):
+    tags = _take_tags(properties)
+    if tags and "location" not in tags:
+        raise errors.refusal("Backend must have location type tag. Eg: 'tag.location' = 'xxx'.")
+    if unknown := sorted(properties.keys() - {"disable_query", "disable_load"}):
         raise errors.refusal(f"unknown properties setting for key ({', '.join(unknown)})")
     for backend in backends:
-        backend.location = _location(properties, backend.location)
+        if tags:
+            backend.retag(tags)
         backend.query_disabled = properties.get("disable_query", str(backend.query_disabled)).lower() == "true"
         backend.load_disabled = properties.get("disable_load", str(backend.load_disabled)).lower() == "true"
         call.cluster.journal()
