@@ -3,6 +3,7 @@
 import json
 
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.sandbox.nodes import fleet
 from tests import apache_objects
 from tests.e2e import harness_manifests as manifests
 from tests.proof import crashes, promises, rig
@@ -31,9 +32,10 @@ def zoned(per_zone=2, tables=({"replicas": ZONES},), **shape):
     return integrated(**{"be": 0, "bePools": manifests.pools(per_zone), "tables": tables, **shape})
 
 
-def edit_pool(cluster, name, **fields):
-    pools = cluster.body()["spec"]["bePools"]
-    cluster.patch({"bePools": [manifests.merged(each, fields) if each["name"] == name else each for each in pools]})
+def offer_class(cluster, name):
+    """One more storage class, like the default one."""
+    usual = next(body for body in fleet.objects() if body["metadata"]["name"] == "standard")
+    cluster.kube.create(usual | {"metadata": {"name": name}})
 
 
 def tags(cluster):

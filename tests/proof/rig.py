@@ -46,7 +46,7 @@ def _brought_up(recipe):
 
 
 class Rig:
-    """One namespace with one cluster. A `component` is fe, be, cn, broker, ms, or a compute group's uniqueId."""
+    """One namespace with one cluster. A `component` is fe, be, cn, broker, ms, be-<pool> or a uniqueId."""
 
     def __init__(self, seed=0):
         self.world = World(seed)
@@ -222,9 +222,9 @@ class Rig:
     def edit(self, component, **fields):
         if component in FIELDS:
             return self.patch({FIELDS[component]: fields})
-        groups = self.body()["spec"]["computeGroups"]
-        edited = [manifests.merged(each, fields) if each["uniqueId"] == component else each for each in groups]
-        return self.patch({"computeGroups": edited})
+        listed, key = ("bePools", "name") if component.startswith("be-") else ("computeGroups", "uniqueId")
+        groups, name = self.body()["spec"][listed], component.removeprefix("be-")
+        return self.patch({listed: [manifests.merged(each, fields) if each[key] == name else each for each in groups]})
 
     def scale(self, component, replicas):
         self.edit(component, replicas=replicas)

@@ -124,7 +124,7 @@ def test_a_replaced_backend_joins_again_under_its_tag():
 def test_a_running_pool_keeps_its_zone_and_its_tag(change):
     cluster = clusters.zoned()
     before = cluster.pods()
-    clusters.edit_pool(cluster, "a", **change)
+    cluster.edit("be-a", **change)
     cluster.run(120)
     assert cluster.condition("Stalled")["reason"] == "InvalidPoolChange"
     assert (cluster.pods(), cluster.statements()) == (before, [])
@@ -157,7 +157,7 @@ def test_a_pool_has_its_own_restart_and_a_restart_of_be_takes_every_pool():
 
 def test_a_pool_has_its_own_scaler():
     cluster = clusters.zoned(1)
-    clusters.edit_pool(cluster, "a", autoScalingPolicy={"external": True})
+    cluster.edit("be-a", autoScalingPolicy={"external": True})
     cluster.settle()
     for replicas in 2, 1:
         cluster.kube.patch(kinds.SCALER, NAMESPACE, "doris-be-a", {"spec": {"replicas": replicas}})

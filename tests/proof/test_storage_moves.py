@@ -139,7 +139,7 @@ def test_an_only_backend_moves_with_its_one_replica_tables():
 def test_a_pool_of_one_gets_a_spare_under_its_own_tag():
     cluster = clusters.zoned(1)
     fewest = clusters.fewest_live_replicas(cluster)
-    clusters.edit_pool(cluster, "b", persistentVolumes=disks("100Gi", "fixed-size"))
+    cluster.edit("be-b", persistentVolumes=disks("100Gi", "fixed-size"))
     cluster.until(lambda: clusters.draining(cluster))
     assert clusters.tags(cluster)["doris-be-b-1"] == "zone_b"
     cluster.settle()

@@ -96,7 +96,7 @@ def test_pods_go_back_under_their_budget(trouble):
     if trouble == "another zone fails":
         clusters.keep_down(cluster, "doris-be-b-0")
     if trouble == "the spec is broken":
-        clusters.edit_pool(cluster, "a", zone="1a")
+        cluster.edit("be-a", zone="1a")
     cluster.run(320 if trouble == "time passes" else 5)
     assert labelled(cluster) == set()
     assert not any(cluster.kube.evict(pod) for pod in ("doris-be-a-2", "doris-be-a-3", "doris-be-c-0"))

@@ -11,15 +11,16 @@ from hypothesis import strategies as st
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.checks import quantity
 from tests.backups import samples
-from tests.proof import promises, rig
+from tests.proof import clusters, promises, rig
 from tests.proof.histories import step
-from tests.proof.history import checks, edits, losses, overrides, starts, upheavals
+from tests.proof.history import checks, edits, losses, overrides, pools, starts, upheavals
 from tests.proof.history.edits import SLOW, UNUSABLE
 from tests.proof.history.starts import STARTS
 from tests.proof.kubernetes import NAMESPACE
 
 RESTARTING = {"scale_frontends", "change_image", "ask_for_a_replacement", "ask_for_a_restart", "change_the_config"}
 RESTARTING |= {"lose_a_pod", "lose_a_volume", "upgrade", "move_the_data", "revert", "edit_the_second_resource"}
+RESTARTING |= {"move_to_other_claims", "replace_after_a_drain"}
 """The steps after which the operator may delete a pod."""
 TAKING_BACKENDS = {"lose_a_pod", "lose_a_volume", "change_image", "change_the_config", "run_a_statement_by_hand"}
 """The steps that can kill or drop a backend, whose share of the recycle bin no operator can then keep."""
@@ -36,7 +37,7 @@ def _is_at_rest(cluster, run):
     return (has_ended or is_orphan) and "deletionTimestamp" not in run["metadata"]
 
 
-class WideHistory(upheavals.Upheavals, edits.Edits):
+class WideHistory(upheavals.Upheavals, edits.Edits, pools.Pools):
     without = frozenset()
     """The names of steps that are passed over, and of checks that are not made."""
 
@@ -52,6 +53,7 @@ class WideHistory(upheavals.Upheavals, edits.Edits):
         cluster = STARTS[start]()
         cluster.world.faults.transfer_seconds = 60
         starts.admit_a_dba(cluster)
+        clusters.offer_class(cluster, "fast")
         self.host, self.is_founded_by_us = cluster.key, start != starts.ADOPTED
         self.login = ("ops" if "user" in start else "root", "first")
         self.outdated, self.taken, self.deleted_by_us = set(), set(), set()
@@ -74,6 +76,8 @@ class WideHistory(upheavals.Upheavals, edits.Edits):
     def groups(self):
         spec = (self.cluster.body() or {}).get("spec", {})
         components = {name: spec[field] for name, field in rig.FIELDS.items() if field in spec}
+        common = {field: value for field, value in spec.get("beSpec", {}).items() if field != "replicas"}
+        components |= {f"be-{each['name']}": common | each for each in spec.get("bePools", ())}
         return components | {each["uniqueId"]: each for each in spec.get("computeGroups", ())}
 
     def resources(self):
@@ -255,6 +259,7 @@ class WideHistory(upheavals.Upheavals, edits.Edits):
         is_bare = not all(losses.is_on_a_claim(cluster, volume) for volume in holders)
         is_replacing = any(names.REPLACE in self.versions[key][-1][1] for key in self.resources())
         is_moved = "move_the_data" in self.taken
+        is_moving = "move_to_other_claims" in self.taken or {"grow_volumes", "revert"} <= self.taken
         empties = is_replacing or is_moved or (is_bare and bool(self.taken & RESTARTING))
         lines = {group["image"].rpartition("-")[2][:3] for group in groups.values()}
         lines |= {"{}.{}".format(*process.release.line) for process in self.processes.values()}
@@ -277,9 +282,22 @@ class WideHistory(upheavals.Upheavals, edits.Edits):
             "UpgradePath": len(lines) > 1,
             "UnknownMember": is_replacing,
             "QuorumLost": "lose_a_pod" in self.taken and 2 * emptied >= self.followers(),
-            "InvalidVolumeChange": is_moved or {"grow_volumes", "revert"} <= self.taken,
+            "InvalidVolumeChange": is_moved,
+            "OnlyFollower": is_moving and self.followers() == 1,
         }
+        if reason == "ReplicasFit" and self.storing == "be":
+            return self.lacks_backends() or any(each["image"].endswith("-broken") for each in groups.values())
         return super().explains(reason) or expected.get(reason, False)
+
+    def lacks_backends(self):
+        """Whether the spec leaves some tag fewer backends than a table, Doris's own or the placement has replicas."""
+        spec, asked = self.cluster.body()["spec"], collections.Counter()
+        for name, group in self.groups().items():
+            if name.startswith("be"):
+                asked[group.get("zone", "default").replace("-", "_")] += group["replicas"]
+        allocations = [tablet.allocation for tablet in self.cluster.doris.catalog.tablets.values()]
+        allocations.append(spec.get("replicaPlacement") or {"default": 3})
+        return any(asked[tag] < count for allocation in allocations for tag, count in allocation.items())
 
     def has_one_replica(self):
         return any(each.wanted == 1 for each in self.cluster.doris.catalog.tablets.values())
@@ -317,6 +335,9 @@ class WideHistory(upheavals.Upheavals, edits.Edits):
                     if claim.endswith(tuple(pods)) and "move_the_data" not in self.taken:
                         has = quantity.parse(body["status"]["capacity"]["storage"])
                         assert has >= quantity.parse(size), f"a claim has not grown\n{claim}"
+                        assert has == quantity.parse(size), f"a claim has not shrunk\n{claim}"
+                        wanted_class = volume["persistentVolumeClaimSpec"].get("storageClassName")
+                        assert wanted_class in (None, body["spec"]["storageClassName"]), f"another class\n{claim}"
         assert set(cluster.kube.all("Pod")) == wanted, f"other pods than are wanted\n{cluster.describe()}"
         assert not self.outdated & set(cluster.pods().values()), f"a pod was not restarted\n{cluster.describe()}"
         rows = [row for each in ("FRONTENDS", "BACKENDS", "BROKER") for row in cluster.sql(f"SHOW {each}")]

@@ -44,6 +44,16 @@ def can_begin(view: View, roster: Roster) -> bool:
     return roster.fingerprint is not None and is_current and not roster.keeps_claim_templates
 
 
+def has_begun(view: View, roster: Roster) -> bool:
+    """Whether a member is on its way to the claims that the spec asks for now, or has them."""
+    edited = max((edit.edited for edit in edits(view, roster).values()), default=0)
+    is_leaving = (
+        node.name in view.memory.drains or node.name in view.memory.renewals for node in roster if node.wanted
+    )
+    is_new = (claim.created >= int(edited) for node in roster for claim in node.claims)
+    return can_begin(view, roster) and (any(is_leaving) or any(is_new))
+
+
 def outgoing_claims(view: View, node: Node) -> list[pods.Claim]:
     """The node's claims that an edit has left behind. One with no disk is simply made again."""
     pending = edits(view, node.roster)

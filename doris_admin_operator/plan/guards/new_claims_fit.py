@@ -43,13 +43,15 @@ def _of_tablets(view: View, roster: Roster, location: str) -> Hold | None:
     settings = health.Settings() if isinstance(read, snapshot.Unreadable) else read
     if isinstance(tables, snapshot.Unreadable):
         return _unknown(roster, f"the tables' replica counts cannot be read: {tables.message}")
-    here = [backend for backend in view.doris.backends if backend.location == location and not backend.compute_only]
+    here = [backend for backend in view.doris.backends if backend.location == location and capacity.can_store(backend)]
     ours = {node.backend.id: node for node in view.nodes(*STORING_ROLES) if node.backend}
     rooms = []
     for backend in here:
         node = ours.get(backend.id)
         if node and node.ordinal < node.roster.desired and claim_moves.moves_data(view, node):
             rooms.append(capacity.room_when_empty(view, node, settings))
+        elif backend.total_bytes <= 1:
+            return _unknown(roster, f"{backend.host.partition('.')[0]} has not reported its disks")
         elif node is None or node.ordinal < node.roster.desired:
             rooms.append(backend.data_bytes + capacity.room(backend, settings))
     # A member that is between its old claims and its new ones is not listed.

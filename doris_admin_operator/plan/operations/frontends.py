@@ -141,9 +141,15 @@ def _next_repair(view: View, roster: Roster, lost: list[Node]) -> tuple[Node, st
         if node.frontend and node.wanted and (node in lost or node.name in view.strays):
             return node, "its metadata was lost"
     for node in roster:
-        if node.frontend and node.wanted and replacements.request(view, node):
+        if node.frontend and node.wanted and replacements.request(view, node) and not _awaits_followers(view, node):
             return node, "it is to move to new claims" if node.name == view.moving else "a person asked to replace it"
     return None
+
+
+def _awaits_followers(view: View, node: Node) -> bool:
+    """Whether followers are about to join without which this one could not go with no outage."""
+    coming = succession.followers_afterwards(view, node.roster)
+    return node.alive and quorum.size(view) < min(coming, quorum.SAFE_SIZE)
 
 
 def _next_change(view: View, changing: list[Node]) -> tuple[Node, str]:

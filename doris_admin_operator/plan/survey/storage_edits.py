@@ -118,7 +118,8 @@ def _has_members_to_drain(view: View, roster: Roster) -> bool:
 def _judged(draft: Draft, roster: Roster) -> Roster:
     """The group, with its claim templates kept and no member to move while the data would not fit."""
     edits = claim_moves.edits(draft, roster)
-    if not edits or roster.fingerprint is None:
+    # A drain makes surplus replicas for a while, and has its own check.
+    if not edits or roster.fingerprint is None or claim_moves.has_begun(draft, roster):
         return roster
     sizes = repr(sorted((name, edit.size) for name, edit in edits.items()))
     cleared = draft.record(checking.judge(draft, [new_claims_fit(draft, roster)], roster.key, sizes))

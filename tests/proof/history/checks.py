@@ -200,7 +200,18 @@ class NoBorrowedPower:
             yield f"the operator leaves the namespace\n{history.cluster.trespasses}"
 
 
-CHECKS = (Closed, Durable, OneVerdict, ReplacedOnce, TruthfulStatus, NoBorrowedPower)
+class OwnTag:
+    """A pool's backend is never listed under `default`, as its entry script would have it."""
+
+    def __call__(self, history):
+        groups = history.statefulsets()
+        for backend in history.cluster.doris.backends.values() if "retag_a_backend" not in history.taken else ():
+            zone = groups.get(_statefulset(backend.host.partition(".")[0]), {}).get("zone")
+            if zone and backend.location != zone.replace("-", "_"):
+                yield f"a pool's backend has another tag\n{backend.host}"
+
+
+CHECKS = (OwnTag, Closed, Durable, OneVerdict, ReplacedOnce, TruthfulStatus, NoBorrowedPower)
 
 
 def balancing_is_on(cluster):

@@ -12,6 +12,8 @@ EXTERNAL = {"external": True}
 FOLLOWERS = {"replicas": 3, "electionNumber": 3}
 ONE_REPLICA = (*histories.TABLES, {"table": "staging", "replicas": 1, "buckets": 4, "tablet_bytes": 2**32})
 """Its tablets are too large for Doris to copy while their backend stops."""
+_ZONED = [*manifests.pools(3, "a"), *manifests.pools(1, "bc")]
+_IN_EACH_ZONE = tuple(table | {"replicas": clusters.ZONES} for table in histories.TABLES)
 GUEST = "guest"
 ADOPTED = "adopted, on emptyDirs"
 
@@ -95,6 +97,10 @@ STARTS = {
     ),
     ADOPTED: _adopted,
     "two resources": _two_resources,
+    "three zones": lambda: _integrated(
+        replicas=0, bePools=_ZONED, tables=_IN_EACH_ZONE, replicaPlacement=clusters.ZONES
+    ),
+    "a pool beside beSpec": lambda: _integrated(replicas=2, bePools=[{"name": "x", "replicas": 2}]),
 }
 
 
