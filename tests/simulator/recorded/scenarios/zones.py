@@ -186,8 +186,18 @@ def tags_leaving_default(replay):
     assert not doris.cluster.tablets_ever_short
 
 
+def tags_scale_out(replay):
+    doris = replay.deploy(frontends=1)
+    replay.compare(19)
+    doris.start_backend()
+    replay.world.advance(90)
+    replay.compare(21)
+    replay.world.advance(100)
+    replay.compare()
+
+
 SCENARIOS = (
     *(zones_forced_in_conf, zones_forced_at_run_time, zones_database_property, zones_decommission, zones_outage),
     *(zones_move, zones_move_views, zones_colocate_failover, tags_statements, tags_own_tables),
-    tags_leaving_default,
+    *(tags_leaving_default, tags_scale_out),
 )

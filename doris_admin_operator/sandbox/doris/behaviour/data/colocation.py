@@ -34,9 +34,10 @@ def enrol(cluster: ClusterState, database: catalog.Database, table: catalog.Tabl
         group.tables.append(table)
     if table.all_partitions and not cluster.cloud:
         if not group.buckets:
-            first = table.all_partitions[0]
+            first, judge = table.all_partitions[0], health.Judge(cluster.backends)
             for tablet in first.tablets[: table.buckets_of(first)]:
-                group.buckets.append(sorted(tablet.replicas, key=lambda key: cluster.backends[key].location))
+                holders = (replica.backend_id for replica in judge.alive(tablet))
+                group.buckets.append(sorted(holders, key=lambda key: cluster.backends[key].location))
             group.locations = [cluster.backends[key].location for key in group.buckets[0]]
         for partition in table.all_partitions:
             for index, tablet in enumerate(partition.tablets):
@@ -63,7 +64,7 @@ def regroup(cluster: ClusterState, database: catalog.Database, table: catalog.Ta
     if existing := cluster.catalog.colocate_groups.get(catalog.group_key(database, name)):
         for partition in table.all_partitions:
             check_fits(existing, table.buckets_of(partition), partition.allocation)
-    elif name:
+    if name and not (existing and existing.buckets):
         _check_can_found(cluster, table)
     withdraw(cluster, database, table)
     table.colocate_group = name or None

@@ -26,7 +26,7 @@ class Judge:
     def __init__(self, backends: Mapping[int, members.Backend]) -> None:
         self._backends = backends
         self._alive = {backend.id for backend in backends.values() if backend.alive}
-        self._schedulable = {backend.id for backend in backends.values() if backend.schedulable}
+        self._schedulable = {backend.id: backend.location for backend in backends.values() if backend.schedulable}
 
     def alive(self, tablet: catalog.Tablet) -> list[catalog.Replica]:
         return [
@@ -34,6 +34,19 @@ class Judge:
         ]
 
     def status(self, tablet: catalog.Tablet) -> Status:
+        """Return the tablet's status. Most are whole, which is cheap to tell."""
+        return Status.HEALTHY if tablet.bucket is None and self._is_whole(tablet) else self._diagnose(tablet)
+
+    def _is_whole(self, tablet: catalog.Tablet) -> bool:
+        found: catalog.Allocation = {}
+        for backend_id, replica in tablet.replicas.items():
+            location = self._schedulable.get(backend_id)
+            if location is None or replica.bad or replica.missed_writes:
+                return False
+            found[location] = found.get(location, 0) + 1
+        return found == tablet.allocation
+
+    def _diagnose(self, tablet: catalog.Tablet) -> Status:
         alive = self.alive(tablet)
         complete = sum(not replica.missed_writes for replica in alive)
         if not complete:
@@ -52,7 +65,7 @@ class Judge:
         if complete != wanted:
             return Status.VERSION_INCOMPLETE if complete < wanted else Status.REDUNDANT
         if len(stable) < wanted:
-            crowded = len(self._schedulable) >= wanted > 1 and self._schedulable <= tablet.replicas.keys()
+            crowded = len(self._schedulable) >= wanted > 1 and self._schedulable.keys() <= tablet.replicas.keys()
             return Status.FORCE_REDUNDANT if crowded else Status.REPLICA_RELOCATING
         if self.short_location(tablet):
             return Status.REPLICA_MISSING_FOR_TAG

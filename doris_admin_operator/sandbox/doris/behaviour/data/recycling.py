@@ -34,6 +34,10 @@ def recover(cluster: ClusterState, dropped: catalog.Recycled) -> None:
         dropped.database.tables[dropped.table.name] = dropped.table
     else:
         dropped.table.partitions.append(dropped.partition)
+        # Its table may have changed groups meanwhile.
+        for tablet in dropped.tablets:
+            tablet.bucket = None
+        colocation.enrol(cluster, dropped.database, dropped.table)
     cluster.catalog.tablets.update((tablet.id, tablet) for tablet in dropped.tablets)
     cluster.journal()
 

@@ -105,6 +105,7 @@ def _reallocate_dynamic_partitions(call: Call, table: catalog.Table, properties:
         raise errors.refusal("Cannot parse null string")
     allocation = _read_allocation(call, properties, "dynamic_partition.")
     allocations.check_placeable(call.cluster, allocation or {})
+    _refuse_if_colocated(table)
     table.defaults = dataclasses.replace(table.defaults, own_dynamic_allocation=allocation)
 
 

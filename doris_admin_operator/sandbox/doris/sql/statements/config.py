@@ -53,12 +53,21 @@ def _set_config(call: Call) -> None:
         raise errors.refusal(f"Config '{key}' is not mutable")
     if not settings.accepts(key, value):
         raise errors.refusal(f"Failed to set config '{key}'. err: For input string: \"{value}\"")
-    targets = [call.session.master() if setting.master_only else call.frontend]
-    if everywhere:
-        targets += [process for process in call.cluster.frontend_processes if process.ready]
-    for process in targets:
-        process.overrides[key] = value
+    (call.session.master() if setting.master_only else call.frontend).overrides[key] = value
     call.cluster.touch()
+    if everywhere:
+        _pass_on(call, key, value)
+
+
+def _pass_on(call: Call, key: str, value: str) -> None:
+    """Set it on each FE that the last heartbeat found alive, and stop at one that no longer answers."""
+    call.frontend.overrides[key] = value
+    for member in call.cluster.frontends.values():
+        if member.alive:
+            process = call.cluster.frontend_process(member)
+            if process is None or not process.ready:
+                raise errors.SqlError(errors.STATEMENT_FAILED, "Exception, msg: Failed to get master client.")
+            process.overrides[key] = value
 
 
 def _show_config(call: Call) -> Result:
