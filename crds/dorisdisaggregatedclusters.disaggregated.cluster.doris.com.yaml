@@ -351,6 +351,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'
@@ -679,6 +684,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'
@@ -994,6 +1004,11 @@ spec:
                           type: array
                           items:
                             type: string
+                    podTemplate:
+                      description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                        class and the like. A change rolls the pods.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     ephemeral:
                       description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are
                         lost with their pod.'

@@ -17,9 +17,9 @@ _DECIMAL_SUFFIXES = {-9: "n", -6: "u", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 1
 _EXPONENT = re.compile(r"[eE][-+]?\d+$")
 
 # In these maps the keys are the user's and an empty value is a value.
-_TEXT_MAPS = frozenset({"annotations", "labels", "podLabels", "matchLabels", "nodeSelector"})
+_TEXT_MAPS = frozenset({"annotations", "labels", "podLabels", "matchLabels", "nodeSelector", "volumeAttributes"})
 _RESOURCE_LISTS = frozenset({"requests", "limits"})
-_QUANTITIES = frozenset({"averageValue", "divisor", "tolerance"})
+_QUANTITIES = frozenset({"averageValue", "divisor", "sizeLimit", "tolerance"})
 # An empty class name asks for no class, where an absent one asks for the default.
 _KEPT_WHEN_EMPTY = frozenset({"storageClassName", "volumeAttributesClassName"})
 
@@ -33,7 +33,7 @@ def stored(value: dict[str, Any], parent: str = "") -> dict[str, Any]:
     for key, item in value.items():
         if item is None:
             continue
-        if key in _TEXT_MAPS:
+        if key in _TEXT_MAPS or (parent, key) == ("flexVolume", "options"):
             if item:
                 result[key] = dict(item)
         elif key in _RESOURCE_LISTS:

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from doris_admin_operator.api import names
 from doris_admin_operator.api.cluster.conf import Conf
 from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
-from doris_admin_operator.render import canonical, inputs
+from doris_admin_operator.render import canonical, inputs, pod_template
 
 INPUTS = names.PREFIX + "inputs"
 CONFIG = names.PREFIX + "config"
@@ -102,6 +102,7 @@ def _component(group: NodeGroup) -> dict[str, Any]:
         written.pop("persistentVolumes", None)
         if group.role is not Role.COMPUTE:
             written["persistentVolume"].pop("mountPaths", None)
+    written["podTemplate"] = pod_template.written(group) or None
     written["configMaps"] = [[mount.name, mount.mount_path or names.CONFIG_MOUNT_PATH] for mount in group.config_maps]
     if address := group.fe_address:
         written["feAddress"] = {"hosts": address.hosts, "port": address.query_port}

@@ -7,7 +7,8 @@ in place.
 from collections.abc import Mapping, Sequence
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.api.cluster import integrated
+from doris_admin_operator.api.checks import problems
+from doris_admin_operator.api.cluster import integrated, stopping
 from doris_admin_operator.api.cluster.conf import Conf
 from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
 from doris_admin_operator.api.kinds import Object
@@ -18,6 +19,7 @@ from doris_admin_operator.render import (
     inputs,
     metadata,
     mysql_client,
+    pod_template,
     scheduling,
     storage,
     volumes,
@@ -27,13 +29,6 @@ from doris_admin_operator.render.inputs import Facts
 __all__ = ["Facts", "statefulset"]
 
 _BACKENDS = (Role.BE, Role.CN, Role.COMPUTE)
-_FE_GRACE_SECONDS = 330
-_BACKEND_GRACE_SECONDS = 200
-_QUERY_WAIT = "grace_shutdown_wait_seconds"
-# A stopping backend waits for its queries, and then for a fixed time more. These are Doris's defaults.
-_STOP_PHASES = {_QUERY_WAIT: 120, "grace_shutdown_post_delay_seconds": 30}
-# It looks for the signal every 3 s, and the stop script for its exit every 2 s.
-_STOP_MARGIN_SECONDS = 15
 
 
 def statefulset(
@@ -43,8 +38,17 @@ def statefulset(
     facts: Facts,
     defaults: Sequence[default_volumes.Existing] | None = None,
 ) -> Object:
-    """A group's StatefulSet. `defaults` are the default claims that the group has, or None if it gets none."""
+    """A group's StatefulSet. `defaults` are the default claims that the group has, or None if it gets none.
+
+    Raises Invalid if its `podTemplate` has conflicts.
+    """
+    if conflicts := pod_template.conflicts(cluster, group, conf, defaults):
+        raise problems.Invalid(conflicts)
     claims = default_volumes.claims(cluster, group, conf, defaults)
+    template = {
+        "metadata": _pod_metadata(cluster, group, conf, facts, default_volumes.annotations(claims, defaults)),
+        "spec": _pod_spec(cluster, group, conf, facts, claims),
+    }
     spec = {
         "replicas": facts.replicas,
         "selector": {"matchLabels": group.selector},
@@ -53,10 +57,7 @@ def statefulset(
         "podManagementPolicy": "Parallel",
         "updateStrategy": {"type": "OnDelete"},
         "revisionHistoryLimit": 5,
-        "template": {
-            "metadata": _pod_metadata(cluster, group, conf, facts, default_volumes.annotations(claims, defaults)),
-            "spec": _pod_spec(cluster, group, conf, facts, claims),
-        },
+        "template": pod_template.over(group, template),
         "volumeClaimTemplates": [storage.claim_template(cluster, claim) for claim in claims],
     }
     return metadata.owned_object(
@@ -91,32 +92,20 @@ def _pod_metadata(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, 
 def _pod_spec(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, claims: Sequence[storage.Claim]) -> Object:
     spec = inputs.component_of(group)
     mounted = volumes.mounted(cluster, group, conf, claims, mysql_client.options(cluster, group, conf, facts))
-    container = containers.doris(cluster, group, conf, facts, mounted)
+    # Our init containers copy its mounts and variables, and may need the user's, such as a certificate.
+    container = pod_template.over_doris(group, containers.doris(cluster, group, conf, facts, mounted))
     return {
         "initContainers": containers.before(cluster, container, group, conf, facts),
         "containers": [container],
         "volumes": mounted.volumes,
         "resourceClaims": containers.resource_claims(spec),
         "affinity": scheduling.affinity(cluster, group),
+        "topologySpreadConstraints": scheduling.spread(cluster, group),
         "nodeSelector": spec.node_selector | ({names.NODE_ZONE_LABEL: group.zone} if group.zone else {}),
         "tolerations": spec.tolerations,
         "hostAliases": spec.host_aliases,
         "imagePullSecrets": spec.image_pull_secrets,
         "serviceAccountName": spec.service_account,
         "securityContext": spec.security_context or None,
-        "terminationGracePeriodSeconds": _grace_seconds(conf),
+        "terminationGracePeriodSeconds": stopping.grace_seconds(conf.role, conf.values),
     }
-
-
-def _grace_seconds(conf: Conf) -> int | None:
-    if conf.role is Role.FE:
-        return _seconds(conf, _QUERY_WAIT) or _FE_GRACE_SECONDS
-    if conf.role not in _BACKENDS:
-        return None
-    written = {key: seconds for key in _STOP_PHASES if (seconds := _seconds(conf, key)) is not None}
-    return sum((_STOP_PHASES | written).values()) + _STOP_MARGIN_SECONDS if written else _BACKEND_GRACE_SECONDS
-
-
-def _seconds(conf: Conf, key: str) -> int | None:
-    written = conf.get(key) or ""
-    return int(written) if written.isascii() and written.isdigit() and len(written) < 10 else None

@@ -28,6 +28,7 @@ _VALUES = {
     "limits": {"cpu": "2000m", "memory": "1.5Gi"},
     "metrics": [_CPU_METRIC],
     "persistentVolumeClaimSpec": builders.claim_spec("2048Gi"),
+    "podTemplate": {"spec": {"priorityClassName": "system-cluster-critical"}},
     "requests": {"cpu": 1, "memory": "1024Mi"},
     "securityContext": {"fsGroup": 1000},
     "tolerations": [{"key": "doris", "operator": "Exists", "value": ""}],

@@ -13,7 +13,7 @@ from doris_admin_operator.api.checks import quantity
 from doris_admin_operator.render import budgets, canonical
 from doris_admin_operator.sandbox import binaries
 from tests import apache_objects
-from tests.render import builders, field_changes
+from tests.render import builders, field_changes, pod_templates
 
 MIGRATION = Path(__file__).parents[2] / "docs" / "migration.md"
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus" / "apache-operator" / "valid"
@@ -77,6 +77,19 @@ def test_the_apache_operator_s_examples_are_stored_as_rendered(control_plane, na
     for body in clusters:
         body["metadata"]["uid"] = "uid"
         assert_stored_as_rendered(control_plane.client, namespace, builders.everything(body))
+
+
+def test_merged_pod_templates_are_stored_as_rendered(control_plane, namespace):
+    def full(**containers):
+        return {part: {"podTemplate": pod_templates.full(name)} for part, name in containers.items()}
+
+    strict = [{"topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "DoNotSchedule"}]
+    pools = [{"name": "a", "zone": "a", **pod_templates.spec(topologySpreadConstraints=strict)}]
+    for body in (
+        builders.integrated(**full(fe="fe", be="be", cn="cn", broker="broker"), bePools=pools),
+        builders.decoupled(**full(ms="metaservice", fe="fe", group="compute")),
+    ):
+        assert_stored_as_rendered(control_plane.client, namespace, builders.everything(body, founded_cluster_id="42"))
 
 
 def test_quantities_are_written_as_the_server_writes_them(control_plane, namespace):

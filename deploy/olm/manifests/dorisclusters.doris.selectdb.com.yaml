@@ -345,6 +345,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'
@@ -668,6 +673,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'
@@ -993,6 +1003,11 @@ spec:
                           type: array
                           items:
                             type: string
+                    podTemplate:
+                      description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                        class and the like. A change rolls the pods.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     ephemeral:
                       description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are
                         lost with their pod.'
@@ -1388,6 +1403,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'
@@ -1745,6 +1765,11 @@ spec:
                         type: array
                         items:
                           type: string
+                  podTemplate:
+                    description: Merged over the pods' template, for sidecars, other volumes, topology spread, a priority
+                      class and the like. A change rolls the pods.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   ephemeral:
                     description: 'Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost
                       with their pod.'

@@ -17,10 +17,13 @@ _SCALARS = {"str": (str, "text: put it in quotes"), "int": (int, "a whole number
 # The client's models call these text.
 _QUANTITIES = {
     "V1VolumeResourceRequirements": {"requests": "Dict[str, quantity]", "limits": "Dict[str, quantity]"},
+    "V1ResourceRequirements": {"requests": "Dict[str, quantity]", "limits": "Dict[str, quantity]"},
+    "V1EmptyDirVolumeSource": {"sizeLimit": "quantity"},
     "V1ResourceFieldSelector": {"divisor": "quantity"},
     "V2MetricTarget": {"value": "quantity", "averageValue": "quantity"},
     "V2HPAScalingRules": {"tolerance": "quantity"},
 }
+_NO_DIRECTIVES = "is a patch directive, and a template can only add and change: remove it"
 _CONTAINER = re.compile(r"(List|Dict)\[(?:str, )?(.+)\]", re.IGNORECASE)
 
 
@@ -30,23 +33,23 @@ class _Shape(NamedTuple):
 
 
 def check(model: Model, path: Path) -> Iterator[Problem]:
-    for name, alias, type_name in _fields(type(model)):
+    for name, alias, mark in _fields(type(model)):
         value = getattr(model, name)
         if not value or name not in model.model_fields_set:
             continue
         entries = enumerate(value) if isinstance(value, tuple) else [(None, value)]
         for index, entry in entries:
             where = (*path, alias) if index is None else (*path, alias, index)
-            if type_name:
-                yield from _check_value(entry, type_name, where)
+            if mark:
+                yield from check_value(entry, mark.type_name, where, mark.is_patch)
             elif isinstance(entry, Model):
                 yield from check(entry, where)
 
 
 @functools.cache
-def _fields(model: type[Model]) -> tuple[tuple[str, str, str | None], ...]:
+def _fields(model: type[Model]) -> tuple[tuple[str, str, formats.Embedded | None], ...]:
     return tuple(
-        (name, info.alias or name, next((m.type_name for m in info.metadata if isinstance(m, formats.Embedded)), None))
+        (name, info.alias or name, next((m for m in info.metadata if isinstance(m, formats.Embedded)), None))
         for name, info in model.model_fields.items()
         if info.annotation not in (str, int, bool)
     )
@@ -63,7 +66,7 @@ def _shape(type_name: str) -> _Shape | None:
     return _Shape(types, tuple(keys[name] for name, info in model.model_fields.items() if info.is_required()))
 
 
-def _check_value(value: object, type_name: str, path: Path) -> Iterator[Problem]:
+def check_value(value: object, type_name: str, path: Path, is_patch: bool = False) -> Iterator[Problem]:
     if type_name in _SCALARS:
         expected, wording = _SCALARS[type_name]
         if type(value) is not expected:
@@ -79,22 +82,24 @@ def _check_value(value: object, type_name: str, path: Path) -> Iterator[Problem]
             yield problems.error(path, "must be a list" if wants_list else "must be a mapping")
             return
         for key, item in enumerate(value) if isinstance(value, list) else value.items():
-            yield from _check_value(item, container[2], (*path, key))
+            yield from check_value(item, container[2], (*path, key), is_patch)
     elif shape := _shape(type_name):
-        yield from _check_object(value, shape, path)
+        yield from _check_object(value, shape, path, is_patch)
 
 
-def _check_object(value: object, shape: _Shape, path: Path) -> Iterator[Problem]:
+def _check_object(value: object, shape: _Shape, path: Path, is_patch: bool) -> Iterator[Problem]:
     if not isinstance(value, dict):
         yield problems.error(path, "must be a mapping")
         return
-    for key in shape.required:
+    for key in () if is_patch else shape.required:
         if value.get(key) is None:
             yield problems.error((*path, key), "is required")
     for key, item in value.items():
         if key in shape.types:
             if item is not None:
-                yield from _check_value(item, shape.types[key], (*path, key))
+                yield from check_value(item, shape.types[key], (*path, key), is_patch)
+        elif is_patch and str(key).startswith("$"):
+            yield problems.error((*path, key), _NO_DIRECTIVES)
         elif close := problems.suggestion(str(key), shape.types):
             yield problems.error((*path, key), f"is not a known field: did you mean {close}?", tolerable=True)
         else:

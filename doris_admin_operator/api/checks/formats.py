@@ -23,6 +23,8 @@ class Embedded:
     """Marks a field that holds a Kubernetes type, or a list of one, and passes through unchanged."""
 
     type_name: str
+    is_patch: bool = False
+    """It is merged over another value, which may hold the required fields."""
 
 
 def _quantity(value: Any) -> int | str:
@@ -76,7 +78,7 @@ Quantity = Annotated[
 
 Affinity = Annotated[Object | None, Embedded("V1Affinity")]
 ClaimSpec = Annotated[Object, Embedded("V1PersistentVolumeClaimSpec")]
-PodTemplate = Annotated[Object | None, Embedded("V1PodTemplateSpec")]
+PodTemplate = Annotated[Object | None, Embedded("V1PodTemplateSpec", is_patch=True)]
 PodSecurityContext = Annotated[Object | None, Embedded("V1PodSecurityContext")]
 SecurityContext = Annotated[Object | None, Embedded("V1SecurityContext")]
 EnvVars = Annotated[tuple[Object, ...], Embedded("V1EnvVar")]

@@ -9,6 +9,12 @@ Path = tuple[str | int, ...]
 """The keys and list indexes from a resource's root to a field."""
 
 
+class Entry(str):
+    """In a path, a list's entry by its name, where a merge has changed the indexes."""
+
+    __slots__ = ()
+
+
 class WarningReason(StrEnum):
     """A warning's subject, as status names it."""
 
@@ -50,7 +56,8 @@ class Invalid(Exception):
 
 
 def field_name(path: Path) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) or "." in part else f".{part}" for part in path).lstrip(".")
+    parts = (f"[{part}]" if isinstance(part, int | Entry) or "." in part else f".{part}" for part in path)
+    return "".join(parts).lstrip(".")
 
 
 def error(path: Path, message: str, *, tolerable: bool = False) -> Problem:

@@ -123,6 +123,11 @@ class Component(Resources):
     system_initialization: SystemInitialization | None = Field(
         None, description="A privileged init container that prepares the node before Doris starts."
     )
+    pod_template: formats.PodTemplate = Field(
+        None,
+        description="Merged over the pods' template, for sidecars, other volumes, topology spread, a priority class "
+        "and the like. A change rolls the pods.",
+    )
     ephemeral: StrictBool = Field(
         False,
         description="Make no default claim: metadata, tablets and unflushed loads that no volume covers are lost with "

@@ -9,6 +9,7 @@ from doris_admin_operator.api.checks import problems, quantity
 from doris_admin_operator.api.checks.problems import Path, Problem
 from doris_admin_operator.api.cluster import component, disaggregated, integrated, volumes
 from doris_admin_operator.api.cluster.groups import ComponentSpec, NodeGroup
+from doris_admin_operator.api.cluster.pod_template import rules as template_rules
 
 _LABEL_VALUE = "[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?"
 _LABEL_KEY = f"([a-z0-9]([-.a-z0-9]{{0,251}}[a-z0-9])?/)?{_LABEL_VALUE}"
@@ -25,6 +26,7 @@ def check(group: NodeGroup) -> Iterator[Problem]:
     yield from _mounts(group, spec)
     yield from _node_ports(spec, (*group.path, "service"))
     yield from volumes.check(group)
+    yield from template_rules.check(group, [mount_path for _, mount_path in _mount_paths(group, spec) if mount_path])
     if group.autoscaling:
         yield from _autoscaling(group.autoscaling, (*group.path, "autoScalingPolicy"))
 

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar
 
+from doris_admin_operator.api.checks import strategic_merge
 from doris_admin_operator.api.checks.base import Model
 from doris_admin_operator.api.cluster import integrated
 
@@ -13,7 +14,12 @@ _Model = TypeVar("_Model", bound=Model)
 
 def inheriting(pool: integrated.BePool, common: integrated.BeSpec | None) -> integrated.BePool:
     """The pool with what `beSpec` sets and it does not."""
-    return pool if common is None else _over(pool, common, _NOT_INHERITED)
+    if common is None:
+        return pool
+    whole = _over(pool, common, _NOT_INHERITED)
+    if pool.pod_template and common.pod_template:
+        return whole.model_copy(update={"pod_template": strategic_merge.merged(common.pod_template, pool.pod_template)})
+    return whole
 
 
 def location(pool: integrated.BePool) -> str | None:

@@ -7,6 +7,7 @@ from typing import NewType
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.checks import quantity
+from doris_admin_operator.api.cluster.pod_template import reserved
 from doris_admin_operator.plan.model import clock
 
 _STARTING = frozenset({"ContainerCreating", "PodInitializing"})
@@ -38,6 +39,7 @@ class Pod:
     crash_loops: bool
     """It keeps ending before it is Ready. Unlike `failure`, this lasts while it tries again."""
     failure: Failure | None
+    """What keeps Doris from running. A sidecar that fails beside it is only in `detail`."""
     detail: str
 
     @property
@@ -63,7 +65,8 @@ class Pod:
             return f"fails with {self.failure}" + (f": {self.detail}" if self.detail else "")
         if self.unschedulable:
             return f"cannot be scheduled: {self.detail}"
-        return "runs, but is not Ready" if self.running_since else "is starting"
+        sidecar = f": {self.detail}" if self.detail else ""
+        return ("runs, but is not Ready" if self.running_since else "is starting") + sidecar
 
 
 def read_pod(body: kinds.Object, container: str) -> Pod:
@@ -78,7 +81,8 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
     ready = readiness.get("status") == "True"
     readiness_changed = clock.latest(readiness.get("lastTransitionTime") or meta.get("creationTimestamp"))
     last_try = clock.latest(((main.get("lastState") or {}).get("terminated") or {}).get("startedAt"))
-    failure, detail = (None, "") if ready else _failure(status)
+    failure, detail = (None, "") if ready else _failure(status, main)
+    is_up = ready or main.get("ready", False)
     if not spec.get("nodeName") and conditions.get("PodScheduled", {}).get("status") == "False":
         detail = conditions["PodScheduled"].get("message") or "Unschedulable"
     return Pod(
@@ -96,7 +100,7 @@ def read_pod(body: kinds.Object, container: str) -> Pod:
         starting=running is not None and main.get("started") is False,
         has_run=running is not None or "terminated" in state or bool(main.get("restartCount") or main.get("lastState")),
         restarts=main.get("restartCount", 0),
-        crash_loops=not ready and main.get("restartCount", 0) > 1 and last_try >= readiness_changed,
+        crash_loops=not is_up and main.get("restartCount", 0) > 1 and last_try >= readiness_changed,
         failure=Failure(failure) if failure else None,
         detail=detail[:_MESSAGE_LIMIT].rstrip("."),
     )
@@ -118,19 +122,29 @@ def container_port(pod_spec: kinds.Object, container: str, name: str) -> int | N
     return next((int(port["containerPort"]) for port in listed if port.get("name") == name), None)
 
 
-def _failure(status: kinds.Object) -> tuple[str | None, str]:
-    """Kubernetes's reason for a pod that fails, or None, and the detail that goes with it."""
+def _failure(status: kinds.Object, main: kinds.Object) -> tuple[str | None, str]:
+    """Kubernetes's reason for a pod whose Doris fails, or None, and the detail that goes with it."""
     if status.get("phase") == "Failed":
         return status.get("reason") or "Failed", status.get("message") or ""
-    for container in (*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())):
-        state = container.get("state") or {}
-        waiting, ended = state.get("waiting") or {}, state.get("terminated") or {}
-        if waiting.get("reason") and waiting["reason"] not in _STARTING:
-            last = (container.get("lastState") or {}).get("terminated")
-            return waiting["reason"], _describe_exit(last) if last else waiting.get("message") or ""
-        if ended.get("exitCode"):
-            return ended.get("reason") or "Error", f"exit code {ended['exitCode']}"
+    if fault := _fault(main):
+        return fault
+    before = status.get("initContainerStatuses") or ()
+    for container in (*before, *(status.get("containerStatuses") or ())):
+        if fault := _fault(container):
+            name, (reason, detail) = container["name"], fault
+            if container in before and "running" not in (main.get("state") or {}):
+                return reason, detail if name in reserved.INIT_CONTAINERS else f"container {name}: {detail}"
+            return None, f"its container {name} fails with {reason}" + (f": {detail}" if detail else "")
     return None, ""
+
+
+def _fault(container: kinds.Object) -> tuple[str, str] | None:
+    state = container.get("state") or {}
+    waiting, ended = state.get("waiting") or {}, state.get("terminated") or {}
+    if waiting.get("reason") and waiting["reason"] not in _STARTING:
+        last = (container.get("lastState") or {}).get("terminated")
+        return waiting["reason"], _describe_exit(last) if last else waiting.get("message") or ""
+    return (ended.get("reason") or "Error", f"exit code {ended['exitCode']}") if ended.get("exitCode") else None
 
 
 def _describe_exit(ended: kinds.Object) -> str:

@@ -5,6 +5,7 @@ A StatefulSet has one template, so that gets a scheduling gate, and a new pod is
 """
 
 from doris_admin_operator.api import kinds
+from doris_admin_operator.api.cluster.pod_template import reserved
 from doris_admin_operator.plan.facts import images
 from doris_admin_operator.plan.model import actions, stages, steps
 from doris_admin_operator.plan.model.draft import Draft
@@ -77,8 +78,9 @@ def _give_image(draft: Draft, node: Node, image: str) -> None:
     if node.pod is None or roster.live is None:
         return
     template = roster.live["spec"]["template"]["spec"]
-    init_containers = template.get("initContainers") or ()
-    helpers = [container["name"] for container in init_containers if container["image"] == roster.template_image]
+    # A user's own container has the image that the spec names for it.
+    ours = (each for each in template.get("initContainers") or () if each["name"] in reserved.INIT_CONTAINERS)
+    helpers = [container["name"] for container in ours if container["image"] == roster.template_image]
     spec = {"containers": [{"name": roster.group.container, "image": image}]}
     if helpers:
         spec["initContainers"] = [{"name": name, "image": image} for name in helpers]

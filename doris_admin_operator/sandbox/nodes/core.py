@@ -136,10 +136,13 @@ class Nodes:
         known = self._pods.get(key)
         if known and (change.deleted or known.body["metadata"]["uid"] != body["metadata"]["uid"]):
             self._pods.pop(key).remove()
+            self._machine.scheduler.note(body, None)
             known = None
         if change.deleted:
             return
         if known:
+            if inventory.is_terminating(body):
+                self._machine.scheduler.note(body, None)
             known.update(body)
         elif key[0] in self._retired:
             if inventory.is_terminating(body):

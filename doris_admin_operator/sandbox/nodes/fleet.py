@@ -4,6 +4,7 @@ from doris_admin_operator.sandbox.nodes.ports import Object
 
 PROVISIONER = "sandbox.doris-admin.io"
 LOCAL_CLASS = "local"
+ZONE_LABEL = "topology.kubernetes.io/zone"
 _NODES = 6
 
 
@@ -22,7 +23,7 @@ def _node(number: int, kubelet_port: int) -> Object:
         "kubernetes.io/hostname": name,
         "kubernetes.io/os": "linux",
         "kubernetes.io/arch": "amd64",
-        "topology.kubernetes.io/zone": f"zone-{'abc'[number % 3]}",
+        ZONE_LABEL: f"zone-{'abc'[number % 3]}",
     }
     return {
         "apiVersion": "v1",

@@ -23,6 +23,8 @@ class Disk:
     capacity: int = NODE_DISK_BYTES
     node: str | None = None
     """Set for a local disk once a pod has used it."""
+    zone: str | None = None
+    """Where a pod first used it. It stays there, unless many nodes can mount it."""
     directories: dict[str, Volume] = field(default_factory=dict)
     made: set[str] = field(default_factory=set)
     """The paths that were created on it, whether or not Doris has used them."""

@@ -103,3 +103,38 @@ def test_data_lasts_as_long_as_what_holds_it(with_fe, storage, event, lost):
     with_fe.run(5)
     assert min(with_fe.world.harm().tablets_lost, 4) == lost
     assert len(with_fe.volumes) == (1 if event == "claim" else 2)
+
+
+def spreading(name, when="ScheduleAnyway", **spec):
+    selector = {"matchExpressions": [{"key": "set", "operator": "Exists"}]}
+    keys = ("topology.kubernetes.io/zone", "kubernetes.io/hostname")
+    spread = [{"topologyKey": key, "maxSkew": 1, "whenUnsatisfiable": when, "labelSelector": selector} for key in keys]
+    return pod(name, spec={"topologySpreadConstraints": spread, **spec})
+
+
+def nodes_of(bench):
+    return sorted(body["spec"].get("nodeName", "") for (kind, _), body in bench.objects.items() if kind == "Pod")
+
+
+def test_pods_in_one_zone_spread_over_its_nodes(bench):
+    bench.add(*(spreading(f"{name}-be-0", nodeSelector={"topology.kubernetes.io/zone": "zone-b"}) for name in "abcd"))
+    bench.run(1)
+    assert nodes_of(bench) == ["node-1", "node-1", "node-4", "node-4"]
+
+
+@pytest.mark.parametrize(("when", "third"), [("ScheduleAnyway", ["node-3"]), ("DoNotSchedule", [""])])
+def test_only_a_hard_spread_waits_for_a_zone(bench, when, third):
+    for node in ("node-2", "node-5"):
+        bench.edit("Node", node, "spec", unschedulable=True)
+    bench.add(*(spreading(f"{name}-be-0", when) for name in "abc"))
+    bench.run(1)
+    assert nodes_of(bench) == sorted(["node-0", "node-1", *third])
+
+
+@pytest.mark.parametrize(("mode", "moves"), [("ReadWriteOnce", False), ("ReadWriteMany", True)])
+def test_a_volume_stays_in_the_zone_of_its_first_pod_unless_it_is_shared(bench, mode, moves):
+    bench.start(claim("data", accessModes=[mode]), pod("a-fe-0", claim="data"))
+    bench.remove("Pod", "a-fe-0")
+    bench.add(pod("a-fe-0", claim="data", spec=zone_affinity("NotIn", "zone-a")))
+    bench.run(5)
+    assert bench.condition("a-fe-0", "PodScheduled")["status"] == str(moves)

@@ -1,6 +1,8 @@
 """One container's life: pull, start, probes, exit, back-off and stop."""
 
+import enum
 import math
+import re
 
 from doris_admin_operator.sandbox.doris.state.processes import Process
 from doris_admin_operator.sandbox.nodes import images, machine, network, storage, view
@@ -12,15 +14,23 @@ KILLED = 137
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _FORGIVEN_AFTER = 10, 300, 600
 
 
+class Kind(enum.Enum):
+    DORIS = enum.auto()
+    INIT = enum.auto()
+    SIDECAR = enum.auto()
+    """Also a native one. It idles and passes its probes, unless its command ends in `exit N`."""
+
+
 class Container:
-    def __init__(self, host: machine.Machine, spec: Object, *, is_init: bool) -> None:
+    def __init__(self, host: machine.Machine, spec: Object, kind: Kind) -> None:
         self.spec = spec
-        self.is_init = is_init
+        self.kind = kind
+        self.is_init = kind is Kind.INIT
         self.program: base.Program | None = None
         self.finished = False
         """It will not run again."""
         self._machine = host
-        self._state: Object = {"waiting": {"reason": "PodInitializing" if is_init else "ContainerCreating"}}
+        self._state: Object = {"waiting": {"reason": "PodInitializing" if self.is_init else "ContainerCreating"}}
         self._last_state: Object = {}
         self._starts = 0
         self._back_off = 0
@@ -39,6 +49,11 @@ class Container:
         if self.is_init:
             return self.finished
         return self.program is not None and self._startup.passing and self._readiness.passing
+
+    @property
+    def lets_next_start(self) -> bool:
+        """Whether it is done, as an init container, or has started, as a native sidecar."""
+        return self.finished or (self.kind is Kind.SIDECAR and self.program is not None)
 
     @property
     def next_step(self) -> float:
@@ -137,7 +152,7 @@ class Container:
         self._starts += 1
         self._state, self._started_at = {"running": {"startedAt": self._machine.timestamp}}, now
         self._reset_probes()
-        self.program = catalogue.start(seen, is_init=self.is_init)
+        self.program = _sidecar(seen) if self.kind is Kind.SIDECAR else catalogue.start(seen, is_init=self.is_init)
 
     def _run(self, program: base.Program) -> None:
         now = self._machine.world.now
@@ -167,9 +182,10 @@ class Container:
     def _reset_probes(self) -> None:
         now = self._machine.world.now
         self._probed_as = ()
-        self._startup = probes.of(self.spec, "startupProbe", now)
-        self._liveness = probes.of(self.spec, "livenessProbe", now)
-        self._readiness = probes.of(self.spec, "readinessProbe", now)
+        probed = {} if self.kind is Kind.SIDECAR else self.spec
+        self._startup = probes.of(probed, "startupProbe", now)
+        self._liveness = probes.of(probed, "livenessProbe", now)
+        self._readiness = probes.of(probed, "readinessProbe", now)
 
     def _wait(self, reason: str, message: str) -> None:
         self._state = {"waiting": {"reason": reason, "message": message}}
@@ -178,3 +194,9 @@ class Container:
         """Puts off the next start. The first retry is at once, as with a real kubelet."""
         self._due = self._machine.world.now + self._back_off
         self._back_off = min(max(2 * self._back_off, _FIRST_BACK_OFF), _LONGEST_BACK_OFF)
+
+
+def _sidecar(seen: view.View) -> base.Program:
+    if exits := re.search(r"(?:^|; *)exit (\d+)$", " ".join(seen.argv[-1:]).strip()):
+        raise base.Exit(int(exits[1]))
+    return base.Program(seen)

@@ -4,11 +4,13 @@ import math
 
 from doris_admin_operator.sandbox.nodes import images, inventory, machine, network, scheduler, storage, view
 from doris_admin_operator.sandbox.nodes.kubelet import container
+from doris_admin_operator.sandbox.nodes.kubelet.container import Kind
 from doris_admin_operator.sandbox.nodes.ports import Kubernetes, Object
 
 _RETRY_SECONDS = 2
 _SCHEDULING_PATIENCE_SECONDS = 10
 _EVICTION_SECONDS = 300
+_INIT_KINDS = {False: Kind.INIT, True: Kind.SIDECAR}
 
 
 class Pod:
@@ -18,9 +20,18 @@ class Pod:
         self.empty_dirs: dict[str, storage.Disk] = {}
         self.due = 0.0
         self._machine = host
-        self._inits = [container.Container(host, spec, is_init=True) for spec in body["spec"].get("initContainers", ())]
-        self._containers = [container.Container(host, spec, is_init=False) for spec in body["spec"]["containers"]]
-        self.doris = next(each for each in self._containers if images.runs_doris(each.spec))
+        spec = body["spec"]
+        main = next(filter(images.runs_doris, spec["containers"]))
+        self._inits = [
+            container.Container(host, each, _INIT_KINDS[each.get("restartPolicy") == "Always"])
+            for each in spec.get("initContainers", ())
+        ]
+        self._containers = [
+            container.Container(host, each, Kind.DORIS if each is main else Kind.SIDECAR) for each in spec["containers"]
+        ]
+        self._lasting = [each for each in (*self._inits, *self._containers) if each.kind is not Kind.INIT]
+        self._initialized = False
+        self.doris = next(each for each in self._containers if each.kind is Kind.DORIS)
         self._seen_at = host.world.now
         self._start_time = ""
         self._lost_at: float | None = None
@@ -113,14 +124,15 @@ class Pod:
 
     def _step_containers(self, endpoint: network.Endpoint) -> float:
         self._machine.network.update(endpoint, self.body, endpoint.ready)
-        for each in self._inits:
+        for index, each in enumerate(self._inits):
             each.step(endpoint, self.empty_dirs)
-            if not each.finished:
-                return each.next_step
+            if not (self._initialized or each.lets_next_start):
+                return min(earlier.next_step for earlier in self._inits[: index + 1])
+        self._initialized = True
         for each in self._containers:
             each.step(endpoint, self.empty_dirs)
-        self._machine.network.update(endpoint, self.body, all(each.ready for each in self._containers))
-        return min(each.next_step for each in self._containers)
+        self._machine.network.update(endpoint, self.body, all(each.ready for each in self._lasting))
+        return min(each.next_step for each in self._lasting)
 
     def _volumes_exist(self) -> bool:
         objects, namespace = self._machine.objects, self.body["metadata"]["namespace"]
@@ -133,8 +145,10 @@ class Pod:
         return all(claim is not None and storage.is_bound(claim) for claim in claims)
 
     def _describe(self) -> Object:
-        incomplete = " ".join(each.spec["name"] for each in self._inits if not each.finished)
-        unready = " ".join(each.spec["name"] for each in self._containers if not each.ready)
+        incomplete = " ".join(
+            each.spec["name"] for each in self._inits if not (self._initialized or each.lets_next_start)
+        )
+        unready = " ".join(each.spec["name"] for each in self._lasting if not each.ready)
         self._set_condition("PodScheduled", True)
         self._set_condition("PodReadyToStartContainers", self.endpoint is not None)
         message = f"containers with incomplete status: [{incomplete}]"
