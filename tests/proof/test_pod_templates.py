@@ -6,7 +6,7 @@ import pytest
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.plan.model import pods
-from tests.proof import clusters
+from tests.proof import clusters, test_templates
 from tests.render import pod_templates
 
 
@@ -71,3 +71,16 @@ def test_pools_spread_as_one_and_a_pod_comes_back_in_the_zone_of_its_volume():
     cluster.delete(kinds.POD, "doris-be-1", force=True)
     cluster.until(lambda: nodes().get("doris-be-1") not in (None, lost))
     assert zones() == before
+
+
+def test_a_pod_that_is_kept_on_its_own_image_leaves_the_user_s_containers_theirs():
+    cluster = test_templates.upgraded_in_part()
+    newer = cluster.body()["spec"]["beSpec"]["image"]
+    own = {"name": "prepare", "image": newer, "command": ["true"]}
+    cluster.edit("be", **pod_templates.spec(initContainers=[own]))
+    cluster.run(5)
+    cluster.upgrade("3.0.8", "fe", "be")
+    cluster.held("upgrade_path")
+    test_templates.lose(cluster, "doris-be-0")
+    images = {each["name"]: each["image"] for each in cluster.kube.all("Pod")["doris-be-0"]["spec"]["initContainers"]}
+    assert images == {"prepare": newer, "default-init": newer.replace("3.1.0", "3.0.8")}

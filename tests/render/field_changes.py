@@ -42,6 +42,7 @@ _VALUES = {
     "nodePort": 30001,
     "podDisruptionBudgets": False,
     "provisioner": "Operator",
+    "replicaPlacement": {"default": 3},
     "startTimeout": 900,
     "supportComponents": "fe",
     "type": "ClusterIP",
@@ -81,6 +82,8 @@ def before_and_after(kind, path, type_):
     if path.endswith(".ephemeral"):
         # It matters only where no volume covers the data.
         _holder(before, path).pop("persistentVolumes")
+        if ".bePools" in path:
+            del before["spec"]["beSpec"]["persistentVolumes"]
     after = copy.deepcopy(before)
     change(after, path, type_)
     return before, after
@@ -115,7 +118,8 @@ def _integrated(path):
     shared = [{"persistentVolumeClaimName": "shared", "mountPath": "/shared"}]
     parts = {"fe": component(9030), "be": component(8040), "cn": component(8040) | _autoscaled()}
     parts["broker"] = component(8000, mountPath="/logs")
-    return builders.integrated(**parts, sharedPersistentVolumeClaims=shared, **_cluster_wide())
+    pools = [{"name": "a", **component(8040), **_autoscaled()}]
+    return builders.integrated(**parts, bePools=pools, sharedPersistentVolumeClaims=shared, **_cluster_wide())
 
 
 def _decoupled(path):

@@ -1,6 +1,7 @@
 """What a real API server and StatefulSet controller make of the rendered objects."""
 
 import contextlib
+import operator
 import os
 import subprocess
 import time
@@ -10,6 +11,7 @@ import pytest
 import yaml
 
 from doris_admin_operator.api.checks import quantity
+from doris_admin_operator.plan.objects import applying
 from doris_admin_operator.render import budgets, canonical
 from doris_admin_operator.sandbox import binaries
 from tests import apache_objects
@@ -35,10 +37,10 @@ def as_far_as(wanted, stored):
     return stored
 
 
-def assert_stored_as_rendered(client, namespace, objects):
+def assert_stored_as_rendered(client, namespace, objects, is_same=operator.eq):
     for body in objects:
         sent, stored = dry_run(client, namespace, body)
-        assert as_far_as(sent, stored) == sent
+        assert is_same(as_far_as(sent, stored), sent)
         if body["kind"] == "StatefulSet":
             # The server checks a pod more strictly than a template.
             pod = body["spec"]["template"]
@@ -89,7 +91,9 @@ def test_merged_pod_templates_are_stored_as_rendered(control_plane, namespace):
         builders.integrated(**full(fe="fe", be="be", cn="cn", broker="broker"), bePools=pools),
         builders.decoupled(**full(ms="metaservice", fe="fe", group="compute")),
     ):
-        assert_stored_as_rendered(control_plane.client, namespace, builders.everything(body, founded_cluster_id="42"))
+        rendered = builders.everything(body, founded_cluster_id="42")
+        # The server drops a false, which the operator does not take for a difference.
+        assert_stored_as_rendered(control_plane.client, namespace, rendered, is_same=applying.covers)
 
 
 def test_quantities_are_written_as_the_server_writes_them(control_plane, namespace):

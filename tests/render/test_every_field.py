@@ -17,6 +17,7 @@ APACHE_FIELDS = Path(__file__).parents[3] / "shared" / "reference" / "apache-ope
 
 OUTSIDE_THE_FINGERPRINT = {
     "ephemeral": "The planner compares a pod's volumes with its group's, in `placement.awaits_other_volumes`.",
+    "location": "A pool's tag cannot change while it has pods, and only its annotation on them would.",
     "tls.clientSecret": "Only the entry script needs it, so a pod is replaced for it only once it fails to start.",
 }
 """The ends of the paths of fields that change a pod and not its fingerprint, each with its reason."""
