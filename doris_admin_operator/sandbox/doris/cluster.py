@@ -35,16 +35,34 @@ class Cluster(ClusterState):
     def can_read(
         self, database: str, table: str, *, user: str | None = None, through: processes.Process | None = None
     ) -> bool:
-        """Return whether each tablet has a replica that the user may query now, even if the table is empty.
+        """Return whether a user who logs in now could query the table, even if it is empty.
 
         Without `user`, it is an ordinary one with no properties. Without `through`, it must hold on each ready FE.
         Privileges are not looked at.
         """
-        found = self.catalog.databases[database].tables[table]
         frontends = [each for each in ([through] if through else self.frontend_processes) if each.ready]
-        return bool(frontends) and not any(
-            queries.obstacle(self, each, self.accounts_on(each)[user] if user else users.User(""), found.partitions)
-            for each in frontends
+        accounts = {each: self.accounts_on(each)[user] if user else users.User("") for each in frontends}
+        return bool(accounts) and all(
+            self._serves(frontend, account, queries.locations_at_login(frontend, account), database, table)
+            for frontend, account in accounts.items()
+        )
+
+    def connections_locked_out(self, database: str, table: str) -> list[processes.Client]:
+        """Return the open connections that could not query the table. Each has the locations of its login."""
+        return [
+            client
+            for frontend in self.frontend_processes
+            for client in frontend.clients.values()
+            if client.user in self.users
+            and not self._serves(frontend, self.users[client.user], client.locations, database, table)
+        ]
+
+    def _serves(
+        self, frontend: processes.Process, user: users.User, locations: tuple[str, ...], database: str, table: str
+    ) -> bool:
+        partitions = self.catalog.databases[database].tables[table].partitions
+        return not (
+            queries.obstacle(self, locations, partitions) or queries.workload_obstacle(self, frontend, user, locations)
         )
 
     @property

@@ -283,7 +283,7 @@ class World:
 
     @property
     def open_connections(self) -> int:
-        return sum(process.connections.total() for process in self.processes.values())
+        return sum(len(process.clients) for process in self.processes.values())
 
     # Clusters
 

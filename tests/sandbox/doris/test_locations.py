@@ -4,6 +4,7 @@ import collections
 
 import pytest
 
+from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.deployment import Deployment
 from doris_admin_operator.sandbox.doris.harm import Harm
 from doris_admin_operator.sandbox.doris.state import catalog
@@ -109,6 +110,42 @@ def test_a_users_own_locations_hold_whatever_is_forced(doris, world):
     doris.kill("be-3")
     world.advance(10)
     assert not doris.cluster.can_read("sales", "zoned", user="app")
+
+
+def test_a_connection_keeps_the_locations_of_its_login_until_its_own_fe_closes_it(doris, world):
+    doris.cluster.create_table("sales", "zoned", replicas=ZONES)
+    doris.sql("CREATE USER app")
+    doris.sql("GRANT SELECT_PRIV ON sales.* TO app")
+    session = world.login(doris.nodes["fe-1"].launch.ip, 9030, "app", "")
+    doris.sql(f"ADMIN SET ALL FRONTENDS {FORCE}")
+    doris.sql("SELECT * FROM sales.zoned", user="app", password="", on="fe-1")
+    with refused("no queryable replicas"):
+        session.execute("SELECT * FROM sales.zoned")
+    assert doris.cluster.connections_locked_out("sales", "zoned") == [session.client]
+    (listed,) = (each for each in doris.sql("SHOW PROCESSLIST", on="fe-2") if each["User"] == "app")
+    assert listed["FE"] == "fe-1.doris"
+    doris.sql(f"KILL CONNECTION {listed['Id']}", on="fe-1")
+    with pytest.raises(errors.Unreachable):
+        session.execute("SELECT 1")
+
+
+def test_a_user_needs_its_workload_group_on_every_location_that_it_may_read(doris):
+    create = 'CREATE WORKLOAD GROUP etl FOR `{}` PROPERTIES ("max_concurrency" = "5")'
+    doris.sql("CREATE USER app")
+    doris.sql(create.format("default"))
+    doris.sql("SET PROPERTY FOR 'app' 'default_workload_group' = 'etl'")
+    assert doris.cluster.can_read("sales", "orders", user="app")
+    doris.sql(f"ADMIN SET ALL FRONTENDS {FORCE}")
+    for location in ZONES:
+        assert not doris.cluster.can_read("sales", "orders", user="app")
+        doris.sql(create.format(location))
+    assert doris.cluster.can_read("sales", "orders", user="app")
+
+
+def test_before_4_0_a_follower_sends_the_forced_allocation_on_to_the_master(world):
+    doris = Deployment(world, version="3.0.8")
+    doris.sql(f"ADMIN SET FRONTEND {FORCE}", on="fe-1")
+    assert [node for node, process in doris.nodes.items() if process.overrides] == [doris.master] != ["fe-1"]
 
 
 def test_a_new_master_forces_nothing_that_only_the_old_one_was_told(doris):

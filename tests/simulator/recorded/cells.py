@@ -11,6 +11,7 @@ NEVER_FILLED = {"Progress"}
 # It reads none of the others: test_parsers.py checks that.
 UNCOMPARED = {
     "how long a member has been alive or dead": {"LiveSince", "HeartbeatFailureCounter"},
+    "a connection's last query": {"QueryId"},
     "the machines": {"CpuCores", "Memory", "Dir", "Filesystem", "MountOn"},
     "keys, ranges and storage media, which tables do not have here": {
         *("PartitionColumnName", "PartitionKey", "Range", "DistributionKey", "StorageMedium", "CooldownTime"),
@@ -79,6 +80,10 @@ def telling_rows(rows):
 
 def row_key(row):
     """What pairs a recorded row with a simulated one. Doris's order is that of a hash table."""
+    if "Command" in row:
+        return row["User"], row["CurrentConnected"]
+    if "compute_group" in row:
+        return row["Name"], row["compute_group"]
     if "DirType" in row:
         return row["Host"], row["DirType"]
     if "Host" in row:
@@ -222,7 +227,9 @@ _CATALOG = {
     **dict.fromkeys(("GroupId", "TableIds"), _shape),
     **dict.fromkeys(("Value", "Properties"), _tags),
     "ErrorMsg": error_text,
+    "Id": _shape,
 }
 _DISK = {"Name": error_text, "UseRate": _shape, **dict.fromkeys(("Capacity", "Used", "Available"), _whole_size)}
 _LOAD = {**dict.fromkeys(("BeId", "UsedCapacity", "Capacity", "UsedPercent", "Score"), _shape), "ReplicaNum": _is_zero}
-_RULES_BY_COLUMN = {"IsMaster": _FRONTEND, "HeartbeatPort": _BACKEND, "DirType": _DISK, "Class": _LOAD}
+_CONNECTION = {"Id": _shape, "Host": _shape, "LoginTime": _time, "Time": _is_zero}
+_RULES_BY_COLUMN = {"Command": _CONNECTION, "IsMaster": _FRONTEND, "HeartbeatPort": _BACKEND, "DirType": _DISK, "Class": _LOAD}

@@ -28,7 +28,8 @@ def check(cluster: ClusterState, frontend: processes.Process, name: str, passwor
         raise errors.SqlError(_PASSWORD_EXPIRED, message)
     if failures := frontend.failed_logins.get(name):
         _check_lock(account, failures, now)
-    if (current := frontend.connections[name]) >= (limit := account.max_connections):
+    current = sum(client.user == name for client in frontend.clients.values())
+    if current >= (limit := account.max_connections):
         message = f"Reach limit of connections. Total: 1024, User: {limit}, Current: {current}"
         raise errors.SqlError(_TOO_MANY_CONNECTIONS, message)
 

@@ -44,6 +44,7 @@ class Connection(Protocol):
     """What a handler may read and set of the client's session."""
 
     process: processes.Process
+    client: processes.Client
     database: str | None
     forward_to_master: bool
 

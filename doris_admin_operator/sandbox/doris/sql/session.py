@@ -4,12 +4,14 @@ import re
 from typing import Self
 
 from doris_admin_operator.sandbox.doris import errors, faults
+from doris_admin_operator.sandbox.doris.behaviour.data import queries
 from doris_admin_operator.sandbox.doris.sql import calls, tokens
 from doris_admin_operator.sandbox.doris.sql.statements import (
     accounts,
     alteration,
     colocate_groups,
     config,
+    connections,
     data_sizes,
     grants,
     listings,
@@ -22,13 +24,14 @@ from doris_admin_operator.sandbox.doris.sql.statements import (
     snapshots,
     system,
     user_properties,
+    workload_groups,
 )
 from doris_admin_operator.sandbox.doris.state import processes
 from doris_admin_operator.sandbox.doris.state.cluster import AuditEntry, ClusterState
 
 _SUBJECTS = (
     *(accounts, alteration, config, grants, listings, partitions, proc, recycle_bin, repositories, schema, select),
-    *(colocate_groups, data_sizes, snapshots, system, user_properties),
+    *(colocate_groups, connections, data_sizes, snapshots, system, user_properties, workload_groups),
 )
 _STATEMENTS = {opening: statement for module in _SUBJECTS for opening, statement in module.STATEMENTS.items()}
 _LONGEST_OPENING = max(len(opening.split()) for opening in _STATEMENTS)
@@ -42,8 +45,9 @@ class Session:
         self.user = user
         self.database: str | None = None
         self.forward_to_master = True
-        self._open = True
-        process.connections[user] += 1
+        process.logins += 1
+        locations, now = queries.locations_at_login(process, cluster.accounts_on(process)[user]), cluster.world.now
+        self.client = process.clients[process.logins] = processes.Client(process.logins, user, locations, now, now)
 
     def __enter__(self) -> Self:
         return self
@@ -52,21 +56,19 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        if self._open:
-            self._open = False
-            self.process.connections[self.user] -= 1
+        self.process.clients.pop(self.client.id, None)
 
     def execute(self, sql: str) -> calls.Result:
-        if not (self._open and self.process.running):
+        if not (self.client.id in self.process.clients and self.process.running):
             raise errors.Unreachable("the connection has ended")
         if self.process.hung:
             raise errors.Hung("the frontend does not answer")
-        switches = self.cluster.faults
+        switches, self.client.active_at = self.cluster.faults, self.cluster.world.now
         changing, error = False, None
         try:
             opening, words = _parse(sql)
             changing = _STATEMENTS[opening].runs is calls.Runs.ON_MASTER and not opening.startswith("SHOW")
-            changing |= opening.startswith("ADMIN SET")
+            changing |= opening.startswith(("ADMIN SET", "KILL"))
             _refuse_on_request(switches, sql)
             result = self._run(opening, words)
         except errors.SqlError as failure:

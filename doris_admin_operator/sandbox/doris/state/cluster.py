@@ -57,6 +57,11 @@ class DrainRound(NamedTuple):
     silent: set[int]
 
 
+class WorkloadGroup(NamedTuple):
+    id: int
+    properties: dict[str, str]
+
+
 class Surroundings(Protocol):
     """What a cluster needs of the world: the clock, the seed, the network, shared services and the other clusters."""
 
@@ -96,6 +101,8 @@ class ClusterState:
         self.metadata_line = founder.release.line
         self.users = users.built_in(founder.launch.conf.get("initial_root_password", ""))
         self.catalog = catalog.Catalog()
+        # Those that were created by statement, by location and name.
+        self.workload_groups: dict[tuple[str, str], WorkloadGroup] = {}
         self._last_id = 10_000
 
         self.frontends: dict[str, members.Frontend] = {}

@@ -60,6 +60,18 @@ class StaleView:
 
 
 @dataclasses.dataclass(eq=False, slots=True)
+class Client:
+    """A connection to an FE."""
+
+    id: int
+    user: str
+    # The locations that it may read, or none for all. They are settled at login, for as long as it lasts.
+    locations: tuple[str, ...]
+    logged_in_at: float
+    active_at: float
+
+
+@dataclasses.dataclass(eq=False, slots=True)
 class Process:
     id: int
     kind: Kind
@@ -78,8 +90,9 @@ class Process:
     exit_reason: str = ""
     cluster_serial: int | None = None
     overrides: dict[str, str] = dataclasses.field(default_factory=dict)
-    # Of an FE. Its open connections and the times of failed logins are by user.
-    connections: collections.Counter[str] = dataclasses.field(default_factory=collections.Counter)
+    # Of an FE. Its open connections are by id, and the times of failed logins by user.
+    clients: dict[int, Client] = dataclasses.field(default_factory=dict)
+    logins: int = 0
     failed_logins: dict[str, list[float]] = dataclasses.field(default_factory=dict)
     # The id of the master to which it keeps a connection for forwarding.
     forwards_to: int | None = None

@@ -32,6 +32,15 @@ class Release(NamedTuple):
         return self.major >= 4
 
     @property
+    def has_workload_groups_by_location(self) -> bool:
+        return self.major >= 4
+
+    @property
+    def forces_allocation_only_on_master(self) -> bool:
+        """Whether ADMIN SET sends `force_olap_table_replication_allocation` on to the master."""
+        return self.major < 4
+
+    @property
     def protects_admin(self) -> bool:
         """Whether it refuses to drop the built-in admin."""
         return self.major >= 4

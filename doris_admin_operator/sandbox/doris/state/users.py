@@ -18,6 +18,7 @@ ON_DATA = (SELECT, LOAD, ALTER, CREATE, DROP, "SHOW_VIEW_PRIV")
 KNOWN = (NODE, ADMIN, GRANT, USAGE, *ON_DATA)
 ROLES = {"operator": (NODE, ADMIN), "admin": (ADMIN,)}
 ANY = "*"
+NORMAL_WORKLOAD_GROUP = "normal"
 
 _HASH = re.compile(r"\*[0-9A-F]{40}")
 
@@ -54,6 +55,8 @@ class User:
     max_connections: int = 100
     # Its `resource_tags.location`.
     locations: tuple[str, ...] = ()
+    workload_group: str = NORMAL_WORKLOAD_GROUP
+    usable_workload_groups: set[str] = dataclasses.field(default_factory=lambda: {NORMAL_WORKLOAD_GROUP})
     # The numeric properties that were set, and have no effect here.
     limits: dict[str, str] = dataclasses.field(default_factory=dict)
 
@@ -66,6 +69,9 @@ class User:
             return True
         scopes = ((ANY, ANY), (database, ANY), (database, table))
         return any((privilege, *scope) in self.grants for scope in scopes)
+
+    def may_use(self, workload_group: str) -> bool:
+        return self.may(ADMIN) or not self.usable_workload_groups.isdisjoint((workload_group, "%"))
 
     def sees_table(self, database: str, table: str) -> bool:
         return any(self.may(privilege, database, table) for privilege in ON_DATA)

@@ -196,8 +196,17 @@ def tags_scale_out(replay):
     replay.compare()
 
 
+def tags_sessions_and_workloads(replay):
+    doris = replay.deploy(frontends=1)
+    replay.compare(15)
+    _load(doris, "shop", "plain")
+    with replay.world.login(doris.nodes["fe-0"].launch.ip, 9030, "app", ""):
+        replay.world.advance(15)
+        replay.compare()
+
+
 SCENARIOS = (
     *(zones_forced_in_conf, zones_forced_at_run_time, zones_database_property, zones_decommission, zones_outage),
     *(zones_move, zones_move_views, zones_colocate_failover, tags_statements, tags_own_tables),
-    *(tags_leaving_default, tags_scale_out),
+    *(tags_leaving_default, tags_scale_out, tags_sessions_and_workloads),
 )

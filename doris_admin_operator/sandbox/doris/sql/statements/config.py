@@ -4,6 +4,7 @@ import zoneinfo
 
 from doris_admin_operator.sandbox.doris import errors
 from doris_admin_operator.sandbox.doris.behaviour import formats
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.state import settings, users
@@ -53,10 +54,16 @@ def _set_config(call: Call) -> None:
         raise errors.refusal(f"Config '{key}' is not mutable")
     if not settings.accepts(key, value):
         raise errors.refusal(f"Failed to set config '{key}'. err: For input string: \"{value}\"")
-    (call.session.master() if setting.master_only else call.frontend).overrides[key] = value
+    (call.session.master() if _is_master_only(call, key) else call.frontend).overrides[key] = value
     call.cluster.touch()
     if everywhere:
         _pass_on(call, key, value)
+
+
+def _is_master_only(call: Call, key: str) -> bool:
+    if key == allocations.FORCED:
+        return call.frontend.release.forces_allocation_only_on_master
+    return settings.FRONTEND[key].master_only
 
 
 def _pass_on(call: Call, key: str, value: str) -> None:
@@ -78,7 +85,7 @@ def _show_config(call: Call) -> Result:
             name,
             call.frontend.setting(key).lower() if setting.type == "boolean" else call.frontend.setting(key),
             setting.type,
-            *(formats.flag(setting.mutable), formats.flag(setting.master_only), ""),
+            *(formats.flag(setting.mutable), formats.flag(_is_master_only(call, key)), ""),
         )
         for key, setting in settings.FRONTEND.items()
         if pattern.fullmatch(name := f"experimental_{key}" if setting.experimental else key)

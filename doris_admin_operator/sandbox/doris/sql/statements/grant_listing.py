@@ -33,5 +33,5 @@ def _row(user: users.User) -> Row:
     return (
         *(f"'{user.name}'@'%'", "", has_password, "", everywhere or None, None),
         *("; ".join(on_databases), "; ".join(on_tables) or None, None, None, None, None, None),
-        *("normal: Usage_priv", None),
+        *("; ".join(f"{name}: Usage_priv" for name in sorted(user.usable_workload_groups)), None),
     )

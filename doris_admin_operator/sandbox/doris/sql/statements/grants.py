@@ -17,6 +17,7 @@ def _read_scope(words: tokens.Words) -> tuple[str, str]:
 def _grant_or_revoke(call: Call) -> None:
     words, granting = call.words, call.opening == "GRANT"
     groups: set[str] = set()
+    workloads: set[str] = set()
     if words.next_is(tokens.Kind.STRING):
         call.require(users.GRANT)
         roles = words.several(words.string)
@@ -29,6 +30,9 @@ def _grant_or_revoke(call: Call) -> None:
         if words.accept("COMPUTE GROUP"):
             call.require(users.GRANT)
             groups, grants = {words.text()}, set()
+        elif words.accept("WORKLOAD GROUP"):
+            call.require(users.GRANT)
+            workloads, grants = {words.text()}, set()
         else:
             grants = _checked_grants(call, named, _read_scope(words))
     words.expect("TO" if granting else "FROM")
@@ -36,6 +40,8 @@ def _grant_or_revoke(call: Call) -> None:
     words.end()
     user.grants = user.grants | grants if granting else user.grants - grants
     user.compute_groups = user.compute_groups | groups if granting else user.compute_groups - groups
+    usable = user.usable_workload_groups
+    user.usable_workload_groups = usable | workloads if granting else usable - workloads
     call.cluster.journal()
 
 

@@ -81,8 +81,12 @@ def _source(call: Call, database: str, table: str) -> Result:
             for entry in call.cluster.audit_log
         ]
         return Result(("time", "frontend_ip", "user", "state", "stmt"), rows)
+    found, loaded = _plan_scan(call, database, table)
+    locations = call.session.client.locations
+    if loaded and (obstacle := queries.workload_obstacle(call.cluster, call.frontend, call.user, locations)):
+        raise errors.refusal(obstacle)
     # The brackets of a type, such as `DECIMAL ( 9 , 2 )`, hold no column.
-    columns = re.sub(r"\(.*?\)", "", _plan_scan(call, database, table)[0].schema).split(",")
+    columns = re.sub(r"\(.*?\)", "", found.schema).split(",")
     return Result([column.split()[0].lower() for column in columns if column.strip()])
 
 
@@ -91,7 +95,7 @@ def _plan_scan(call: Call, database: str, name: str) -> tuple[catalog.Table, lis
     table = tables.find_table(tables.find_database(call.cluster, database), name)
     call.require(users.SELECT, database=database, table=name)
     loaded = [partition for partition in table.partitions if partition.tablets[0].size > shapes.EMPTY_TABLET_BYTES]
-    if obstacle := queries.obstacle(call.cluster, call.frontend, call.user, loaded):
+    if obstacle := queries.obstacle(call.cluster, call.session.client.locations, loaded):
         raise errors.refusal(obstacle)
     return table, loaded
 

@@ -1,10 +1,10 @@
-"""A user's properties. Its connections and its locations have an effect; a few limits are only kept."""
+"""A user's properties. Its connections, locations and workload group have an effect; a few limits are only kept."""
 
 import dataclasses
 import json
 
 from doris_admin_operator.sandbox.doris import errors
-from doris_admin_operator.sandbox.doris.behaviour.data import allocations
+from doris_admin_operator.sandbox.doris.behaviour.data import allocations, queries
 from doris_admin_operator.sandbox.doris.sql import tokens
 from doris_admin_operator.sandbox.doris.sql.calls import Call, Result, Row, Runs, Statement
 from doris_admin_operator.sandbox.doris.state import users
@@ -17,7 +17,6 @@ _FIXED = {
     "default_cloud_cluster": "",
     "default_compute_group": "",
     "default_init_catalog": "internal",
-    "default_workload_group": "normal",
     "enable_prefer_cached_rowset": "false",
     "sql_block_rules": "",
 }
@@ -33,9 +32,10 @@ def _set(call: Call) -> None:
         raise errors.refusal(f"Unknown user({name})")
     user = call.cluster.users[name]
     for key, value in pairs:
+        if key == "default_workload_group" and all(value != name for _, name in queries.workload_groups(call.cluster)):
+            raise errors.refusal(f"workload group {value} not exists")
         user = _with_property(user, key, value)
-    account = call.cluster.users[name]
-    account.max_connections, account.locations, account.limits = user.max_connections, user.locations, user.limits
+    call.cluster.users[name] = user
     call.cluster.journal()
 
 
@@ -43,8 +43,8 @@ def _with_property(user: users.User, key: str, value: str) -> users.User:
     if key == "resource_tags.location":
         locations = dict.fromkeys(map(allocations.checked_tag, value.split(","))) if value else {}
         return dataclasses.replace(user, locations=tuple(locations))
-    if key == "default_workload_group" and value != _FIXED[key]:
-        raise errors.refusal(f"workload group {value} not exists")
+    if key == "default_workload_group":
+        return dataclasses.replace(user, workload_group=value)
     if key in _FIXED:
         raise errors.refusal(f"The simulator does not set {key}")
     if key not in ("max_user_connections", *_LIMITS):
@@ -83,6 +83,7 @@ def _read_pattern(call: Call) -> str:
 
 def _properties(user: users.User, pattern: str) -> dict[str, str]:
     properties = _FIXED | dict.fromkeys(_LIMITS, "-1") | user.limits
+    properties["default_workload_group"] = user.workload_group
     properties["max_user_connections"] = str(user.max_connections)
     properties["resource_tags"] = ", ".join(map(allocations.describe_tag, user.locations))
     like = tokens.like(pattern)
