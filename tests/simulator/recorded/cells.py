@@ -232,4 +232,10 @@ _CATALOG = {
 _DISK = {"Name": error_text, "UseRate": _shape, **dict.fromkeys(("Capacity", "Used", "Available"), _whole_size)}
 _LOAD = {**dict.fromkeys(("BeId", "UsedCapacity", "Capacity", "UsedPercent", "Score"), _shape), "ReplicaNum": _is_zero}
 _CONNECTION = {"Id": _shape, "Host": _shape, "LoginTime": _time, "Time": _is_zero}
-_RULES_BY_COLUMN = {"Command": _CONNECTION, "IsMaster": _FRONTEND, "HeartbeatPort": _BACKEND, "DirType": _DISK, "Class": _LOAD}
+_RULES_BY_COLUMN = {
+    "Command": _CONNECTION,
+    "IsMaster": _FRONTEND,
+    "HeartbeatPort": _BACKEND,
+    "DirType": _DISK,
+    "Class": _LOAD,
+}

@@ -54,7 +54,8 @@ def _set_config(call: Call) -> None:
         raise errors.refusal(f"Config '{key}' is not mutable")
     if not settings.accepts(key, value):
         raise errors.refusal(f"Failed to set config '{key}'. err: For input string: \"{value}\"")
-    (call.session.master() if _is_master_only(call, key) else call.frontend).overrides[key] = value
+    forwarded = _is_master_only(call, key) and not everywhere
+    (call.session.master() if forwarded else call.frontend).overrides[key] = value
     call.cluster.touch()
     if everywhere:
         _pass_on(call, key, value)
@@ -68,7 +69,6 @@ def _is_master_only(call: Call, key: str) -> bool:
 
 def _pass_on(call: Call, key: str, value: str) -> None:
     """Set it on each FE that the last heartbeat found alive, and stop at one that no longer answers."""
-    call.frontend.overrides[key] = value
     for member in call.cluster.frontends.values():
         if member.alive:
             process = call.cluster.frontend_process(member)
