@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from doris_admin_operator.api.checks import strategic_merge
+from doris_admin_operator.api.checks import strategic_merge, template_parts
 from doris_admin_operator.api.checks.problems import Problem
 from doris_admin_operator.api.cluster.conf import Conf
 from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup
-from doris_admin_operator.api.cluster.pod_template import mounts, parts, reserved, rules
+from doris_admin_operator.api.cluster.pod_template import mounts, reserved, rules
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.render import canonical, default_volumes, inputs, ports, storage, volumes
 
@@ -21,8 +21,8 @@ def written(group: NodeGroup) -> Object:
 
 def over_doris(group: NodeGroup, container: Object) -> Object:
     """The Doris container with what the template adds to it."""
-    pod = parts.of((), written(group)).child("spec")
-    return strategic_merge.merged(container, parts.container(pod, group.container).fields)
+    pod = template_parts.of((), written(group)).child("spec")
+    return strategic_merge.merged(container, template_parts.container(pod, group.container).fields)
 
 
 def over(group: NodeGroup, ours: Object) -> Object:
@@ -44,12 +44,12 @@ def conflicts(
     cluster: Cluster, group: NodeGroup, conf: Conf, defaults: Sequence[default_volumes.Existing] | None
 ) -> list[Problem]:
     """What is wrong with the template, given the paths, ports and settings of the .conf file."""
-    pod = parts.of(group.path, written(group)).child("spec")
+    pod = template_parts.of(group.path, written(group)).child("spec")
     if not pod.fields:
         return []
     claims = default_volumes.claims(cluster, group, conf, defaults)
     mounted = volumes.mounted(cluster, group, conf, claims, None)
-    doris = parts.container(pod, group.container)
+    doris = template_parts.container(pod, group.container)
     data = dict.fromkeys((*conf.data_paths, *storage.write_ahead_paths(conf)), reserved.FOR_DATA)
     held = {
         mount["mountPath"]: f"the volume {mount['name']} is there, which a sidecar can mount by that name"
@@ -65,15 +65,15 @@ def conflicts(
     ]
 
 
-def _volume_names(pod: parts.Part, ours: set[str]) -> Iterator[Problem]:
+def _volume_names(pod: template_parts.Part, ours: set[str]) -> Iterator[Problem]:
     yield from (mounts.name_is_taken(volume) for volume in pod.entries("volumes") if volume.fields.get("name") in ours)
     known = ours | {volume.fields.get("name") for volume in pod.entries("volumes")}
-    for mount in (mount for container in parts.containers(pod) for mount in container.entries("volumeMounts")):
+    for mount in (mount for container in template_parts.containers(pod) for mount in container.entries("volumeMounts")):
         if mount.fields.get("name") not in known:
             yield mount.refuse(f"is no volume of the pod: add it, or use one of {', '.join(sorted(ours))}", "name")
 
 
-def _variables(doris: parts.Part, conf: Conf) -> Iterator[Problem]:
+def _variables(doris: template_parts.Part, conf: Conf) -> Iterator[Problem]:
     """Refuse a variable that the .conf file uses. Paths and ports are worked out from `envVars` alone."""
     text = b"\n".join((conf.own_files or {}).values()).decode(errors="replace")
     used = set(re.findall(r"\$[{(]?(\w+)", re.sub(r"(?m)^\s*#.*", "", text)))

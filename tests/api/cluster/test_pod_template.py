@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from doris_admin_operator.api import names, reading, validation
-from doris_admin_operator.api.cluster.pod_template import parts
+from doris_admin_operator.api.checks import template_parts
 from tests.render import builders, pod_templates
 from tests.render.pod_templates import SHIPPER, doris, mounting, spec
 
@@ -172,7 +172,7 @@ def test_the_config_maps_and_secrets_that_a_pod_needs_are_found():
     ]
     env = [{"name": "E", "valueFrom": {"configMapKeyRef": {"name": "four", "key": "k"}}}]
     template = spec(volumes=volumes, containers=[OTHER | {"envFrom": [{"secretRef": {"name": "three"}}], "env": env}])
-    assert [(kind.name, name, field) for kind, name, field in parts.references(template["podTemplate"])] == [
+    assert [(kind.name, name, field) for kind, name, field in template_parts.references(template["podTemplate"])] == [
         ("Secret", "one", "podTemplate.spec.volumes[a].secret"),
         ("ConfigMap", "two", "podTemplate.spec.volumes[b].projected.sources[0].configMap"),
         ("Secret", "three", "podTemplate.spec.containers[other].envFrom[0].secretRef"),

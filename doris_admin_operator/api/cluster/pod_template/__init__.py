@@ -1,1 +1,1 @@
-"""A group's `podTemplate`: its parts, what is the operator's in a pod, and the rules that keep the two apart."""
+"""What is the operator's in a pod, and the rules that keep a `podTemplate` away from it."""

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from doris_admin_operator.api import names
+from doris_admin_operator.api.checks import template_parts
 from doris_admin_operator.api.checks.problems import Problem
+from doris_admin_operator.api.checks.template_parts import Part
 from doris_admin_operator.api.cluster import conf, volumes
 from doris_admin_operator.api.cluster.groups import NodeGroup, Role
-from doris_admin_operator.api.cluster.pod_template import parts, reserved
-from doris_admin_operator.api.cluster.pod_template.parts import Part
+from doris_admin_operator.api.cluster.pod_template import reserved
 
 _FOR_PROGRAM = "it holds Doris itself, so use the component's image"
 _PROGRAMS = ("lib/doris_be", "lib/doris-fe.jar", "lib/doris_cloud", "bin")
@@ -25,7 +26,7 @@ def check(group: NodeGroup, pod: Part, mount_paths: Iterable[str]) -> Iterator[P
         claim = volume.child("persistentVolumeClaim")
         if re.fullmatch(rf".+-{re.escape(group.statefulset)}-\d+", claim.fields.get("claimName", "")):
             yield claim.refuse("is one member's own claim: mount that volume by its name in a sidecar", "claimName")
-    doris = parts.container(pod, group.container)
+    doris = template_parts.container(pod, group.container)
     for mount in doris.entries("volumeMounts"):
         if mount.fields["name"] not in own:
             yield mount.refuse("is none of this template's volumes: add it to them", "name")

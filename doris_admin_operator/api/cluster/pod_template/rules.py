@@ -7,12 +7,19 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from doris_admin_operator.api import names
-from doris_admin_operator.api.checks import embedded, object_metadata, object_names, problems, strategic_merge
+from doris_admin_operator.api.checks import (
+    embedded,
+    object_metadata,
+    object_names,
+    problems,
+    strategic_merge,
+    template_parts,
+)
 from doris_admin_operator.api.checks.problems import Problem
+from doris_admin_operator.api.checks.template_parts import Part
 from doris_admin_operator.api.cluster import conf, stopping
 from doris_admin_operator.api.cluster.groups import NodeGroup
-from doris_admin_operator.api.cluster.pod_template import mounts, parts, reserved
-from doris_admin_operator.api.cluster.pod_template.parts import Part
+from doris_admin_operator.api.cluster.pod_template import mounts, reserved
 from doris_admin_operator.api.kinds import Object
 
 _KUBERNETES_GRACE_SECONDS = 30
@@ -23,7 +30,7 @@ def check(group: NodeGroup, mount_paths: Iterable[str]) -> Iterator[Problem]:
     """What the spec alone shows. `render.pod_template.conflicts` has what takes the .conf file."""
     if group.spec is None or not group.spec.pod_template:
         return
-    template = parts.of(group.path, group.spec.pod_template)
+    template = template_parts.of(group.path, group.spec.pod_template)
     if any(problem.fatal for problem in embedded.check_value(template.fields, _TYPE, (), is_patch=True)):
         return  # Parsing has reported them.
     pod = template.child("spec")
@@ -36,7 +43,7 @@ def check(group: NodeGroup, mount_paths: Iterable[str]) -> Iterator[Problem]:
     yield from _allowed(pod, reserved.POD_FIELDS, reserved.POD_ADVICE, reserved.POD_DEFAULTS)
     yield from _repeats(pod)
     yield from _zone(group, pod)
-    yield from _doris(parts.container(pod, group.container))
+    yield from _doris(template_parts.container(pod, group.container))
     yield from _other_containers(group, pod)
     yield from mounts.check(group, pod, mount_paths)
     if not group.config_maps:
@@ -54,7 +61,7 @@ def check_settings(
         message = f"{seconds} would kill Doris before it has stopped cleanly: give it at least {least}{shorter}"
         yield pod.refuse(message, "terminationGracePeriodSeconds")
     key_of = {number: key for key, number in ports.items()}
-    for port in (port for container in parts.containers(pod) for port in container.entries("ports")):
+    for port in (port for container in template_parts.containers(pod) for port in container.entries("ports")):
         if key := key_of.get(port.fields["containerPort"]):
             yield port.refuse(f"is Doris's {key}: choose another port, or change Doris's in the .conf file")
 
@@ -87,12 +94,12 @@ def _metadata(group: NodeGroup, metadata: Part) -> Iterator[Problem]:
 
 
 def _repeats(pod: Part) -> Iterator[Problem]:
-    named = [parts.containers(pod), pod.entries("volumes")]
+    named = [template_parts.containers(pod), pod.entries("volumes")]
     for entry in (entry for entries in named for entry in entries):
         name = entry.fields["name"]
         if len(name) > 63 or not re.fullmatch(object_names.DNS_LABEL, name):
             yield entry.refuse("must be at most 63 lower-case letters, digits and '-'", "name")
-    inner = (each.entries(field) for each in parts.containers(pod) for field in ("env", "volumeMounts"))
+    inner = (each.entries(field) for each in template_parts.containers(pod) for field in ("env", "volumeMounts"))
     for entries in (*named, *inner):
         keys = [entry.path[-1] for entry in entries]
         for index, entry in enumerate(entries):
@@ -127,7 +134,7 @@ def _doris(doris: Part) -> Iterator[Problem]:
 
 
 def _other_containers(group: NodeGroup, pod: Part) -> Iterator[Problem]:
-    for each in parts.containers(pod):
+    for each in template_parts.containers(pod):
         name, is_init = each.fields["name"], each.path[-2] == "initContainers"
         for port in each.entries("ports"):
             if port.fields.get("name") in reserved.PORT_NAMES:
