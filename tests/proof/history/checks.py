@@ -10,6 +10,7 @@ from doris_admin_operator.api import names
 from doris_admin_operator.sandbox.doris.behaviour.members import cloud
 from doris_admin_operator.sandbox.doris.state import releases
 from doris_admin_operator.sandbox.doris.state.processes import Kind
+from tests.proof import promises
 from tests.proof.histories import UNSEEN_SECONDS
 from tests.proof.history import losses
 
@@ -207,7 +208,7 @@ class OwnTag:
         groups = history.statefulsets()
         for backend in history.cluster.doris.backends.values() if "retag_a_backend" not in history.taken else ():
             zone = groups.get(_statefulset(backend.host.partition(".")[0]), {}).get("zone")
-            if zone and backend.location != zone.replace("-", "_"):
+            if zone and promises.FOREIGN_HOST not in backend.host and backend.location != zone.replace("-", "_"):
                 yield f"a pool's backend has another tag\n{backend.host}"
 
 
