@@ -1,2 +1,2 @@
--- How many tablets Doris is moving, or is about to.
+-- How many tablets Doris is moving, or is about to. Needs NODE_PRIV or ADMIN_PRIV.
 SHOW PROC '/cluster_balance'

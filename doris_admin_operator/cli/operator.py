@@ -106,6 +106,7 @@ def main() -> None:
     callback=_read_by(grants.read_frontends),
     help="Dial this feAddress for that namespace, though it is no pod of it; repeatable. Either may be '*'.",
 )
+@click.option("--read-nodes", is_flag=True, help="Read the Nodes' zones also when only named namespaces are served.")
 @click.option("--leader-elect", is_flag=True, help="Act only while holding a Lease. Use it with several replicas.")
 @click.option("--lease-namespace", metavar="NAME", help="Of the Lease and the certificate Secret.  [default: our own]")
 @click.option("--lease-name", metavar="NAME", default="doris-admin-operator", help="The Lease's name.")
@@ -159,6 +160,7 @@ def run(**flags: Any) -> None:
         election=_election(flags, own_namespace),
         http=flags["http_address"] and _listen(flags["http_address"], "--http-address"),
         webhook=_webhook(flags, own_namespace),
+        read_nodes=flags["read_nodes"] or served.cluster_wide,
     )
 
 

@@ -97,8 +97,8 @@ class Metadata:
     def frontend_metadata_bytes(self) -> dict[str, int]:
         return frontend_disks.metadata_bytes(self._read("show_frontend_disks"))
 
-    def cluster_balance(self, locations: Sequence[str]) -> balance.Balance:
-        return balance.read_balance(self._read, locations)
+    def cluster_balance(self, backends: Sequence[members.Backend]) -> balance.Balance:
+        return balance.read_balance(self._read, backends)
 
     def tablet_health(self) -> health.TabletHealth:
         """The health of the tables' tablets, without asynchronous materialized views."""

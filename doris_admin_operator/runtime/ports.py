@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, Protocol
 
+from doris_admin_operator.api import names
 from doris_admin_operator.api.kinds import Kind, Object
 
 Selector = Mapping[str, str | tuple[str, ...]]
@@ -23,7 +24,12 @@ class KubeError(Exception):
 
 
 class NotGranted(KubeError):
-    """A read in another namespace than the resource's, which the operator itself refuses."""
+    """A read outside the resource's namespace, which the operator itself refuses."""
+
+
+def node_with_zone(name: str, zone: str) -> Object:
+    """All that a reconcile gets to see of a Node."""
+    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": {names.NODE_ZONE_LABEL: zone}}}
 
 
 class Reader(Protocol):

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import health, jobs, members
+from doris_admin_operator.doris.balance import Balance
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.recycle_bin import RecycleBin
@@ -79,6 +80,18 @@ class Witness:
 
 
 @dataclass(frozen=True, slots=True)
+class Balancing:
+    """What the polls have shown of Doris's balancer."""
+
+    balance: Balance
+    is_moving: bool = False
+    is_idle: bool = False
+    """It has had time to act on these backends, and has moved nothing."""
+    switched_off: str | None = None
+    """The setting that keeps it from evening out what is uneven."""
+
+
+@dataclass(frozen=True, slots=True)
 class Doris:
     """Doris as its master lists it."""
 
@@ -96,6 +109,11 @@ class Doris:
     """Good enough for status. A guard asks for `TABLET_HEALTH`."""
     recent_replication: Replication | None = None
     """As much as has been read at rest."""
+    has_every_table: bool = True
+    """Whether that is all of it."""
+    balancing: Balancing | Unreadable | None = None
+    dead_since: Mapping[str, float] = field(default_factory=dict)
+    """By address, when this run of the operator first saw each dead FE and backend dead."""
 
     @property
     def master(self) -> members.Frontend:
@@ -159,6 +177,16 @@ class Objects:
 
 
 @dataclass(frozen=True, slots=True)
+class NodeZones:
+    """The zones of the Kubernetes Nodes that the cluster's pods run on."""
+
+    by_node: Mapping[str, str] = field(default_factory=dict)
+    is_forbidden: bool = False
+    is_pending: bool = False
+    """They could not be read just now."""
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     now: float
     resource: kinds.Object
@@ -173,3 +201,4 @@ class Snapshot:
     results: ResultCache = field(default_factory=ResultCache, compare=False, repr=False)
     pod_refusals: Mapping[str, str] = field(default_factory=dict)
     """By StatefulSet that has lacked a pod for a while, why Kubernetes does not create it."""
+    node_zones: NodeZones = field(default_factory=NodeZones)

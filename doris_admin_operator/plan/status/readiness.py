@@ -8,7 +8,15 @@ from doris_admin_operator.plan.model import conditions, last_status, snapshot
 from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason, Remark
 from doris_admin_operator.plan.model.view import Decided
-from doris_admin_operator.plan.status import account_conditions, doris_conditions, missing_pods, patience, writes
+from doris_admin_operator.plan.status import (
+    account_conditions,
+    balance_condition,
+    doris_conditions,
+    missing_pods,
+    patience,
+    writes,
+    zone_condition,
+)
 from doris_admin_operator.plan.status.group_state import GroupState, Phase
 
 _BACKGROUND = (Reason.RECORD, Reason.BUDGET, Reason.ALLOW_EVICTION, Reason.RAISE_REPLICAS)
@@ -77,6 +85,8 @@ def assess(view: Decided, states: Sequence[GroupState]) -> tuple[dict[str, condi
         "Connected": (view.unknown is None, view.unknown or Remark(Reason.CONNECTED, "")),
         "Quorum": has_quorum,
         "TabletsHealthy": tablets,
+        zone_condition.TYPE: zone_condition.assess(view),
+        balance_condition.TYPE: balance_condition.assess(view),
         **account_conditions.assess(view),
         "Hibernated": (asleep, hibernated if asleep else Remark(Reason.AWAKE, "")),
         "Paused": _paused(view.cluster.paused),

@@ -8,7 +8,7 @@ from doris_admin_operator.api import kinds, names, registry
 from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.kinds import ClusterKey, Kind, Object
 from doris_admin_operator.render import conf_copy
-from doris_admin_operator.runtime.cache import feed, on_demand, store
+from doris_admin_operator.runtime.cache import feed, nodes, on_demand, store
 from doris_admin_operator.runtime.kube import client
 from doris_admin_operator.runtime.namespaces import Namespaces
 from doris_admin_operator.runtime.ports import KubeError, Selector
@@ -37,7 +37,10 @@ class Caches:
         namespaces: Namespaces,
         wake: Callable[[ClusterKey], None],
         times: feed.WatchTimes | None = None,
+        *,
+        read_nodes: bool = False,
     ) -> None:
+        self._nodes = nodes.Nodes(api, times or feed.WatchTimes(), enabled=read_nodes)
         self._api = api
         self._wake = wake
         marks = {**dict.fromkeys(registry.our_kinds(), ()), **_MARKS}
@@ -63,12 +66,13 @@ class Caches:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        for each in self._all_feeds():
+        feeds = [*self._all_feeds(), *filter(None, [self._nodes.feed])]
+        for each in feeds:
             each.start()
         try:
             yield
         finally:
-            for each in self._all_feeds():
+            for each in feeds:
                 each.stop()
 
     @contextlib.contextmanager
@@ -92,6 +96,8 @@ class Caches:
         return list(dict.fromkeys(key for kind, body in stored for key in registry.owners(kind, body)))
 
     def get(self, kind: Kind, namespace: str, name: str) -> Object | None:
+        if kind == kinds.NODE:
+            return self._nodes.get(name)
         self._require_trust(kind, namespace)
         if kind in self.stores and kind not in self.on_demand:
             return self.stores[kind].get(namespace, name)

@@ -19,6 +19,7 @@ from doris_admin_operator.runtime.telemetry import metrics
 FIRST_PAUSE_SECONDS = 0.2
 LONGEST_PAUSE_SECONDS = 15.0
 TRUSTED_WHILE_BROKEN_SECONDS = 60.0
+FORBIDDEN_PAUSE_SECONDS = 300.0
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ class Source:
     namespace: str
     labels: str = ""
     metadata_only: bool = False
+    lists_metadata: bool = False
+    """Without it, a watch of metadata tells only of changes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +57,23 @@ class Sink(Protocol):
 class Feed:
     """Lists and watches one source for a sink, on a thread of its own.
 
-    A kind that is `optional` counts as empty while its CRD is missing.
+    A kind that is `optional` counts as empty while its CRD is missing. One that `may_be_forbidden` is asked for
+    again only now and then, and without complaint, while RBAC refuses it.
     """
 
-    def __init__(self, api: client.Client, source: Source, sink: Sink, times: WatchTimes, *, optional: bool) -> None:
+    def __init__(
+        self,
+        api: client.Client,
+        source: Source,
+        sink: Sink,
+        times: WatchTimes,
+        *,
+        optional: bool,
+        may_be_forbidden: bool = False,
+    ) -> None:
         self.source = source
+        self.forbidden = False
+        self._may_be_forbidden = may_be_forbidden
         self.filled = threading.Event()
         self._api = api
         self._sink = sink
@@ -126,12 +141,20 @@ class Feed:
         error = attempt.outcome.exception() if attempt.outcome else None
         self._version = None
         self._broken_since = self._broken_since or time.monotonic()
+        if self._may_be_forbidden and isinstance(error, KubeError) and error.status == 403:
+            if not self.forbidden:
+                log.info("Going on without %s, which the operator may not read", self.source.kind.plural)
+            self.forbidden = True
+            self._stopped.wait(FORBIDDEN_PAUSE_SECONDS)
+            return
         self._report(error)
         if self._optional and isinstance(error, KubeError) and error.status == 404:
             self._fill([([], 0)])
 
     def _list(self) -> int:
         kind, namespace = self.source.kind, self.source.namespace
+        if self.source.lists_metadata:
+            return self._fill(self._api.pages(kind, namespace, self.source.labels, metadata_only=True))
         if self.source.metadata_only:
             return self._fill([([], self._api.latest_version(kind, namespace))])
         return self._fill(self._api.pages(kind, namespace, self.source.labels))

@@ -57,12 +57,13 @@ class Client:
         return [event for items, _ in pages for event in items]
 
     def pages(
-        self, kind: Kind, namespace: str, labels: str = "", fields: str = ""
+        self, kind: Kind, namespace: str, labels: str = "", fields: str = "", *, metadata_only: bool = False
     ) -> Iterator[tuple[list[Object], int]]:
         """One consistent list, a page at a time, each with the list's resourceVersion."""
         query = {"limit": str(PAGE_SIZE), "labelSelector": labels} | ({"fieldSelector": fields} if fields else {})
+        accept = _METADATA.format("List") if metadata_only else session.JSON
         while True:
-            page = self.session.call("GET", path(kind, namespace), query)
+            page = self.session.call("GET", path(kind, namespace), query, accept=accept)
             items = page.get("items") or []
             for item in items:
                 item["kind"], item["apiVersion"] = kind.name, kind.api_version

@@ -44,12 +44,13 @@ def run(
     election: lease.LeaseSettings | None,
     http: socket.socket | None,
     webhook: Webhook | None,
+    read_nodes: bool,
 ) -> None:
     identity = f"{socket.gethostname()}_{secrets.token_hex(4)}"
     log.info("Starting", extra={"fields": {"version": doris_admin_operator.__version__, "identity": identity}})
     api = client.Client(login, timeout=_call_timeout(election), on_request=metrics.count_request)
     control = controller.Controller(
-        api, namespaces, _lease(login, election, identity) if election else None, new_reconcile
+        api, namespaces, _lease(login, election, identity) if election else None, new_reconcile, read_nodes=read_nodes
     )
     admission = server.Server(webhook.listener, _certificates(api, webhook.certificate)) if webhook else None
 

@@ -104,8 +104,16 @@ class Controller:
     Without a Lease it leads from the moment that its caches are full.
     """
 
-    def __init__(self, api: Client, namespaces: Namespaces, lease: Lease | None, new_reconcile: NewReconcile) -> None:
-        self.caches = caches.Caches(api, namespaces, self._wake)
+    def __init__(
+        self,
+        api: Client,
+        namespaces: Namespaces,
+        lease: Lease | None,
+        new_reconcile: NewReconcile,
+        *,
+        read_nodes: bool = False,
+    ) -> None:
+        self.caches = caches.Caches(api, namespaces, self._wake, read_nodes=read_nodes)
         self._api = api
         self._lease = lease
         self._new_reconcile = new_reconcile

@@ -8,11 +8,11 @@ import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 
-from doris_admin_operator.api import kinds
+from doris_admin_operator.api import kinds, names
 from doris_admin_operator.doris import errors
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Connection, Endpoint, Tls, Transport
-from doris_admin_operator.runtime.ports import Kube, KubeError, NotGranted, Reader, Selector
+from doris_admin_operator.runtime.ports import Kube, KubeError, NotGranted, Reader, Selector, node_with_zone
 from doris_admin_operator.runtime.reconcile import reconciler, routes
 from doris_admin_operator.runtime.reconcile.grants import Grants
 
@@ -62,6 +62,8 @@ class ConfinedReader:
     grants: Grants
 
     def get(self, kind: kinds.Kind, namespace: str, name: str) -> kinds.Object | None:
+        if kind == kinds.NODE:
+            return self._zone_of(name)
         if kind != kinds.CONFIG_MAP or namespace not in self.grants.foundationdb_namespaces:
             self._require_own(namespace)
         return self.reader.get(kind, namespace, name)
@@ -69,6 +71,12 @@ class ConfinedReader:
     def select(self, kind: kinds.Kind, namespace: str, selector: Selector) -> list[kinds.Object]:
         self._require_own(namespace)
         return self.reader.select(kind, namespace, selector)
+
+    def _zone_of(self, name: str) -> kinds.Object | None:
+        """A Node with only its zone, which any pod there can find out by asking to run in one."""
+        node = self.reader.get(kinds.NODE, "", name)
+        zone = node and (node["metadata"].get("labels") or {}).get(names.NODE_ZONE_LABEL)
+        return node_with_zone(name, zone) if zone else None
 
     def _require_own(self, namespace: str) -> None:
         if namespace != self.namespace:

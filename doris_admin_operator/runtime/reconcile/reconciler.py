@@ -21,7 +21,7 @@ from doris_admin_operator.plan.model.result_cache import ResultCache
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 from doris_admin_operator.runtime.reconcile import audit, events, reporting
 from doris_admin_operator.runtime.reconcile.act import actor, stray_backups
-from doris_admin_operator.runtime.reconcile.observe import cluster_objects, pod_refusals, visits
+from doris_admin_operator.runtime.reconcile.observe import cluster_objects, node_zones, pod_refusals, visits
 from doris_admin_operator.runtime.telemetry import tracing
 
 _AFTER_ACTING = 0.05
@@ -153,6 +153,7 @@ class Reconciler:
                 self._cluster_domain,
                 known.results,
                 pod_refusals=known.refusals.observe(self._kube, resource, objects, now, self._timings),
+                node_zones=node_zones.read(self._cache, objects.pods),
             )
             with tracing.span("plan"):
                 seen, plan = settle(seen, visit)

@@ -17,7 +17,7 @@ from doris_admin_operator.plan.facts import logins, password_secrets, secret_val
 from doris_admin_operator.plan.model import memory, snapshot, timings
 from doris_admin_operator.plan.model.result_cache import ResultCache
 from doris_admin_operator.plan.model.snapshot import Cause, Outage
-from doris_admin_operator.runtime.reconcile.observe import commits, dialling
+from doris_admin_operator.runtime.reconcile.observe import balancing, commits, dialling, table_census
 from doris_admin_operator.runtime.reconcile.observe.dialling import Target
 
 AuditRead = Callable[[str, str], contextlib.AbstractContextManager[str | None]]
@@ -43,7 +43,13 @@ class Polled:
     has_password: dict[tuple[str, str], bool | None] = field(default_factory=dict)
     """By ClusterId and account."""
     journal: commits.Journal = field(default_factory=commits.Journal)
-    earlier_reads: EarlierReads = field(default_factory=EarlierReads)
+    census: table_census.TableCensus = field(default_factory=table_census.TableCensus)
+    earlier_reads: EarlierReads = field(init=False)
+    balancer: balancing.Watch = field(default_factory=balancing.Watch)
+    dead_since: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.earlier_reads = EarlierReads(self.census)
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +134,7 @@ class Visit:
         self._polled.master = main.target.name
         if loss := self._polled.journal.why_it_cannot_commit(main.frontends, now, times):
             return self._without_doris(Cause.NO_QUORUM, f"{main.target.name} answers as master, but {loss}")
-        census = self._polled.earlier_reads.census
+        census = self._polled.census
         census.now, census.second = now, times.second
         try:
             backends = main.doris.backends()
@@ -136,6 +142,9 @@ class Visit:
             self._asked = {main.target.name: error}
             return self._outage()
         self._poll(cluster, main, backends, now, times)
+        listed: list[members.Frontend | members.Backend] = [*main.frontends, *backends]
+        dead = (each.address for each in listed if not each.alive)
+        self._polled.dead_since = {address: self._polled.dead_since.get(address, now) for address in dead}
         answers = [each for each in self._asked.values() if isinstance(each, _Answer) and each.target.is_pod]
         return snapshot.Doris(
             frontends=main.frontends,
@@ -149,6 +158,9 @@ class Visit:
             http=self._polled.http,
             recent_health=self._polled.tablets,
             recent_replication=census.summary(),
+            has_every_table=census.is_whole,
+            balancing=None if cluster.decoupled else self._polled.balancer.observe(main.doris, backends, now, times),
+            dead_since=self._polled.dead_since,
         )
 
     def read(self, reading: snapshot.Reading[object]) -> object:
@@ -169,10 +181,12 @@ class Visit:
 
     def brought_up_to_date(self, doris: snapshot.Doris | Outage) -> snapshot.Doris | Outage:
         """`doris`, with what the costly reads have shown since it was observed."""
-        tablets, tables = self._polled.tablets, self._polled.earlier_reads.census.summary()
+        tablets, tables = self._polled.tablets, self._polled.census.summary()
         if isinstance(doris, Outage) or (doris.recent_health is tablets and doris.recent_replication is tables):
             return doris
-        return dataclasses.replace(doris, recent_health=tablets, recent_replication=tables)
+        return dataclasses.replace(
+            doris, recent_health=tablets, recent_replication=tables, has_every_table=self._polled.census.is_whole
+        )
 
     def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
         self._transport.transfer_master(ip, port, successors)
@@ -299,7 +313,10 @@ class Visit:
         polled.time, polled.backends, polled.tablets, polled.http = now, counts, None, None
         # Decoupled tablets have no replicas, and Doris's tablet health calls them all unrecoverable.
         if not cluster.decoupled:
-            self.read(snapshot.TABLET_HEALTH)
+            tablets = self.read(snapshot.TABLET_HEALTH)
+            # Under a placement it is the operator that changes the tables, and it knows which.
+            if isinstance(tablets, health.TabletHealth) and not cluster.placement:
+                polled.census.notice_moves(backends, tablets)
             self.read(snapshot.replication(Freshness.GROWING))
         with contextlib.suppress(errors.DorisError):
             polled.http = main.doris.http_health()
