@@ -1,5 +1,7 @@
 # Namespaces whose clusters the operator manages. Empty: all of them.
 watchNamespaces: []
+# With watchNamespaces, add a ClusterRole to read the Nodes' zones. Without watchNamespaces they are always read.
+readNodes: false
 # Namespaces whose ConfigMaps a cluster of another namespace may name in metaService.fdb.configMapNamespaceName.
 foundationdbNamespaces: []
 # Each NAMESPACE=HOST lets that namespace's clusters name a feAddress outside it. Either side may be *.

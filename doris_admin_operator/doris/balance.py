@@ -1,8 +1,8 @@
 """Whether Doris has spread the data evenly over the backends of each location tag."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from doris_admin_operator.doris import catalog, errors, members, rows
 
@@ -56,27 +56,41 @@ def read_balance(read: catalog.Read, backends: Sequence[members.Backend]) -> Bal
     live = [each for each in balanced_over(backends) if each.alive]
     loads: list[Load] = []
     for location in sorted({each.location for each in live}):
-        on_hdd = {load.backend_id: load for load in _loads(read, location, "HDD")}
+        on_hdd = {load.backend_id: load for load in loads_of(read, location, "HDD")}
         loads += on_hdd.values()
         here = (each for each in live if each.location == location)
         if any(each.id not in on_hdd or on_hdd[each.id].capacity_bytes < each.total_bytes * _ROUNDING for each in here):
-            loads += _loads(read, location, "SSD")
-    groups = read("show_colocate_stability")
-    unstable = tuple(sorted(rows.text(row, "GroupName") for row in groups if not rows.flag(row, "IsStable")))
+            loads += loads_of(read, location, "SSD")
+    groups = colocate_stability(read)
+    unstable = tuple(sorted(name for name, is_stable in groups.items() if not is_stable))
     found = Balance(tuple(loads), len(groups), unstable)
-    return found if found.is_even else Balance(found.loads, len(groups), unstable, scheduled_tablets(read))
+    return found if found.is_even else replace(found, scheduled_tablets=scheduled_tablets(read))
+
+
+def colocate_stability(read: catalog.Read) -> dict[str, bool]:
+    """By name, whether each colocate group has its replicas where Doris wants them."""
+    return {rows.text(row, "GroupName"): rows.flag(row, "IsStable") for row in read("show_colocate_stability")}
 
 
 def scheduled_tablets(read: catalog.Read) -> int:
+    """How many tablets are being moved or repaired, or wait for that."""
     counts = {rows.text(row, "Item"): row.get("Number") for row in read("show_cluster_balance")}
     return rows.integer(counts, "pending_tablets") + rows.integer(counts, "running_tablets")
 
 
-def _loads(read: catalog.Read, location: str, medium: str) -> Iterator[Load]:
+def loads_of(read: catalog.Read, location: str, medium: str) -> list[Load]:
+    """The loads of a tag's backends that have that kind of disk, by id."""
     if not _LOCATION.fullmatch(location):
         raise errors.Unsendable(f"the location tag {location!r:.140} must be letters, digits, '-' or '_'")
-    listed = read("show_backend_loads", location=location, medium=medium)
-    for row in sorted(listed, key=lambda row: rows.integer(row, "BeId")):
-        numbers = (rows.integer(row, column) for column in ("BeId", "ReplicaNum", "Capacity"))
-        backend_id, replicas, capacity = numbers
-        yield Load(backend_id, location, medium, replicas, capacity, rows.text(row, "Class"))
+    found = (
+        Load(
+            backend_id=rows.integer(row, "BeId"),
+            location=location,
+            medium=medium,
+            replicas=rows.integer(row, "ReplicaNum"),
+            capacity_bytes=rows.integer(row, "Capacity"),
+            rank=rows.text(row, "Class"),
+        )
+        for row in read("show_backend_loads", location=location, medium=medium)
+    )
+    return sorted(found, key=lambda load: load.backend_id)

@@ -27,6 +27,10 @@ class NotGranted(KubeError):
     """A read outside the resource's namespace, which the operator itself refuses."""
 
 
+def zone_of_node(node: Object | None) -> str | None:
+    return (node["metadata"].get("labels") or {}).get(names.NODE_ZONE_LABEL) if node else None
+
+
 def node_with_zone(name: str, zone: str) -> Object:
     """All that a reconcile gets to see of a Node."""
     return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": {names.NODE_ZONE_LABEL: zone}}}

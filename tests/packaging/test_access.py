@@ -24,6 +24,7 @@ WHERE_IT_WATCHES = {
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
     "/events": {"list", "create", "patch"},
 }
+NODES = {"/nodes": {"list", "watch"}}
 LEASE = {"coordination.k8s.io/leases": {"create"}, f"coordination.k8s.io/leases:{helm.NAME}": {"get", "patch"}}
 
 
@@ -61,9 +62,17 @@ def settled(read, expected):
 def test_cluster_wide_it_manages_every_namespace_and_leads_only_in_its_own(control_plane, namespace):
     client = control_plane.client
     with installed(client, namespace) as user:
-        at_home = WHERE_IT_WATCHES | LEASE
+        at_home = WHERE_IT_WATCHES | NODES | LEASE
         assert settled(lambda: granted(client, user, namespace), at_home) == at_home
-        assert granted(client, user, "default") == WHERE_IT_WATCHES
+        assert granted(client, user, "default") == WHERE_IT_WATCHES | NODES
+
+
+def test_with_listed_namespaces_it_reads_nodes_only_if_asked_to(control_plane, namespace):
+    client = control_plane.client
+    with installed(client, namespace, watchNamespaces=[namespace], readNodes=True) as user:
+        assert settled(lambda: granted(client, user, "default"), NODES) == NODES
+        pod = client.get(client.path("apps/v1", "Deployment", namespace, helm.NAME))["spec"]["template"]["spec"]
+        assert "--read-nodes" in pod["containers"][0]["args"]
 
 
 def test_with_listed_namespaces_it_has_nothing_elsewhere_but_its_lease_and_certificate(control_plane, namespace):

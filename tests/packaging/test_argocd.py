@@ -47,6 +47,9 @@ def status(generation=2, phase=None, **conditions):
         pytest.param({"status": {"feStatus": {}}}, "Progressing: Waiting", id="not yet adopted"),
         pytest.param(status(1, Ready=True), "Progressing: Waiting", id="ready before the edit"),
         pytest.param(status(Ready=True, Progressing=False, Stalled=False), "Healthy: about Ready", id="ready"),
+        pytest.param(
+            status(Ready=True, SurvivesZoneLoss=False, Balanced=False), "Healthy: about Ready", id="in one zone, uneven"
+        ),
         pytest.param(status(Ready=False, Progressing=True), "Progressing: about Progressing", id="draining"),
         pytest.param(status(Ready=False, Progressing=True, Stalled=True), "Degraded: about Stalled", id="held"),
         pytest.param(status(Ready=False, Progressing=False), "Degraded: about Ready", id="broken at rest"),

@@ -23,6 +23,7 @@ FULL_READY, FULL_DUE, FULL_SUCCESS = (
     f'backup_schedule_{name} schedule="full"'
     for name in ("ready", "last_due_timestamp_seconds", "last_success_timestamp_seconds")
 )
+SURVIVES = 'cluster_condition condition="SurvivesZoneLoss"'
 HEALTHY = {
     "leader": 1,
     "caches_synced": 1,
@@ -31,6 +32,8 @@ HEALTHY = {
     READY: 1,
     PROGRESSING: 0,
     STALLED: 0,
+    SURVIVES: 1,
+    "cluster_zoned": 1,
     "cluster_hibernated": 0,
     'cluster_open_account account="admin"': 0,
     "cluster_doris_reachable": 1,
@@ -68,6 +71,9 @@ SITUATIONS = {
     "there is no master": ({"cluster_has_master": 0}, ["DorisHasNoMaster"]),
     "a follower is dead": ({"cluster_followers_alive": 2}, ["DorisFollowerDown"]),
     "tablets stay unhealthy": ({"cluster_unhealthy_tablets": 7}, ["DorisTabletsUnhealthy"]),
+    "a zoned cluster would not survive a zone": ({SURVIVES: 0}, ["DorisWouldNotSurviveZoneLoss"]),
+    "tables are on their way to three zones": ({SURVIVES: 0, PROGRESSING: 1}, []),
+    "a cluster is not meant to survive a zone": ({SURVIVES: 0, "cluster_zoned": 0}, []),
     "a disk fills": ({"cluster_disk_used_ratio": 0.82}, ["DorisDiskFilling"]),
     "a disk is almost full": ({"cluster_disk_used_ratio": 0.93}, ["DorisDiskFilling", "DorisDiskAlmostFull"]),
     "a drain stalls": ({"cluster_drain_stalled": 1}, ["DorisDrainStalled"]),

@@ -87,6 +87,16 @@ rules:
     annotations:
       summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} has {{ $value }} unhealthy tablets."
       description: Doris has not finished repairing in an hour. Look for a dead backend or a full disk.
+  - alert: DorisWouldNotSurviveZoneLoss
+    expr: >-
+      max by (cluster_namespace, cluster, kind) (doris_operator_cluster_condition{$selector, condition="SurvivesZoneLoss"}) == 0
+      and on (cluster_namespace, cluster, kind) doris_operator_cluster_zoned{$selector} == 1
+      unless on (cluster_namespace, cluster, kind) doris_operator_cluster_condition{$selector, condition="Progressing"} == 1
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.cluster_namespace }}/{{ $labels.cluster }} is laid out over zones, but would not survive the loss of one."
+      description: Its SurvivesZoneLoss condition names the zone, and what would be lost.
   - alert: DorisDiskFilling
     expr: max by (cluster_namespace, cluster, kind) (doris_operator_cluster_disk_used_ratio{$selector}) > 0.8
     for: 15m

@@ -42,6 +42,16 @@
 - apiGroups: [autoscaling]
   resources: [horizontalpodautoscalers]
   verbs: [get, list, watch, create, patch, delete]
+{{- if not .Values.watchNamespaces }}
+{{ include "operator.nodeRules" . }}
+{{- end }}
+{{- end -}}
+
+{{/* For the Nodes' zones. Only their metadata is asked for, which RBAC cannot say. */}}
+{{- define "operator.nodeRules" -}}
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
 {{- end -}}
 
 {{- define "operator.foundationdbRules" -}}

@@ -52,6 +52,9 @@ spec:
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}
             {{- end }}
+            {{- if and .Values.watchNamespaces .Values.readNodes }}
+            - --read-nodes
+            {{- end }}
             {{- range .Values.foundationdbNamespaces }}
             - --foundationdb-namespace={{ . }}
             {{- end }}

@@ -481,6 +481,13 @@ spec:
           - create
           - patch
           - delete
+        - apiGroups:
+          - ''
+          resources:
+          - nodes
+          verbs:
+          - list
+          - watch
       permissions:
       - serviceAccountName: doris-admin-operator
         rules:

@@ -64,7 +64,8 @@ def _has_joined(node: Node) -> bool:
     backend = node.backend
     if backend is None or node.roster.group.location not in (None, backend.location):
         return False
-    return backend.alive or backend.last_start is not None or backend.tablets > 0
+    has_run = backend.last_start is not None if node.role == Role.COMPUTE else backend.total_bytes > 1
+    return backend.alive or has_run or backend.tablets > 0
 
 
 def _while_uneven(view: View, seen: snapshot.Balancing) -> conditions.Verdict:

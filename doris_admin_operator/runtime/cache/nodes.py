@@ -11,7 +11,7 @@ from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.kinds import Object
 from doris_admin_operator.runtime.cache import feed
 from doris_admin_operator.runtime.kube import client
-from doris_admin_operator.runtime.ports import KubeError, NotGranted, node_with_zone
+from doris_admin_operator.runtime.ports import KubeError, NotGranted, node_with_zone, zone_of_node
 
 _SOURCE = feed.Source(kinds.NODE, "", names.NODE_ZONE_LABEL, metadata_only=True, lists_metadata=True)
 
@@ -46,4 +46,4 @@ class Nodes:
 
 
 def _zone(body: Object) -> str:
-    return sys.intern((body["metadata"].get("labels") or {}).get(names.NODE_ZONE_LABEL, ""))
+    return sys.intern(zone_of_node(body) or "")

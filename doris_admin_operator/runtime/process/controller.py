@@ -15,7 +15,7 @@ from doris_admin_operator.runtime.namespaces import Namespaces
 from doris_admin_operator.runtime.ports import Kube, KubeError, Reader
 from doris_admin_operator.runtime.process import scheduler
 from doris_admin_operator.runtime.process.lease import Lease
-from doris_admin_operator.runtime.telemetry import logs, metrics, tracing
+from doris_admin_operator.runtime.telemetry import logs, metrics, status_gauges, tracing
 
 FINISH_SECONDS = 5.0
 STUCK_SECONDS = 1800.0
@@ -83,7 +83,13 @@ class Term:
         ours = [each for each in schedules if key in registry.owners(kinds.BACKUP_SCHEDULE, each)]
         spec = (self._cache.get(key.kind, key.namespace, key.name) or {}).get("spec") or {}
         active = [each for each in ours if not each["spec"].get("suspend")]
-        metrics.count_reconcile(key, status, backup_schedules=active, hibernated=bool(spec.get("hibernate")))
+        metrics.count_reconcile(
+            key,
+            status,
+            backup_schedules=active,
+            hibernated=bool(spec.get("hibernate")),
+            zoned=status_gauges.is_zoned(spec, status),
+        )
 
     def _report(self, key: ClusterKey, error: Exception) -> None:
         if self._over:

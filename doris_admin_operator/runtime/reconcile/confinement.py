@@ -8,11 +8,19 @@ import dataclasses
 import threading
 from collections.abc import Callable, Sequence
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds
 from doris_admin_operator.doris import errors
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.transport import Connection, Endpoint, Tls, Transport
-from doris_admin_operator.runtime.ports import Kube, KubeError, NotGranted, Reader, Selector, node_with_zone
+from doris_admin_operator.runtime.ports import (
+    Kube,
+    KubeError,
+    NotGranted,
+    Reader,
+    Selector,
+    node_with_zone,
+    zone_of_node,
+)
 from doris_admin_operator.runtime.reconcile import reconciler, routes
 from doris_admin_operator.runtime.reconcile.grants import Grants
 
@@ -74,8 +82,7 @@ class ConfinedReader:
 
     def _zone_of(self, name: str) -> kinds.Object | None:
         """A Node with only its zone, which any pod there can find out by asking to run in one."""
-        node = self.reader.get(kinds.NODE, "", name)
-        zone = node and (node["metadata"].get("labels") or {}).get(names.NODE_ZONE_LABEL)
+        zone = zone_of_node(self.reader.get(kinds.NODE, "", name))
         return node_with_zone(name, zone) if zone else None
 
     def _require_own(self, namespace: str) -> None:

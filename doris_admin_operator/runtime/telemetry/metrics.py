@@ -48,6 +48,7 @@ class _Tally:
     reconciled_at: float = 0.0
     backup_schedules: Sequence[Object] = ()
     hibernated: bool = False
+    zoned: bool = False
 
 
 class _Occasional(registry.Collector):
@@ -64,6 +65,7 @@ class _Occasional(registry.Collector):
         reconciled = _gauge("last_reconcile_timestamp_seconds", "When a reconcile last succeeded.")
         schedules = _gauge("cluster_backup_schedules", "The backup schedules that are not suspended.")
         hibernated = _gauge("cluster_hibernated", "1 while the spec asks for hibernation.")
+        zoned = _gauge("cluster_zoned", "1 when the spec lays the cluster out to survive the loss of a zone.")
         gauges = {name: _gauge(name, *details) for name, details in status_gauges.GAUGES.items()}
         statuses = []
         with self.lock:
@@ -77,11 +79,12 @@ class _Occasional(registry.Collector):
                     reconciled.add_metric(cluster, tally.reconciled_at)
                     schedules.add_metric(cluster, len(tally.backup_schedules))
                     hibernated.add_metric(cluster, tally.hibernated)
+                    zoned.add_metric(cluster, tally.zoned)
                     statuses.append((cluster, tally.status, tally.backup_schedules))
         for cluster, status, its_schedules in statuses:
             for name, extra, value in (*status_gauges.samples(status), *status_gauges.of_schedules(its_schedules)):
                 gauges[name].add_metric((*cluster, *extra), value)
-        yield from (reconciles, statements, reconciled, schedules, hibernated, *gauges.values())
+        yield from (reconciles, statements, reconciled, schedules, hibernated, zoned, *gauges.values())
         expiry = core.GaugeMetricFamily(
             PREFIX + "webhook_certificate_expiry_timestamp_seconds", "When the certificate in use expires."
         )
@@ -112,12 +115,14 @@ def count_statement(key: ClusterKey, reason: str, outcome: str, seconds: float) 
         _occasional.clusters[key].statements[str(reason), str(outcome)] += 1
 
 
-def count_reconcile(key: ClusterKey, status: Object, *, backup_schedules: Sequence[Object], hibernated: bool) -> None:
+def count_reconcile(
+    key: ClusterKey, status: Object, *, backup_schedules: Sequence[Object], hibernated: bool, zoned: bool = False
+) -> None:
     with _occasional.lock:
         tally = _occasional.clusters[key]
         tally.reconciles["ok"] += 1
         tally.status, tally.reconciled_at = status, time.time()
-        tally.backup_schedules, tally.hibernated = backup_schedules, hibernated
+        tally.backup_schedules, tally.hibernated, tally.zoned = backup_schedules, hibernated, zoned
 
 
 def count_failed_reconcile(key: ClusterKey, status: Object | None = None) -> None:

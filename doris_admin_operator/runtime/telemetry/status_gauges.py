@@ -32,6 +32,7 @@ GAUGES = {
 
 Sample = tuple[str, tuple[str, ...], float]
 
+_ZONES_TO_SURVIVE = 3
 _ACCOUNT_CONDITIONS = {"RootHasPassword": "root", "AdminHasPassword": "admin"}
 
 
@@ -53,6 +54,18 @@ def samples(status: Object) -> Iterator[Sample]:
         yield "cluster_last_successful_backup_timestamp_seconds", (), clock.parse(backup)
     yield from _doris(status.get("doris") or {})
     yield from _groups(status)
+
+
+def is_zoned(spec: Object, status: Object) -> bool:
+    """Whether the spec means the cluster to survive a zone, which takes three of them.
+
+    A placement's tags may also stand for racks or tenants, so they do not count where all members share a zone.
+    """
+    pinned = {pool.get("zone") for pool in status.get("bePoolStatuses") or ()} - {None}
+    in_one_zone = last_status.condition({"status": status}, "SurvivesZoneLoss").get("reason") == Reason.ONE_ZONE
+    return len(pinned) >= _ZONES_TO_SURVIVE or (
+        len(spec.get("replicaPlacement") or ()) >= _ZONES_TO_SURVIVE and not in_one_zone
+    )
 
 
 def of_schedules(schedules: Iterable[Object]) -> Iterator[Sample]:

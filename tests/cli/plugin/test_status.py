@@ -9,6 +9,7 @@ from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.reconcile.observe import visits
 from tests.cli.plugin import rigs
 from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters
 
 
 def look(rig, reader=None):
@@ -102,3 +103,36 @@ def test_without_roots_generated_secret_doris_is_not_asked():
     assert "Secret doris-root: it is forbidden" in failures
     assert failures[-1] == "Doris: it is not asked without Secret doris-root."
     assert not [failure for failure in failures if "admin" in failure]
+
+
+class WithoutNodes(WithoutSecrets):
+    def get(self, kind, namespace, name):
+        if kind == kinds.NODE:
+            raise KubeError(403, f"GET /nodes/{name}: 403: it is forbidden")
+        return self._kube.get(kind, namespace, name)
+
+
+def test_pools_are_groups_and_each_member_has_its_pool_tag_and_zone():
+    rig = clusters.zoned(fe=3)
+    found = look(rig)
+    text = list(status_command.lines(found))
+
+    assert [group.name for group in found.groups] == ["fe", "be-a", "be-b", "be-c"]
+    assert {"b", "zone_b", "zone-b"} <= set(next(line for line in text if "doris-be-b-1" in line).split())
+    assert rows(found)["doris-fe-2"].zone == "zone-c"
+    assert {"  Survives the loss of a zone: yes", "  Balanced: yes"} <= set(text)
+
+    found = look(rig, WithoutNodes(rig.kube))
+    assert (rows(found)["doris-be-b-1"].zone, rows(found)["doris-fe-2"].zone, found.failures) == ("zone-b", None, [])
+
+
+def test_a_storage_move_shows_what_is_left_and_its_spare():
+    rig = rigs.integrated(be=3)
+    volumes = rig.body()["spec"]["beSpec"]["persistentVolumes"]
+    other_class = {"persistentVolumeClaimSpec": {"storageClassName": "fixed-size"}}
+    rig.edit("be", persistentVolumes=[manifests.merged(each, other_class) for each in volumes])
+    rig.until(lambda: "doris-be-3" in rig.pods() and rig.status().get("beStatus", {}).get("spare"))
+    text = list(status_command.lines(look(rig)))
+
+    assert "  storage move: 3 members to go, with doris-be-3 as a spare" in text
+    assert "spare" in next(line for line in text if line.startswith("  doris-be-3"))

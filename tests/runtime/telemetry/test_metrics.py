@@ -6,7 +6,7 @@ import prometheus_client
 import pytest
 
 from doris_admin_operator.api.cluster import status
-from doris_admin_operator.runtime.telemetry import metrics
+from doris_admin_operator.runtime.telemetry import metrics, status_gauges
 from tests.runtime import fakes
 
 KEY = dataclasses.replace(fakes.SHOP, namespace="measured")
@@ -71,6 +71,7 @@ def test_a_status_becomes_gauges():
         ("cluster_condition", "Quorum"): 1,
         ("cluster_holds", "drain_first"): 1,
         ("cluster_doris_reachable",): 1,
+        ("cluster_zoned",): 0,
         ("cluster_has_master",): 1,
         ("cluster_followers",): 3,
         ("cluster_followers_alive",): 2,
@@ -130,3 +131,23 @@ def test_the_manual_lists_exactly_the_metrics_that_exist():
     assert set(re.findall(r"^\| `(\w+)` \|", manual.partition("## Metrics")[2].partition("\n## ")[0], re.M)) == set(
         exported
     )
+
+
+@pytest.mark.parametrize(
+    ("zones", "tags", "reason", "expected"),
+    [
+        ("abc", "", "FollowersShareAZone", True),
+        ("", "abc", "ReplicasShareAZone", True),
+        ("", "abc", "OneZone", False),
+        ("ab", "ab", "FollowersShareAZone", False),
+        ("", "", "ReplicasShareAZone", False),
+    ],
+)
+def test_only_a_cluster_that_is_laid_out_over_three_zones_is_meant_to_survive_one(zones, tags, reason, expected):
+    said = {
+        "conditions": [{"type": "SurvivesZoneLoss", "status": "False", "reason": reason}],
+        "bePoolStatuses": [{"name": zone, "zone": zone} for zone in zones],
+    }
+    zoned = status_gauges.is_zoned({"replicaPlacement": dict.fromkeys(tags, 1)}, said)
+    metrics.count_reconcile(KEY, said, backup_schedules=(), hibernated=False, zoned=zoned)
+    assert (series()["cluster_zoned",], series()["cluster_condition", "SurvivesZoneLoss"]) == (expected, 0)

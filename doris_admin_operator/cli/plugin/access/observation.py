@@ -10,7 +10,7 @@ from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.cli.plugin.access import connection, forwarding, tunnel
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan.model import memory, snapshot, timings
-from doris_admin_operator.runtime.ports import KubeError, Reader, Selector
+from doris_admin_operator.runtime.ports import KubeError, Reader, Selector, node_with_zone, zone_of_node
 from doris_admin_operator.runtime.reconcile.observe import visits
 
 
@@ -53,6 +53,29 @@ def vantage(connected: connection.Connection, key: kinds.ClusterKey) -> Vantage:
 
     transport = forwarding.ForwardingTransport(connected.kube, key, open_tunnel, trusted)
     return Vantage(connected.kube, transport, connected.domain)
+
+
+class KnownNodes:
+    """A reader that asks for each Node once, however often the status is drawn, and not at all after a refusal."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._zones: dict[str, str | None] = {}
+        self._refusal: KubeError | None = None
+
+    def get(self, kind: kinds.Kind, namespace: str, name: str) -> kinds.Object | None:
+        if self._refusal:
+            raise KubeError(self._refusal.status, str(self._refusal))
+        if name not in self._zones:
+            try:
+                self._zones[name] = zone_of_node(self._reader.get(kind, namespace, name))
+            except KubeError as error:
+                self._refusal = error if error.status == 403 else None
+                raise
+        return node_with_zone(name, zone) if (zone := self._zones[name]) else None
+
+    def select(self, kind: kinds.Kind, namespace: str, selector: Selector) -> list[kinds.Object]:
+        return self._reader.select(kind, namespace, selector)
 
 
 class Tolerant:

@@ -49,7 +49,7 @@ class Watch:
         seen = self.seen
         if not isinstance(seen, snapshot.Balancing) or seen.switched_off:
             return times.health_poll
-        if self._is_complete and (seen.balance.is_even or seen.is_idle):
+        if self._is_complete and (seen.balance.is_even or seen.is_idle) and not seen.balance.scheduled_tablets:
             return times.health_poll * (
                 1 if has_other_tablets or seen.balance.unstable_groups else _POLLS_BETWEEN_READS
             )

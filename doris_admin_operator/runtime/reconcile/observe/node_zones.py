@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds
 from doris_admin_operator.plan.model import snapshot
-from doris_admin_operator.runtime.ports import KubeError, Reader
+from doris_admin_operator.runtime.ports import KubeError, Reader, zone_of_node
 
 
 def read(reader: Reader, pods: Sequence[kinds.Object]) -> snapshot.NodeZones:
@@ -12,8 +12,7 @@ def read(reader: Reader, pods: Sequence[kinds.Object]) -> snapshot.NodeZones:
     zones = {}
     try:
         for name in {body["spec"].get("nodeName") for body in pods} - {None, ""}:
-            node = reader.get(kinds.NODE, "", name)
-            if zone := node and (node["metadata"].get("labels") or {}).get(names.NODE_ZONE_LABEL):
+            if zone := zone_of_node(reader.get(kinds.NODE, "", name)):
                 zones[name] = zone
     except KubeError as error:
         return snapshot.NodeZones(is_forbidden=error.status == 403, is_pending=error.status != 403)

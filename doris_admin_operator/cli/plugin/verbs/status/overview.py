@@ -10,11 +10,12 @@ from doris_admin_operator.api.cluster import groups, status
 from doris_admin_operator.cli.plugin.access import connection, observation
 from doris_admin_operator.doris import members, version
 from doris_admin_operator.plan import planner
-from doris_admin_operator.plan.facts import password_secrets, staleness
+from doris_admin_operator.plan.facts import password_secrets, staleness, whereabouts
 from doris_admin_operator.plan.model import clock, last_status, memory, snapshot
 from doris_admin_operator.plan.model.roster import Member, Node, Roster
 from doris_admin_operator.plan.model.view import View
-from doris_admin_operator.runtime.reconcile.observe import cluster_objects, visits
+from doris_admin_operator.runtime.ports import Reader
+from doris_admin_operator.runtime.reconcile.observe import cluster_objects, node_zones, visits
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,10 @@ class Row:
     data_bytes: int | None = None
     disk_used_percent: float | None = None
     error: str | None = None
+    pool: str | None = None
+    tag: str | None = None
+    """Its location tag in Doris."""
+    zone: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +60,9 @@ class Group:
     ready: int
     rows: Sequence[Row]
     drain: Drain | None
+    pool: str | None = None
+    members_to_move: int | None = None
+    spare: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +78,9 @@ class Overview:
     failures: Sequence[str] = ()
 
 
-def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, polled: visits.Polled) -> Overview:
+def collect(
+    vantage: observation.Vantage, resource: kinds.Object, now: float, polled: visits.Polled, nodes: Reader | None = None
+) -> Overview:
     key, said = connection.key_of(resource), last_status.status(resource)
     is_current = said.get("observedGeneration") == resource["metadata"].get("generation")
     overview = Overview(key.kind.name, key.namespace, key.name, is_current, status.ClusterStatus.model_validate(said))
@@ -79,6 +89,9 @@ def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, po
         view = _observe(vantage, reader, resource, now, polled)
     except (problems.Invalid, memory.UnreadableMemory) as error:
         return dataclasses.replace(overview, failures=[f"Pods and members: {error}"])
+    # Few users may read Nodes, so a refusal is not a failure.
+    zones = node_zones.read(nodes or vantage.reader, view.seen.objects.pods)
+    view = dataclasses.replace(view, seen=dataclasses.replace(view.seen, node_zones=zones))
     # These are only looked for, and most of them do not exist.
     unasked = {(kinds.SECRET, name) for name in password_secrets.to_read(view.cluster)}
     unasked.discard((kinds.SECRET, view.cluster.login_secret or ""))
@@ -87,7 +100,7 @@ def collect(vantage: observation.Vantage, resource: kinds.Object, now: float, po
     is_asleep = view.cluster.hibernate and not any(node.pod for node in view.nodes())
     if view.unknown and not is_asleep:
         failures.append(f"Doris: {view.unknown.message}")
-    shown = [each for each in view.rosters if not each.group.removed or any(n.pod or n.member for n in each)]
+    shown = [each for each in view.rosters if not _is_left_out(view, each) or any(n.pod or n.member for n in each)]
     return dataclasses.replace(
         overview,
         groups=[_group(view, each) for each in shown],
@@ -120,10 +133,17 @@ def _observe(
         return planner.survey(seen)
 
 
+def _is_left_out(view: View, each: Roster) -> bool:
+    """Whether a group is of no interest while it is empty: it was removed, or is only what the pools inherit."""
+    is_pattern = each.role == groups.Role.BE and not each.group.pool and not each.wanted
+    return each.group.removed or (is_pattern and any(group.pool for group in view.cluster.groups))
+
+
 def _group(view: View, each: Roster) -> Group:
     stale = staleness.out_of_date(view, each)
     nodes = [node for node in each if node.pod or node.member or (node.wanted and not view.cluster.hibernate)]
-    drain = last_status.group_status(view.seen.resource, each.group).get("drain")
+    said = last_status.group_status(view.seen.resource, each.group)
+    drain = said.get("drain")
     return Group(
         name=each.group.unique_id or each.group.key,
         statefulset=each.group.statefulset,
@@ -131,6 +151,9 @@ def _group(view: View, each: Roster) -> Group:
         ready=sum(node.pod_ready for node in each),
         rows=[_row(view, node, node in stale) for node in nodes],
         drain=estimate(status.DrainStatus.model_validate(drain), view.now, view.timings.stall) if drain else None,
+        pool=each.group.pool,
+        members_to_move=said.get("membersToMove"),
+        spare=said.get("spare"),
     )
 
 
@@ -157,6 +180,7 @@ def _row(view: View, node: Node, out_of_date: bool) -> Row:
             out_of_date=out_of_date,
             error=pod.detail or None,
         )
+    row = dataclasses.replace(row, pool=node.roster.group.pool, zone=whereabouts.zone_of(view, node))
     if node.member:
         # A decoupled FE shows a drain late. Elsewhere, one that it does not show was refused.
         return _with_member(row, node.member, draining=view.cluster.decoupled and node.name in view.memory.drains)
@@ -178,6 +202,7 @@ def _with_member(row: Row, member: Member, draining: bool = False) -> Row:
     return dataclasses.replace(
         row,
         member=state if member.alive else "Dead",
+        tag=None if member.compute_group_id else member.location,
         tablets=member.tablets,
         data_bytes=member.data_bytes,
         disk_used_percent=member.max_disk_used_percent if member.alive and member.total_bytes > 1 else None,

@@ -11,11 +11,18 @@ from doris_admin_operator.cli.plugin import output
 from doris_admin_operator.cli.plugin.access import connection, observation
 from doris_admin_operator.cli.plugin.failure import Failure
 from doris_admin_operator.cli.plugin.verbs.status import overview
+from doris_admin_operator.doris import members
 from doris_admin_operator.plan.model import wording
+from doris_admin_operator.plan.status import balance_condition, zone_condition
 from doris_admin_operator.runtime.ports import KubeError
 from doris_admin_operator.runtime.reconcile.observe import visits
 
-_HEADING = ("NAME", "POD", "MEMBER", "ROLE", "VERSION", "TABLETS", "DATA", "DISK", "RESTARTS", "AGE", "NODE", "NOTE")
+_HEADING = (
+    *("NAME", "POD", "MEMBER", "ROLE", "POOL", "TAG", "VERSION", "TABLETS", "DATA", "DISK", "RESTARTS", "AGE"),
+    *("ZONE", "NODE", "NOTE"),
+)
+_PLACEMENT = {zone_condition.TYPE: "Survives the loss of a zone", balance_condition.TYPE: "Balanced"}
+_ANSWERS = {"True": ("yes", "green"), "False": ("no", "yellow")}
 _COLOURS = {"Ready": "green", "Alive": "green"} | dict.fromkeys(
     ("Starting", "Terminating", "Draining", "Stopping", "NotReady", "NotListed", "Absent"), "yellow"
 )
@@ -29,7 +36,8 @@ def run(connected: connection.Connection, name: str | None, form: str | None, in
     resource = connected.find(name)
     key, polled, last = connection.key_of(resource), visits.Polled(), None
     vantage = observation.vantage(connected, key)
-    found = overview.collect(vantage, resource, time.time(), polled)
+    nodes = observation.KnownNodes(vantage.reader)
+    found = overview.collect(vantage, resource, time.time(), polled, nodes)
     if interval is None:
         output.emit(found, form, lines(found))
         return
@@ -46,7 +54,7 @@ def run(connected: connection.Connection, name: str | None, form: str | None, in
         try:
             if (again := connected.kube.get(key.kind, key.namespace, key.name)) is None:
                 raise Failure(f"{key.kind.name} {key} was deleted")
-            found = overview.collect(vantage, again, time.time(), polled)
+            found = overview.collect(vantage, again, time.time(), polled, nodes)
         except KubeError as error:
             failure = f"Kubernetes: {connection.reason(error)}"
             found = overview.Overview(found.kind, found.namespace, found.name, True, found.reported, failures=[failure])
@@ -61,14 +69,17 @@ def _without_clocks(data: object) -> object:
 def lines(found: overview.Overview) -> Iterator[str]:
     said = found.reported
     yield from _summary(found)
+    rows = (*(row for group in found.groups for row in group.rows), *found.foreign_members)
+    has_tags = any(row.pool or row.tag not in (None, members.DEFAULT_LOCATION) for row in rows)
     for group in found.groups:
         yield ""
         yield f"{output.styled(group.name, bold=True)}: {group.ready} ready, {group.desired} wanted"
         yield from _drain(group.drain) if group.drain else ()
-        yield from _table(group.rows)
+        yield from _move(group)
+        yield from _table(group.rows, has_tags, group.spare)
     if found.foreign_members:
         yield from ("", output.styled("Members that are not this cluster's pods", bold=True))
-        yield from _table(found.foreign_members)
+        yield from _table(found.foreign_members, has_tags)
     holds = said.holds or ()
     yield from output.section(
         "Held", (f"{each.message} [{each.override}]" for each in holds if not each.waiting), "red"
@@ -94,6 +105,11 @@ def _summary(found: overview.Overview) -> Iterator[str]:
     facts = [*(_facts(said.doris) if said.doris else ())]
     facts += [f"last backup {said.last_successful_backup}"] if said.last_successful_backup else []
     yield from output.paragraph(", ".join(facts) + ".") if facts else ()
+    for condition_type, question in _PLACEMENT.items():
+        if (condition := conditions.get(condition_type)) and condition.message:
+            answer, colour = _ANSWERS.get(condition.status or "", ("unknown", None))
+            yield f"  {question}: {output.styled(answer, colour)}"
+            yield from (f"  {line}" for line in output.paragraph(condition.message))
 
 
 def _facts(doris: status.DorisStatus) -> Iterator[str]:
@@ -120,26 +136,35 @@ def _drain(drain: overview.Drain) -> Iterator[str]:
     yield f"  drain {output.bar(drain.percent, 'cyan')}, {left}, {outlook}"
 
 
-def _table(rows: Sequence[overview.Row]) -> list[str]:
-    return output.table([_HEADING, *map(_cells, rows)], "  ")
+def _move(group: overview.Group) -> Iterator[str]:
+    if group.members_to_move:
+        spare = f", with {group.spare} as a spare" if group.spare else ""
+        yield f"  storage move: {wording.count(group.members_to_move, 'member')} to go{spare}"
 
 
-def _cells(row: overview.Row) -> Sequence[str]:
+def _table(rows: Sequence[overview.Row], has_tags: bool, spare: str | None = None) -> list[str]:
+    return output.table([_HEADING, *(_cells(row, has_tags, row.name == spare) for row in rows)], "  ")
+
+
+def _cells(row: overview.Row, has_tags: bool, is_spare: bool) -> Sequence[str]:
     def state(word: str | None) -> str:
         return output.styled(word, _COLOURS.get(word, "red")) if word and word != "none" else ""
 
-    notes = ["out of date"] * row.out_of_date + [" ".join((row.error or "").split())[:80]]
+    notes = ["spare"] * is_spare + ["out of date"] * row.out_of_date + [" ".join((row.error or "").split())[:80]]
     return (
         output.plain(row.name),
         state(row.pod),
         state(row.member),
         row.role or "",
+        row.pool or "",
+        output.plain(row.tag or "") if has_tags else "",
         output.plain(row.version or ""),
         "" if row.tablets is None else str(row.tablets),
         "" if row.data_bytes is None else wording.size(row.data_bytes),
         "" if row.disk_used_percent is None else output.disk_bar(row.disk_used_percent),
         str(row.restarts or ""),
         "" if row.age_seconds is None else output.duration(row.age_seconds),
+        output.plain(row.zone or ""),
         row.node or "",
         output.plain("; ".join(filter(None, notes))),
     )
