@@ -31,7 +31,7 @@ class Balance:
     colocate_groups: int = 0
     unstable_groups: tuple[str, ...] = ()
     scheduled_tablets: int = 0
-    """Those that are moved or repaired, or wait for that. It is read only while some load is uneven."""
+    """Those that are moved or repaired, or wait for that. It is read only if asked for, or if some load is uneven."""
 
     @property
     def is_even(self) -> bool:
@@ -51,7 +51,7 @@ def balanced_over(backends: Sequence[members.Backend]) -> list[members.Backend]:
     return [each for each in backends if not (each.compute_only or each.decommissioned)]
 
 
-def read_balance(read: catalog.Read, backends: Sequence[members.Backend]) -> Balance:
+def read_balance(read: catalog.Read, backends: Sequence[members.Backend], *, with_scheduled: bool) -> Balance:
     """The balance of these backends. An even cluster with one kind of disk costs a statement per tag, and one more."""
     live = [each for each in balanced_over(backends) if each.alive]
     loads: list[Load] = []
@@ -64,7 +64,7 @@ def read_balance(read: catalog.Read, backends: Sequence[members.Backend]) -> Bal
     groups = colocate_stability(read)
     unstable = tuple(sorted(name for name, is_stable in groups.items() if not is_stable))
     found = Balance(tuple(loads), len(groups), unstable)
-    return found if found.is_even else replace(found, scheduled_tablets=scheduled_tablets(read))
+    return found if found.is_even and not with_scheduled else replace(found, scheduled_tablets=scheduled_tablets(read))
 
 
 def colocate_stability(read: catalog.Read) -> dict[str, bool]:

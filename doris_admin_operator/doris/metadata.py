@@ -97,8 +97,8 @@ class Metadata:
     def frontend_metadata_bytes(self) -> dict[str, int]:
         return frontend_disks.metadata_bytes(self._read("show_frontend_disks"))
 
-    def cluster_balance(self, backends: Sequence[members.Backend]) -> balance.Balance:
-        return balance.read_balance(self._read, backends)
+    def cluster_balance(self, backends: Sequence[members.Backend], *, with_scheduled: bool = True) -> balance.Balance:
+        return balance.read_balance(self._read, backends, with_scheduled=with_scheduled)
 
     def tablet_health(self) -> health.TabletHealth:
         """The health of the tables' tablets, without asynchronous materialized views."""

@@ -1,6 +1,7 @@
 """The condition Balanced: True of an edit only once its backends are filled."""
 
-from tests.proof import clusters
+from tests.e2e import harness_manifests as manifests
+from tests.proof import clusters, wiring
 
 MANY = ({"buckets": 40, "tablet_bytes": 2**28},)
 
@@ -36,7 +37,7 @@ def test_a_wait_ends_only_when_the_new_backend_is_filled_also_if_the_operator_re
 
 def test_a_new_backend_of_one_pool_is_filled_within_its_tag():
     cluster = clusters.zoned(tables=({**MANY[0], "replicas": clusters.ZONES},))
-    clusters.edit_pool(cluster, "b", replicas=3)
+    cluster.patch({"bePools": [*manifests.pools(zones="ac"), *manifests.pools(3, zones="b")]})
     assert wait(cluster)["doris-be-b-2"] >= 10
 
 
@@ -83,3 +84,14 @@ def test_a_compute_group_is_balanced_once_its_backends_have_joined():
     cluster.until(lambda: cluster.is_true("Balanced"))
     assert verdict(cluster) == ("True", "NoReplicas")
     assert cluster.members("BACKENDS")["doris-cg1-2"] == "true"
+
+
+def test_at_rest_the_balance_costs_two_statements_in_ten_minutes(monkeypatch):
+    cluster, sent = clusters.integrated(be=3), []
+    cluster.run(120)
+    query = wiring._TappedConnection.query
+    monkeypatch.setattr(
+        wiring._TappedConnection, "query", lambda *call, **how: sent.append(call[1]) or query(*call, **how)
+    )
+    cluster.run(600)
+    assert len([sql for sql in sent if "cluster_balance" in sql or "colocation_group" in sql]) == 2

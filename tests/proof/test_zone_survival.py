@@ -37,7 +37,7 @@ def test_three_zones_survive_one_and_say_so_throughout_a_roll_and_a_restart_of_t
 def test_it_is_false_exactly_where_stopping_the_zone_stops_loads():
     for cluster, expected in (
         (clusters.zoned(fe=3), "True"),
-        (clusters.integrated(fe=3, be=6, tables=({"buckets": 24},)), "False"),
+        (clusters.integrated(fe=3, be=4, tables=({"buckets": 24},)), "False"),
     ):
         assert cluster.is_true("Ready")
         status, _, message = verdict(cluster)
@@ -46,11 +46,9 @@ def test_it_is_false_exactly_where_stopping_the_zone_stops_loads():
         for name, node in cluster.kube.all("Node").items():
             if node["metadata"]["labels"][names.NODE_ZONE_LABEL] == "zone-a":
                 cluster.nodes.lose_node(NAMESPACE, name)
+        fewest = clusters.fewest_live_replicas(cluster)
         cluster.run(120)
-        doris = cluster.doris
-        tablets = doris.catalog.databases["sales"].tablets
-        fewest = min(sum(doris.backends[number].alive for number in tablet.replicas) for tablet in tablets)
-        assert (fewest >= 2) == (expected == "True")
+        assert (fewest[0] >= 2) == (expected == "True")
 
 
 def test_a_follower_that_stays_dead_counts_also_for_an_operator_that_has_just_started():

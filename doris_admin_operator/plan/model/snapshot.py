@@ -87,6 +87,8 @@ class Balancing:
     is_moving: bool = False
     is_idle: bool = False
     """It has had time to act on these backends, and has moved nothing."""
+    is_settling: bool = False
+    """The loads have only just come out even, which the moves that are under way may undo."""
     switched_off: str | None = None
     """The setting that keeps it from evening out what is uneven."""
 

@@ -40,6 +40,8 @@ def assess(view: View) -> conditions.Verdict:
         return False, Remark(Reason.WAITING_FOR_MEMBER, message)
     if view.doris.recent_health and view.doris.recent_health.on_other_tags:
         return False, Remark(Reason.BALANCING, "Doris has yet to move replicas to the tags that their tables ask for.")
+    if seen.is_settling and not carried.last(view, TYPE)[0]:
+        return False, Remark(Reason.BALANCING, "The loads are even, and Doris is finishing its last moves.")
     return (True, Remark(Reason.BALANCED, _EVEN)) if seen.balance.is_even else _while_uneven(view, seen)
 
 

@@ -128,6 +128,8 @@ def _until_sure(
     view: View, doris: snapshot.Doris, at_stake: Sequence[Placed], dead: frozenset[str], last: conditions.Verdict
 ) -> conditions.Verdict | None:
     """The verdict while a fault of a table could be hidden: not read yet, or behind a replica that is restarting."""
+    if not any(each.alive or each.tablets for each in doris.backends):
+        return None, Remark(Reason.NOT_READ, "No backend has joined yet.")
     stands = last[0] is True or last[1].reason in _ABOUT_TABLES
     if doris.recent_health is None or doris.recent_replication is None or not doris.has_every_table:
         return last if stands else (None, Remark(Reason.NOT_READ, "The tables' replication has not all been read yet."))

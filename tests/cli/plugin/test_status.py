@@ -1,3 +1,4 @@
+import click
 import pytest
 
 from doris_admin_operator.api import kinds
@@ -120,7 +121,7 @@ def test_pools_are_groups_and_each_member_has_its_pool_tag_and_zone():
     assert [group.name for group in found.groups] == ["fe", "be-a", "be-b", "be-c"]
     assert {"b", "zone_b", "zone-b"} <= set(next(line for line in text if "doris-be-b-1" in line).split())
     assert rows(found)["doris-fe-2"].zone == "zone-c"
-    assert {"  Survives the loss of a zone: yes", "  Balanced: yes"} <= set(text)
+    assert {"  Survives the loss of a zone: yes", "  Balanced: yes"} <= set(map(click.unstyle, text))
 
     found = look(rig, WithoutNodes(rig.kube))
     assert (rows(found)["doris-be-b-1"].zone, rows(found)["doris-fe-2"].zone, found.failures) == ("zone-b", None, [])

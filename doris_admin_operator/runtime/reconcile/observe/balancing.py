@@ -24,6 +24,8 @@ class Watch:
     _tablets: object = None
     _read_at: float = -math.inf
     _moved_at: float = -math.inf
+    _settles_by: float = -math.inf
+    """Until when even loads are doubted while Doris is busy. A cluster may always have some tablet to repair."""
     _is_complete: bool = False
     _may_read_settings: bool = True
 
@@ -49,36 +51,28 @@ class Watch:
         seen = self.seen
         if not isinstance(seen, snapshot.Balancing) or seen.switched_off:
             return times.health_poll
-        if self._is_complete and (seen.balance.is_even or seen.is_idle) and not seen.balance.scheduled_tablets:
-            return times.health_poll * (
-                1 if has_other_tablets or seen.balance.unstable_groups else _POLLS_BETWEEN_READS
-            )
+        is_done = seen.is_idle or (seen.balance.is_even and not seen.is_settling)
+        if self._is_complete and is_done and not seen.balance.scheduled_tablets:
+            may_change = has_other_tablets or seen.balance.unstable_groups
+            return times.health_poll * (1 if may_change else _POLLS_BETWEEN_READS)
         return times.heartbeat if now < self._moved_at + times.stall else times.health_poll
 
     def _read(
         self, doris: metadata.Metadata, backends: Sequence[members.Backend], now: float, times: timings.Timings
     ) -> snapshot.Balancing:
-        found = doris.cluster_balance(backends)
         before = self.seen if isinstance(self.seen, snapshot.Balancing) else None
+        found = doris.cluster_balance(backends, with_scheduled=before is None or now < self._settles_by)
         self._is_complete = not found.unseen(backends)
-        was_idle = before is not None and before.is_idle
-        if before is None:
-            is_moving = found.scheduled_tablets > 0
-            self._moved_at = now
-        elif was_idle:
-            # The balancer keeps trying moves that it then finds useless, and new tables add replicas too.
-            is_moving = found.scheduled_tablets > 0 and (
-                before.balance.scheduled_tablets > 0 or _has_gained(before.balance, found)
-            )
-        else:
-            is_moving = found.scheduled_tablets > 0 or _has_gained(before.balance, found)
+        is_moving = _is_moving(before, found)
         switched_off = None if found.is_even or is_moving else self._switch(doris, found)
-        was_waiting = before is not None and (before.switched_off or not _has_same_backends(before.balance, found))
-        has_tipped = before is not None and before.balance.is_even and not found.is_even and not was_idle
-        if is_moving or switched_off or was_waiting or has_tipped:
+        if is_moving or switched_off or before is None or _starts_afresh(before, found):
             self._moved_at = now
         is_idle = now >= self._moved_at + times.tablet_report
-        return snapshot.Balancing(found, is_moving, is_idle, switched_off)
+        if is_moving and (before is None or not found.is_even):
+            self._settles_by = now + times.startup
+        elif is_idle:
+            self._settles_by = -math.inf
+        return snapshot.Balancing(found, is_moving, is_idle, found.is_even and now < self._settles_by, switched_off)
 
     def _switch(self, doris: metadata.Metadata, found: balance.Balance) -> str | None:
         """The setting that keeps Doris from evening this out. None also where the user may not read settings."""
@@ -96,8 +90,20 @@ class Watch:
         return None
 
 
-def _has_same_backends(before: balance.Balance, after: balance.Balance) -> bool:
-    return [load.backend_id for load in before.loads] == [load.backend_id for load in after.loads]
+def _is_moving(before: snapshot.Balancing | None, found: balance.Balance) -> bool:
+    is_busy = found.scheduled_tablets > 0
+    if before is None:
+        return is_busy
+    if before.is_idle:
+        # One sign is too little: the balancer keeps trying useless moves, and new tables add replicas too.
+        return is_busy and (before.balance.scheduled_tablets > 0 or _has_gained(before.balance, found))
+    return is_busy or _has_gained(before.balance, found)
+
+
+def _starts_afresh(before: snapshot.Balancing, found: balance.Balance) -> bool:
+    """Whether the balancer has only now been given something to do, or been let do it."""
+    has_others = [load.backend_id for load in before.balance.loads] != [load.backend_id for load in found.loads]
+    return bool(before.switched_off) or has_others or (before.balance.is_even and not found.is_even)
 
 
 def _has_gained(before: balance.Balance, after: balance.Balance) -> bool:
