@@ -112,7 +112,7 @@ class Doris:
     recent_replication: Replication | None = None
     """As much as has been read at rest."""
     has_every_table: bool = True
-    """Whether that is all of it."""
+    """Whether that is all of it, and `recent_health` knows of each of its allocations."""
     balancing: Balancing | Unreadable | None = None
     dead_since: Mapping[str, float] = field(default_factory=dict)
     """By address, when this run of the operator first saw each dead FE and backend dead."""

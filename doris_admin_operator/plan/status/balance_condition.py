@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import balance, members
+from doris_admin_operator.doris.replication import Source
 from doris_admin_operator.plan.facts import claim_moves
 from doris_admin_operator.plan.model import conditions, last_status, snapshot, wording
 from doris_admin_operator.plan.model.reasons import Reason, Remark
@@ -16,6 +17,7 @@ TYPE = "Balanced"
 _ENOUGH_TO_SHARE = 10
 """With this many replicas on the average backend, the tablets are not too few to give each backend some."""
 _EVEN = "Doris has spread the data over the backends of each location tag."
+_CHANGING_TAGS = "Replicas have yet to move to other location tags."
 _AS_EVEN_AS_IT_GETS = "Doris has nothing more to move. The tablets are too few or too unlike to spread evenly."
 
 
@@ -38,8 +40,8 @@ def assess(view: View) -> conditions.Verdict:
     if unseen := seen.balance.unseen(view.doris.backends):
         message = f"Doris's balancer has yet to take in the disks of {_names(view, (each.id for each in unseen))}."
         return False, Remark(Reason.WAITING_FOR_MEMBER, message)
-    if view.doris.recent_health and view.doris.recent_health.on_other_tags:
-        return False, Remark(Reason.BALANCING, "Doris has yet to move replicas to the tags that their tables ask for.")
+    if _changes_tags(view, view.doris):
+        return False, Remark(Reason.BALANCING, _CHANGING_TAGS)
     if seen.is_settling and not carried.last(view, TYPE)[0]:
         return False, Remark(Reason.BALANCING, "The loads are even, and Doris is finishing its last moves.")
     return (True, Remark(Reason.BALANCED, _EVEN)) if seen.balance.is_even else _while_uneven(view, seen)
@@ -59,6 +61,19 @@ def _change_of_members(view: View) -> Remark | None:
     if leaving:
         return Remark(Reason.BALANCING, f"The data has yet to leave {wording.listing(leaving)}.")
     return None
+
+
+def _changes_tags(view: View, doris: snapshot.Doris) -> bool:
+    """Whether replicas are on their way to other tags, or will be. Doris cannot move every view, so none counts."""
+    if doris.recent_health and doris.recent_health.on_other_tags:
+        return True
+    if not view.cluster.placement or doris.recent_replication is None:
+        return False
+    if not doris.has_every_table and carried.last(view, TYPE)[1].message == _CHANGING_TAGS:
+        return True
+    stored = (each for each in doris.recent_replication.demands if each.source is Source.PARTITIONS)
+    tables = (each for each in stored if not (each.is_view or each.is_internal))
+    return any(dict(each.allocation.shares) != view.cluster.placement for each in tables)
 
 
 def _has_joined(node: Node) -> bool:

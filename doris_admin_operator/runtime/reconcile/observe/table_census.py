@@ -4,6 +4,7 @@ import collections
 from collections.abc import Sequence
 
 from doris_admin_operator.doris import census, health, members
+from doris_admin_operator.doris.replication import Allocation, Source
 
 
 class TableCensus(census.Census):
@@ -25,6 +26,11 @@ class TableCensus(census.Census):
                 return False
             self._whole_summary = summary
         return True
+
+    @property
+    def allocations(self) -> frozenset[Allocation]:
+        """The allocations of the partitions that have been read."""
+        return frozenset(each.allocation for each in self.summary().demands if each.source is Source.PARTITIONS)
 
     def notice_moves(self, backends: Sequence[members.Backend], tablets: health.TabletHealth) -> None:
         """Have every table read again once replicas have changed tags. A table's counts do not show that."""

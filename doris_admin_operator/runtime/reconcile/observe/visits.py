@@ -12,6 +12,7 @@ from doris_admin_operator.doris import errors, health, members, metadata, statem
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.earlier_reads import EarlierReads
+from doris_admin_operator.doris.replication import Allocation
 from doris_admin_operator.doris.transport import Transport
 from doris_admin_operator.plan.facts import logins, password_secrets, secret_values, tablet_health
 from doris_admin_operator.plan.model import memory, snapshot, timings
@@ -47,9 +48,16 @@ class Polled:
     earlier_reads: EarlierReads = field(init=False)
     balancer: balancing.Watch = field(default_factory=balancing.Watch)
     dead_since: dict[str, float] = field(default_factory=dict)
+    locations: Sequence[str] = ()
+    allocations: frozenset[Allocation] = frozenset()
+    """Those in use when `tablets` was read. It says nothing of whether replicas have followed a newer one."""
 
     def __post_init__(self) -> None:
         self.earlier_reads = EarlierReads(self.census)
+
+    @property
+    def has_every_table(self) -> bool:
+        return self.census.is_whole and self.census.allocations == self.allocations
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +166,7 @@ class Visit:
             http=self._polled.http,
             recent_health=self._polled.tablets,
             recent_replication=census.summary(),
-            has_every_table=census.is_whole,
+            has_every_table=self._polled.has_every_table,
             balancing=None if cluster.decoupled else self._polled.balancer.observe(main.doris, backends, now, times),
             dead_since=self._polled.dead_since,
         )
@@ -185,7 +193,7 @@ class Visit:
         if isinstance(doris, Outage) or (doris.recent_health is tablets and doris.recent_replication is tables):
             return doris
         return dataclasses.replace(
-            doris, recent_health=tablets, recent_replication=tables, has_every_table=self._polled.census.is_whole
+            doris, recent_health=tablets, recent_replication=tables, has_every_table=self._polled.has_every_table
         )
 
     def transfer_master(self, ip: str, port: int, successors: Sequence[str]) -> None:
@@ -308,7 +316,13 @@ class Visit:
     ) -> None:
         polled, counts = self._polled, (sum(each.alive for each in backends), len(backends))
         is_mending = polled.tablets is not None and tablet_health.degraded(polled.tablets) > 0
-        if counts == polled.backends and now < polled.time + (2 * times.heartbeat if is_mending else times.health_poll):
+        locations = [each.location for each in backends]
+        is_same = (counts, locations, polled.census.allocations) == (
+            polled.backends,
+            polled.locations,
+            polled.allocations,
+        )
+        if is_same and now < polled.time + (2 * times.heartbeat if is_mending else times.health_poll):
             return
         polled.time, polled.backends, polled.tablets, polled.http = now, counts, None, None
         # Decoupled tablets have no replicas, and Doris's tablet health calls them all unrecoverable.
@@ -318,6 +332,7 @@ class Visit:
             if isinstance(tablets, health.TabletHealth) and not cluster.placement:
                 polled.census.notice_moves(backends, tablets)
             self.read(snapshot.replication(Freshness.GROWING))
+        polled.locations, polled.allocations = locations, polled.census.allocations
         with contextlib.suppress(errors.DorisError):
             polled.http = main.doris.http_health()
         polled.has_password.clear()
