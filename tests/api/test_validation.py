@@ -93,7 +93,7 @@ def older_form(size):
 CHANGES = {
     "growing a volume": (with_volume("10Gi"), with_volume("1Ti"), None),
     "the same size in other units": (with_volume("1Gi"), with_volume("1024Mi"), None),
-    "shrinking a volume": (with_volume("10Gi"), with_volume("10G"), "storage"),
+    "shrinking a volume": (with_volume("10Gi"), with_volume("10G"), None),
     "shrinking a group's volume": (decoupled_volume("2Gi"), decoupled_volume("1Gi"), "storage"),
     "shrinking a volume in the older form": (older_form("2Gi"), older_form("1Gi"), "storage"),
     "shrinking with the annotation": (
@@ -101,7 +101,8 @@ CHANGES = {
         with_volume("5Gi", annotations={names.ALLOW_VOLUME_CHANGE: "true"}),
         None,
     ),
-    "another class": (with_volume(storageClassName="a"), with_volume(storageClassName="b"), "storageClassName"),
+    "another class": (with_volume(storageClassName="a"), with_volume(storageClassName="b"), None),
+    "another volume mode": (with_volume(volumeMode="Block"), with_volume(volumeMode="Filesystem"), "volumeMode"),
     "writing out the default class": (with_volume(), with_volume(storageClassName="b"), None),
     "respelling an id": (ddc(computeGroups=[group("x_y")]), ddc(computeGroups=[group("x-y")]), "uniqueId"),
     "pausing a broken cluster": (dcr(feSpec=None), dcr(feSpec=None, annotations={names.PAUSED: "true"}), None),

@@ -3,6 +3,7 @@
 import dataclasses
 
 from tests.proof import promises
+from tests.proof.kubernetes import CLAIM
 from tests.proof.wiring import Fault
 
 DOWNTIME_SECONDS = 20
@@ -13,7 +14,7 @@ def end_state(rig):
     awake = rig.doris.master is not None
     return {
         "pods": {name: pod["spec"]["containers"][0]["image"] for name, pod in rig.kube.all("Pod").items()},
-        "claims": sorted(rig.claims()),
+        "claims": {name: claim["spec"].get("storageClassName") for name, claim in rig.kube.all(CLAIM).items()},
         "services": sorted(rig.kube.all("Service")),
         "frontends": awake and rig.members("FRONTENDS", "Role"),
         "backends": awake and rig.members("BACKENDS", "SystemDecommissioned"),

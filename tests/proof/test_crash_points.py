@@ -136,6 +136,25 @@ def compute_node_wanted_again():
     return cluster
 
 
+def pool_swapped():
+    cluster = clusters.zoned(1, tables=({"replicas": clusters.ZONES, **SMALL[0]},))
+    cluster.patch({"bePools": [{"name": "big", "zone": "zone-a"}, *manifests.pools(1, "bc")]})
+    return cluster
+
+
+def zone_rolled():
+    pools = [*manifests.pools(3, "a"), *manifests.pools(1, "bc")]
+    cluster = clusters.zoned(bePools=pools, tables=({"replicas": clusters.ZONES, **SMALL[0]},))
+    clusters.restart(cluster, "be-a")
+    return cluster
+
+
+def storage_moved():
+    cluster = clusters.integrated(be=1, tables=({"replicas": 1, **SMALL[0]},))
+    cluster.edit("be", persistentVolumes=manifests.volumes("storage", manifests.STORAGE_DIR, "50Gi", "fixed-size"))
+    return cluster
+
+
 @pytest.mark.parametrize(
     "operation",
     [
@@ -157,6 +176,9 @@ def compute_node_wanted_again():
         compute_group_in,
         compute_group_to_zero,
         compute_node_wanted_again,
+        pool_swapped,
+        zone_rolled,
+        storage_moved,
     ],
 )
 def test_every_crash_point(operation, record_property):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Demand
-from doris_admin_operator.plan.facts import internal_tables, quorum, tablet_health
+from doris_admin_operator.plan.facts import internal_tables, quorum, replacements, tablet_health
 from doris_admin_operator.plan.guards.proposals import Action, Proposal
 from doris_admin_operator.plan.guards.recycle_bin_is_kept import recycle_bin_is_kept
 from doris_admin_operator.plan.model import snapshot, wording
@@ -85,11 +85,20 @@ def _last_replica(view: View, node: Node, freshness: Freshness) -> str | None:
         return None
     if view.doris is None:
         return "Doris cannot be read, so it may have the last replica of a tablet."
-    if not node.stores_tablets:
+    # Somebody may have dropped it in mid-drain, and nobody has given up what it holds.
+    was_drained = node.backend is None and replacements.drains_first(view, node)
+    if not (node.stores_tablets or was_drained):
         return None
     tablets = view.read(snapshot.TABLET_HEALTH)
     if isinstance(tablets, snapshot.Unreadable):
         return f"tablet health cannot be read: {tablets.message}."
+    if was_drained:
+        lost = tablets.unrecoverable - tablets.unrecoverable_internal
+        return (
+            f"{wording.count(lost, 'tablet')} with no good replica may be on it. Restore or drop those."
+            if lost
+            else None
+        )
     if not node.alive and tablets.unrecoverable:
         return f"{wording.count(tablets.unrecoverable, 'tablet')} may have no other replica. Bring it back as it is."
     tables = view.read(snapshot.replication(freshness))

@@ -9,10 +9,10 @@ from dataclasses import replace
 from doris_admin_operator.api import names
 from doris_admin_operator.plan.facts import claim_moves, settling
 from doris_admin_operator.plan.guards import checking, checklists
-from doris_admin_operator.plan.model import actions, memory, snapshot, stages, wording
+from doris_admin_operator.plan.model import actions, memory, stages, wording
 from doris_admin_operator.plan.model.activity import IDLE, Activity, changing_members
 from doris_admin_operator.plan.model.draft import Draft
-from doris_admin_operator.plan.model.holds import Guard, Hold
+from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import BACKEND_ROLES, STORING_ROLES, Node
 from doris_admin_operator.plan.model.view import View
@@ -53,7 +53,7 @@ def bring_data_to_safety(draft: Draft, node: Node) -> Activity | None:
         return None
     has_left = node.backend is None and node.name not in draft.memory.stranded
     if has_left or (settling.has_never_started(node) and not node.claims):
-        return _unless_tablets_are_lost(draft, node) if node.role in STORING_ROLES else None
+        return None
     if not node.serving:
         _wait_until_it_serves(draft, node)
         return IDLE
@@ -67,22 +67,6 @@ def _wait_until_it_serves(draft: Draft, node: Node) -> None:
         draft.needs_attention(Reason.MEMBER_NOT_BACK, f"{message} {advice}", node.group_key)
     else:
         draft.working_on(node.group_key, Reason.MOVING_STORAGE, message)
-
-
-def _unless_tablets_are_lost(draft: Draft, node: Node) -> Activity | None:
-    """Hold a backend that somebody may have dropped in mid-drain, with a last replica. Else returns None."""
-    tablets = draft.read(snapshot.TABLET_HEALTH)
-    if isinstance(tablets, snapshot.Unreadable):
-        cause, waiting = f"tablet health cannot be read: {tablets.message}", True
-    elif lost := tablets.unrecoverable - tablets.unrecoverable_internal:
-        cause, waiting = (
-            f"{wording.count(lost, 'tablet')} with no good replica may be on them. Restore or drop those",
-            False,
-        )
-    else:
-        return None
-    hold = Hold(Guard.LAST_COPY, node.name, f"{node.name} keeps its claims: {cause}.", waiting)
-    return None if draft.record(checking.judge_for(draft, node, [hold])) else IDLE
 
 
 def _drain(draft: Draft, node: Node) -> Activity:

@@ -154,3 +154,19 @@ def test_status_says_why_no_pod_may_be_evicted():
     assert verdicts.eviction_warnings(ON_NO_VOLUME + given.table(1)) == [
         Saying("beSpec", "sales.orders has one replica")
     ]
+
+
+DRAINED = given.integrated() + given.replacement("doris-be-2:drain") + given.unlisted("doris-be-2")
+
+
+@cases(
+    {
+        "every tablet has a good replica": (DRAINED, ALLOWED),
+        "somebody dropped it with a last replica": (
+            DRAINED + given.answer("tablet_health", health.TabletHealth(unrecoverable=2)),
+            refused("doris-be-2", "2 tablets with no good replica may be on it"),
+        ),
+    }
+)
+def test_before_the_claims_of_a_backend_that_was_to_drain_are_deleted(scene, expected):
+    assert verdict(scene + given.objects_written(), GUARD, verdicts.emptying("doris-be-2")) == expected
