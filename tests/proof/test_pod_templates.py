@@ -84,3 +84,21 @@ def test_a_pod_that_is_kept_on_its_own_image_leaves_the_user_s_containers_theirs
     test_templates.lose(cluster, "doris-be-0")
     images = {each["name"]: each["image"] for each in cluster.kube.all("Pod")["doris-be-0"]["spec"]["initContainers"]}
     assert images == {"prepare": newer, "default-init": newer.replace("3.1.0", "3.0.8")}
+
+
+@pytest.mark.parametrize(
+    ("fields", "fault"),
+    [
+        (pod_templates.spec(containers=[pod_templates.SHIPPER]), "is no volume of the pod"),
+        (pod_templates.spec(volumes=[{"name": "a", "secret": {"secretName": "keys"}}]), "Secret keys does not exist"),
+    ],
+)
+def test_a_template_that_no_pod_could_start_with_holds_only_its_group(fields, fault):
+    cluster = clusters.integrated()
+    before = cluster.kube.all("StatefulSet")["doris-be"]["spec"]
+    cluster.edit("be", **fields)
+    cluster.edit("fe", podLabels={"team": "data"})
+    cluster.run(120)
+    assert fault in cluster.condition("Valid")["message"]
+    assert cluster.kube.all("StatefulSet")["doris-be"]["spec"] == before
+    assert {name.rpartition("-")[0] for name in cluster.restarts()} == {"doris-fe"}

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api.checks import template_parts
 from doris_admin_operator.api.checks.problems import Path, Problem
 from doris_admin_operator.api.cluster import disaggregated, integrated, settings
 from doris_admin_operator.api.cluster.component import AutoScalingPolicy
@@ -204,6 +205,8 @@ class Cluster:
             for index, variable in enumerate(group.spec.env_vars):
                 for kind, name in _required_sources(variable):
                     yield kind, name, f"{group.field}.envVars[{index}].valueFrom", group.key
+            for kind, name, field in template_parts.references(group.spec.pod_template):
+                yield kind, name, f"{group.field}.{field}", group.key
 
 
 def _required_sources(variable: Object) -> Iterator[tuple[Kind, str]]:

@@ -5,6 +5,7 @@ An eviction, a lost node or a deletion asks nobody first, and the new pod is mad
 
 from dataclasses import replace
 
+from doris_admin_operator.api.checks import problems
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import version
 from doris_admin_operator.plan.facts import group_inputs, images, roll_order
@@ -18,12 +19,13 @@ from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Node, Roster
 from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.plan.survey import membership, releases
-from doris_admin_operator.render import fingerprint
+from doris_admin_operator.render import fingerprint, pod_template
 
 
 def hold_back(draft: stages.DataKept) -> stages.Admitted:
     """Keep each new image and port out of its template until any pod of the group may start with it."""
     membership.watch_neighbours(draft)
+    draft = draft.with_rosters(*[roster.frozen() for roster in draft.rosters if _has_conflicts(draft, roster)])
     # In the order of an upgrade, since each group is judged by the images that the earlier ones are left with.
     in_order = [roster for tier in roll_order.TIERS for roster in draft.of_role(*tier) if roster.role != Role.BROKER]
     for roster in in_order:
@@ -33,6 +35,18 @@ def hold_back(draft: stages.DataKept) -> stages.Admitted:
             roster = _admit_image(draft, roster)
         draft = draft.with_rosters(_admit_port(draft, roster) if roster.fingerprint else roster)
     return stages.Admitted(draft)
+
+
+def _has_conflicts(draft: Draft, roster: Roster) -> bool:
+    """Whether the group's `podTemplate` does not go with its .conf file or its volumes. If so, this reports it."""
+    group = roster.group
+    if roster.fingerprint is None or roster.conf is None or group.spec is None or not group.spec.pod_template:
+        return False
+    arguments = draft.cluster, group, roster.conf, roster.default_claims
+    conflicts = draft.seen.results.call(roster.key, pod_template.conflicts, *arguments)
+    if conflicts:
+        draft.spec_error(Reason.INVALID_SPEC, str(problems.Invalid(conflicts)), roster.key)
+    return bool(conflicts)
 
 
 def _admit_image(draft: Draft, roster: Roster) -> Roster:

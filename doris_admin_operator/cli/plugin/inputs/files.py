@@ -14,7 +14,7 @@ from doris_admin_operator.api.checks.resource import Relation
 from doris_admin_operator.api.cluster import conf
 from doris_admin_operator.cli.plugin import output
 from doris_admin_operator.cli.plugin.inputs import manifests
-from doris_admin_operator.render import default_volumes
+from doris_admin_operator.render import default_volumes, pod_template
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _CLUSTERS = [kind.name for kind in registry.our_kinds(Relation.IS_CLUSTER)]
@@ -141,6 +141,9 @@ def _in_config_maps(document: Document, together: Sequence[Document]) -> Iterato
             try:
                 settings = conf.read_conf(group, config_maps)
                 found = (*settings.hazards, *settings.warnings, *default_volumes.advice(cluster, group, settings))
+                # A manifest does not show whether its group gets default claims, whose names a sidecar may use.
+                new, adopted = (pod_template.conflicts(cluster, group, settings, each) for each in ((), None))
+                found += tuple(problem for problem in new if problem.field in {each.field for each in adopted})
             except problems.Invalid as invalid:
                 found = invalid.problems
             yield from (problems.Problem(each.field, each.message, each.warning, group.path) for each in found)
