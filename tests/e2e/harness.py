@@ -173,7 +173,7 @@ class Env:
         self._fault("lose_volume", pod)
 
     def lose_node(self, node, lost=True):
-        """Only this namespace's pods feel it. Ordinal N of every StatefulSet starts on `node-N`, up to `node-5`."""
+        """Only this namespace's pods feel it. Ordinal N starts on `node-N`, unless a pool's pods are there."""
         self._fault("lose_node", node, lost)
 
     def refuse_scheduling(self, pod, refused=True):

@@ -216,15 +216,6 @@ def test_a_storage_class_that_cannot_expand_is_reported_and_the_size_can_be_put_
     cluster.settle()
 
 
-@pytest.mark.parametrize(("volumes", "fault"), [(storage("50Gi"), "shrink"), (storage("100Gi", "fixed-size"), "class")])
-def test_a_volume_cannot_shrink_or_change_class(volumes, fault):
-    cluster = clusters.integrated(be=3)
-    cluster.edit("be", persistentVolumes=volumes)
-    cluster.run(60)
-    assert fault in cluster.condition("Valid")["message"]
-    assert cluster.actions() == []
-
-
 def test_a_cluster_gains_volumes_by_a_roll_that_loses_nothing():
     cluster = clusters.integrated(fe=3, be=3, persistent=False, writing=False)
     cluster.patch(manifests.doris_cluster(fe=3, be=3)["spec"])

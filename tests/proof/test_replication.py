@@ -127,7 +127,7 @@ def test_the_audit_log_is_left_low_for_a_scale_in_that_needs_it_so():
     cluster.scale("be", 1)
     for table in ("audit_log", "column_statistics", "partition_statistics"):
         cluster.held("replicas_fit")
-        key = "default.replication_num" if table == "audit_log" else "replication_num"
+        key = "dynamic_partition.replication_num" if table == "audit_log" else "replication_num"
         cluster.sql(f'ALTER TABLE __internal_schema.{table} MODIFY PARTITION (*) SET ("replication_num" = "1")')
         cluster.sql(f'ALTER TABLE __internal_schema.{table} SET ("{key}" = "1")')
         cluster.run(90)
@@ -144,6 +144,7 @@ def test_a_drain_that_only_the_audit_logs_lost_tablets_hold_says_so():
     clusters.keep_down(cluster, "doris-be-3")
     cluster.operator_runs = True
     cluster.scale("be", 3)
+    cluster.override(cluster.held("loads_are_flushed"))
     assert "Doris's own audit log" in cluster.held("drain_first")["message"]
 
 
@@ -154,6 +155,7 @@ def test_the_time_that_doris_takes_to_drop_a_dead_backend_is_no_stall(dead):
         clusters.keep_down(cluster, pod)
     cluster.run(20)
     cluster.scale("be", 3)
+    cluster.annotate(names.OVERRIDE, ",".join(f"loads_are_flushed={pod}" for pod in dead))
     started = cluster.world.now
     cluster.until(lambda: cluster.is_true("Stalled") or len(cluster.members("BACKENDS")) == 3)
     assert (cluster.is_true("Stalled"), cluster.world.now - started > 300) == (False, True)

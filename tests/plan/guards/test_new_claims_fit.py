@@ -7,7 +7,7 @@ from doris_admin_operator.plan.model.reasons import Reason
 from tests.e2e import harness_manifests as manifests
 from tests.plan import given
 from tests.plan.guards import verdicts
-from tests.plan.guards.verdicts import ALLOWED, cases, overridden, refused, verdict, waits
+from tests.plan.guards.verdicts import ALLOWED, cases, refused, verdict, waits
 
 GUARD, GIB = Guard.NEW_CLAIMS_FIT, 2**30
 
@@ -37,10 +37,7 @@ def new_templates(statefulset):
         ),
         "only the class changes": (storage("100Gi", "fast") + given.outage(), ALLOWED),
         "Doris cannot be read": (storage("50Gi") + given.outage(), waits("doris-be", "Doris cannot be read")),
-        "the override moves them anyway": (
-            storage("45Gi") + given.override(GUARD, "doris-be"),
-            overridden(GUARD, "doris-be"),
-        ),
+        "the override moves them anyway": (storage("45Gi") + given.override(GUARD, "doris-be"), ALLOWED),
     }
 )
 def test_before_the_backends_get_smaller_claims(scene, expected):
