@@ -73,7 +73,7 @@ def assess(view: View) -> conditions.Verdict:
         return last
     if not zones:
         return None, _where_are(view, unplaced or at_stake)
-    if len(zones) == 1 and not unplaced and not dead:
+    if len(zones) == 1 and all(each.zone for each in at_stake):
         return False, Remark(Reason.ONE_ZONE, f"Every member is in {zones[0]}, so its loss would take the cluster.")
     case = _Case(layout, zones, _stored(view.doris, internal=False), _is_misplaced(view.doris, last))
     if found := _failure(view, view.doris, case, dead, last):

@@ -43,6 +43,8 @@ class Watch:
             self._tablets, self._read_at = tablets, now
             try:
                 self.seen = self._read(doris, backends, now, times)
+            except (errors.Unreachable, errors.ReplyLost, errors.NoMaster):
+                pass  # The master is going, and what it last said still holds.
             except errors.DorisError as error:
                 self.seen = snapshot.Unreadable(str(error))
         return self.seen
