@@ -49,6 +49,18 @@ def test_with_a_backend_to_spare_none_is_added_and_a_claim_that_is_right_stays()
     assert not any("doris-be-4" in each for each in cluster.statements())
 
 
+def test_a_member_that_comes_back_on_a_kept_claim_moves_too():
+    cluster = clusters.integrated(be=4)
+    cluster.scale("be", 3)
+    cluster.settle()
+    cluster.edit("be", persistentVolumes=disks("100Gi", "fixed-size"))
+    cluster.settle()
+    assert clusters.storage(cluster)["doris-be-3"][0] == "standard"
+    cluster.scale("be", 4)
+    cluster.settle()
+    assert [each for each, _ in clusters.storage(cluster).values()] == ["fixed-size"] * 4
+
+
 def test_a_claim_that_was_grown_by_hand_moves_nobody():
     cluster = on_standard()
     larger = {"spec": {"resources": {"requests": {"storage": "300Gi"}}}}

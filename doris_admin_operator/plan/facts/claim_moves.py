@@ -57,6 +57,8 @@ def has_begun(view: View, roster: Roster) -> bool:
 def outgoing_claims(view: View, node: Node) -> list[pods.Claim]:
     """The node's claims that an edit has left behind. One with no disk is simply made again."""
     pending = edits(view, node.roster)
+    if not pending:
+        return []
     pairs = ((claim, placement.template_of(node, claim)) for claim in node.claims if placement.has_disk(claim))
     return [claim for claim, name in pairs if name in pending and _is_left_behind(node, claim, name, pending[name])]
 

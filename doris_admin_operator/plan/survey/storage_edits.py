@@ -43,7 +43,8 @@ def _note_edits(draft: Draft, roster: Roster) -> None:
     draft.memory.volumes[roster.key] = noted
     is_settled = all(claim_moves.is_made_as_asked(roster, *edit) for edit in claim_moves.edits(draft, roster).items())
     is_settled = is_settled and not any(claim_moves.diskless_claims(draft, node) for node in roster.running)
-    if is_settled and not claim_moves.to_move(draft, roster):
+    # A kept claim counts too: a later scale-out starts on it.
+    if is_settled and not any(claim_moves.outgoing_claims(draft, node) for node in roster):
         draft.memory.volumes[roster.key] = dict(wanted)
         _warn_of_other_classes(draft, roster)
 
