@@ -22,6 +22,23 @@ def listing(cluster: ClusterState) -> Result:
     return Result(_COLUMNS, rows)
 
 
+def buckets(cluster: ClusterState, group_id: str) -> Result:
+    """List each bucket's backends, in a column for each location."""
+    groups = cluster.catalog.colocate_groups.items()
+    group = next((group for (database_id, _), group in groups if f"{database_id}.{group.id}" == group_id), None)
+    if group is None:
+        raise errors.refusal(f"Invalid group id: {group_id}")
+    locations = list(dict.fromkeys(group.locations))
+
+    def on(location: str, bucket: list[int]) -> str:
+        return ", ".join(str(key) for key, place in zip(bucket, group.locations, strict=True) if place == location)
+
+    rows: list[Row] = [
+        (str(index), *(on(each, bucket) for each in locations)) for index, bucket in enumerate(group.buckets)
+    ]
+    return Result(("BucketIndex", *map(allocations.describe_tag, locations)), rows)
+
+
 def _name(cluster: ClusterState, group: catalog.ColocateGroup) -> str:
     """Return the group's full name, which lacks its database's once that is in the recycle bin."""
     if group.database is None:

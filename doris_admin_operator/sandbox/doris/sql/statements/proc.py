@@ -51,6 +51,8 @@ def _show_proc(call: Call) -> Result:
             return _tablet_health(cluster)
         case ["colocation_group"]:
             return colocate_groups.listing(cluster)
+        case ["colocation_group", group_id]:
+            return colocate_groups.buckets(cluster, group_id)
         case ["cluster_balance"]:
             return cluster_balance.summary(cluster)
         case ["cluster_balance", "cluster_load_stat", *below] if len(below) <= 2:

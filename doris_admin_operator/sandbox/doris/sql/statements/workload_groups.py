@@ -48,6 +48,15 @@ def _create(call: Call) -> None:
         raise errors.refusal(f"Compute group {location} already has workload group {name}.")
 
 
+def _drop(call: Call) -> None:
+    name = call.words.text()
+    location = call.words.text() if call.words.accept("FOR") else members.DEFAULT_LOCATION
+    call.words.end()
+    if call.cluster.workload_groups.pop((location, name), None) is None:
+        raise errors.refusal(f"Can not find workload group {name} in compute group {location}.")
+    call.cluster.journal()
+
+
 def _show(call: Call) -> Result:
     """List the groups that the user may use. Older releases get the same columns, but for the location."""
     call.words.end()
@@ -63,5 +72,6 @@ def _show(call: Call) -> Result:
 
 STATEMENTS = {
     "CREATE WORKLOAD GROUP": Statement(_create, privileges=(users.ADMIN,)),
+    "DROP WORKLOAD GROUP": Statement(_drop, privileges=(users.ADMIN,)),
     "SHOW WORKLOAD GROUPS": Statement(_show, Runs.LOCALLY),
 }
