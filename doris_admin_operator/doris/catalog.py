@@ -12,6 +12,8 @@ from doris_admin_operator.doris import errors, jobs, quoting, rows
 
 INTERNAL_DATABASE = "__internal_schema"
 MATERIALIZED_VIEW = "MATERIALIZED_VIEW"
+NORMAL = "NORMAL"
+"""The state of a table that is in no schema change, rollup or restore."""
 
 # information_schema and mysql hold neither data nor jobs. The second can be renamed, and its name taken by a user.
 _VIRTUAL_DATABASE_IDS = (0, 1)
@@ -41,6 +43,7 @@ class ListedTable:
     type: str
     partitions: int
     replicas: int
+    state: str = NORMAL
 
     @property
     def holds_replicas(self) -> bool:
@@ -77,6 +80,7 @@ def tables(read: Read, database_id: int) -> dict[int, ListedTable]:
             rows.text(row, "Type"),
             rows.integer(row, "PartitionNum", 0),
             rows.integer(row, "ReplicaCount", 0),
+            rows.optional(row, "State") or NORMAL,
         )
         for row in listed
     }

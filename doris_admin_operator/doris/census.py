@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from doris_admin_operator.doris import catalog, errors, rows
-from doris_admin_operator.doris.replication import Allocation, Definition, Demand, Replication, Source
+from doris_admin_operator.doris.replication import Allocation, Definition, Demand, Layout, Replication, Source, Stored
 
 _STATEMENTS_PER_SECOND = 0.25
 _STATEMENTS_AT_ONCE = 30
@@ -20,6 +20,7 @@ _RECENT_SECONDS = 30
 _COUNTS_LAG_SECONDS = 150
 """A table's count of replicas is a statistic, which Doris renews about once a minute."""
 _DROPPED_TABLES_KEPT = 10_000
+_CHANGED_TABLES_AT_ONCE = 30
 
 
 class Freshness(Enum):
@@ -52,6 +53,7 @@ class _Table:
     partitions: int = 0
     has_temporary: bool = False
     demands: tuple[Demand, ...] = ()
+    layout: Layout | None = None
     history: dict[Allocation, float] = field(default_factory=dict)
 
 
@@ -78,6 +80,7 @@ class Census:
         self._counted_at = self._whole_until = -math.inf
         self._budget, self._budget_at = float(_STATEMENTS_AT_ONCE), -math.inf
         self._denied: set[int] = set()
+        self._changed: dict[int, _Table] = {}
 
     def is_recent(self, moment: float) -> bool:
         return self.now < moment + _RECENT_SECONDS * self.second
@@ -87,7 +90,9 @@ class Census:
         self._denied.clear()
         if freshness is Freshness.FRESH or (freshness is Freshness.WHOLE and self.now >= self._whole_until):
             self._read_all(read)
-        elif freshness is not Freshness.WHOLE:
+        else:
+            self._read_changed(read)
+        if freshness in (Freshness.GROWING, Freshness.RECENT):
             with contextlib.suppress(_OverBudget):
                 self._catch_up(read, confirming=freshness is Freshness.RECENT)
         return self.summary()
@@ -98,11 +103,31 @@ class Census:
             for table in each.tables.values() if each.counts.name == database else ():
                 table.read_at = self._summary = None
 
+    def expire(self) -> None:
+        """Have the next WHOLE reading read every table."""
+        self._whole_until = -math.inf
+
+    def note_change(self, table_id: int, allocation: Allocation | None = None) -> None:
+        """Have a table read at the next look, whatever the budget, with those of its colocate group that differ."""
+        tables = dict(self._tables())
+        layout = tables[table_id].layout if table_id in tables else None
+        if layout is None:
+            return
+        self._changed[table_id] = tables[table_id]
+        for other_id, other in tables.items() if allocation and layout.colocate_group else ():
+            is_mate = other.layout is not None and other.layout.colocate_group == layout.colocate_group
+            if is_mate and other.layout and other.layout.allocations != {allocation}:
+                self._changed[other_id] = other
+
     def summary(self) -> Replication:
         """The replication as last read, with no statement sent."""
         if self._summary is None:
             self._summary = self._summarize()
         return self._summary
+
+    def _read_changed(self, read: catalog.Read) -> None:
+        for table_id, table in list(self._changed.items())[:_CHANGED_TABLES_AT_ONCE]:
+            self._read_table(read, table_id, table, table.has_temporary)
 
     def _read_all(self, read: catalog.Read) -> None:
         sent = 0
@@ -206,6 +231,7 @@ class Census:
 
     def _retire(self, table_id: int, table: _Table) -> None:
         del self._databases[table.database_id].tables[table_id]
+        self._changed.pop(table_id, None)
         if table.read_at is not None and (table.history or not table.listed.holds_replicas):
             self._dropped[table_id] = table.history
         if len(self._dropped) > _DROPPED_TABLES_KEPT:
@@ -227,8 +253,14 @@ class Census:
             self._retire(table_id, table)
             return
         database, name = self._databases[table.database_id].counts.name, table.listed.name
-        written = dict.fromkeys(rows.text(row, "ReplicaAllocation") for row in (*listed, *staged))
-        found = [(Source.PARTITIONS, Allocation.parse(f"{database}.{name}", text)) for text in written]
+        if definition and database == catalog.INTERNAL_DATABASE and Source.DYNAMIC in dict(definition.defaults):
+            # Doris pins the audit log's default to the tag `default`, and makes all its partitions by the dynamic one.
+            definition = replace(definition, defaults=((Source.DYNAMIC, dict(definition.defaults)[Source.DYNAMIC]),))
+        stored = (
+            *Stored.from_rows(f"{database}.{name}", listed),
+            *Stored.from_rows(f"{database}.{name}", staged, temporary=True),
+        )
+        found = [(Source.PARTITIONS, allocation) for allocation in dict.fromkeys(part.allocation for part in stored)]
         is_view, least = (
             table.listed.type == catalog.MATERIALIZED_VIEW,
             definition.min_load_replicas if definition else None,
@@ -238,11 +270,15 @@ class Census:
             each for each in (definition.defaults if definition else ()) if (Source.PARTITIONS, each[1]) not in found
         ]
         demands = tuple(Demand(database, name, allocation, source, least, is_view) for source, allocation in found)
-        if demands != table.demands or table.read_at is None:
+        # The one partition of a table without any has no key, and the table's name.
+        is_partitioned = [(row.get("PartitionKey") or "", row.get("PartitionName")) for row in listed] != [("", name)]
+        layout = Layout(table_id, database, name, stored, definition, is_partitioned, is_view, table.listed.state)
+        if (demands, layout) != (table.demands, table.layout) or table.read_at is None:
             self._summary = None
+        self._changed.pop(table_id, None)
         ended = {allocation: min(until, self.now) for allocation, until in table.history.items()}
         table.history = ended | {demand.allocation: math.inf for demand in demands}
-        table.read_at, table.demands = self.now, demands
+        table.read_at, table.demands, table.layout = self.now, demands, layout
         table.partitions, table.has_temporary = len(listed) + len(staged), bool(staged)
 
     def _definition(self, read: catalog.Read, table_id: int, table: _Table, has_partitions: bool) -> Definition | None:
@@ -278,9 +314,11 @@ class Census:
     def _summarize(self) -> Replication:
         demands: dict[object, Demand] = {}
         examples: dict[int, _Table] = {}
-        unreadable = []
+        unreadable, layouts = [], []
         for database in sorted(self._databases.values(), key=lambda each: (_is_internal(each), each.counts.name)):
             for table_id, table in sorted(database.tables.items(), key=lambda entry: entry[1].listed.name):
+                # One that may have changed is still a table to move, until it is read again.
+                layouts += [table.layout] if table.layout else []
                 if table.read_at is None or not table.listed.holds_replicas:
                     continue
                 if not table.demands:
@@ -292,7 +330,7 @@ class Census:
         self._examples = list(examples.items())
         known = {table_id: table.history for table_id, table in self._tables() if table.history}
         names = {table_id: table.listed.name for table_id, table in self._tables() if table.history}
-        return Replication(tuple(demands.values()), tuple(unreadable), self._dropped | known, names)
+        return Replication(tuple(demands.values()), tuple(unreadable), self._dropped | known, names, layouts)
 
 
 def _is_internal(database: _Database) -> bool:

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, field
 
 from doris_admin_operator.doris.census import Census
+from doris_admin_operator.doris.colocation import ColocateGroups
 from doris_admin_operator.doris.recycle_bin import RecycleBin
+from doris_admin_operator.doris.user_access import UserTags
 from doris_admin_operator.doris.view_health import ViewHealth
 
 
@@ -16,4 +18,6 @@ class EarlierReads:
     recycle_bin: RecycleBin = field(default_factory=RecycleBin)
     recycle_bin_time: float = -math.inf
     views: ViewHealth = field(default_factory=ViewHealth)
+    colocate_groups: ColocateGroups = field(default_factory=ColocateGroups)
+    user_tags: UserTags = field(default_factory=UserTags)
     database_with_job: str | None = None

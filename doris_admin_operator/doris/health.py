@@ -23,6 +23,8 @@ class TabletHealth:
     """Those of `unrecoverable` that belong to Doris's own tables."""
     on_other_tags: int = 0
     """Tablets with a replica on a backend whose location is not in their allocation, as after a change of its tag."""
+    redundant: int = 0
+    """Tablets with a replica too many, as between a copy and the deletion of what was copied."""
 
     @classmethod
     def from_rows(cls, result: Sequence[rows.Row]) -> Self:
@@ -39,6 +41,7 @@ class TabletHealth:
             need_further_repair=rows.integer(row, "NeedFurtherRepairNum", 0),
             unrecoverable=rows.integer(row, "UnrecoverableNum"),
             on_other_tags=rows.integer(row, "ReplicaMissingForTagNum", 0),
+            redundant=rows.integer(row, "RedundantNum", 0) + rows.integer(row, "ColocateRedundantNum", 0),
             cloning=rows.integer(row, "CloningNum", 0),
             unrecoverable_internal=sum(
                 rows.integer(each, "UnrecoverableNum") for each in result if each.get("DbName") == INTERNAL_DATABASE

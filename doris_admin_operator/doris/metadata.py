@@ -1,7 +1,8 @@
 """One conversation with one FE. Reads are retried briefly; a change is sent once."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 from doris_admin_operator.doris import (
@@ -21,9 +22,11 @@ from doris_admin_operator.doris import (
     rows,
     statements,
     templates,
+    user_access,
     view_health,
 )
 from doris_admin_operator.doris.census import Freshness
+from doris_admin_operator.doris.colocation import ColocateGroup
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.earlier_reads import EarlierReads
 from doris_admin_operator.doris.http_reads import wal_count
@@ -69,6 +72,10 @@ class Metadata:
 
     def execute(self, statement: statements.Statement, comment_id: str | None = None) -> None:
         """Send a change, once. Raises `ReplyLost` if it may have run."""
+        if statement.frontend:
+            with self._at(statement.frontend) as other:
+                other.execute(dataclasses.replace(statement, frontend=None), comment_id)
+            return
         try:
             self._send(quoting.commented(statement.sql, comment_id), slow=True)
         except errors.DorisError as error:
@@ -78,8 +85,7 @@ class Metadata:
                 raise errors.ReplyLost(str(error)) from None
             raise
         finally:
-            if statement.name == statements.Name.RAISE_INTERNAL_REPLICAS:
-                self._earlier.census.doubt(catalog.INTERNAL_DATABASE)
+            self._doubt_what_it_changes(statement)
 
     def frontends(self) -> tuple[members.Frontend, ...]:
         """The frontends as the master lists them, whichever FE is asked."""
@@ -153,6 +159,33 @@ class Metadata:
         listed = self._read("show_frontend_config", pattern=quoting.string(key, "a setting's name"))
         return next((rows.text(row, "Value") for row in listed if row.get("Key") == key), None)
 
+    def forcing(self, frontend: tuple[str, int] | None = None) -> user_access.Forcing:
+        """The forced allocation of this FE, or of the one at that IP and query port."""
+        with self._at(frontend) as doris:
+            if frontend:
+                doris._read("stay_on_frontend")
+            pattern = quoting.string(user_access.FORCED_ALLOCATION, "a setting's name")
+            return user_access.Forcing.from_rows(doris._read("show_frontend_config", pattern=pattern))
+
+    def sessions(self, frontend: tuple[str, int] | None = None) -> user_access.Sessions:
+        """The connections of this FE, or of the one at that IP and query port."""
+        with self._at(frontend) as doris:
+            return user_access.Sessions.from_rows(doris._read("show_sessions"))
+
+    def user_tags(self) -> Mapping[str, frozenset[str]]:
+        census = self._earlier.census
+        return self._earlier.user_tags.read(self._read, census.now, census.second)
+
+    def workload_groups(self) -> tuple[user_access.WorkloadGroup, ...]:
+        return user_access.WorkloadGroup.all_in(self._read("show_workload_groups"))
+
+    def colocate_groups(self) -> tuple[ColocateGroup, ...]:
+        groups, have_changed = self._earlier.colocate_groups.read(self._read)
+        if have_changed:
+            # So have their tables, and those that shared their allocation.
+            self._earlier.census.expire()
+        return groups
+
     def running_jobs(self) -> tuple[jobs.Job, ...]:
         """The running jobs of the first database that has any. Raises `MissingPrivilege` at one that is closed."""
         running = catalog.running_jobs(self._read, self._earlier.database_with_job)
@@ -183,6 +216,23 @@ class Metadata:
         quoted = quoting.identifier(repository, "repository name")
         listed = self._read("show_all_snapshots", slow=True, repository=quoted)
         return tuple(snapshot for row in listed for snapshot in jobs.Snapshot.all_in_row(row))
+
+    def _at(self, frontend: tuple[str, int] | None) -> contextlib.AbstractContextManager["Metadata"]:
+        """A conversation with another FE, for what each keeps to itself. None is this one."""
+        if frontend is None:
+            return contextlib.nullcontext(self)
+        endpoint = dataclasses.replace(self.endpoint, host=frontend[0], query_port=frontend[1])
+        return Metadata(self._transport, endpoint, self._credentials, self._on_read, self._earlier)
+
+    def _doubt_what_it_changes(self, statement: statements.Statement) -> None:
+        if statement.name == statements.Name.PLACE_COLOCATE_GROUP:
+            self._earlier.colocate_groups.doubt()
+        if statement.name == statements.Name.RAISE_INTERNAL_REPLICAS:
+            self._earlier.census.doubt(catalog.INTERNAL_DATABASE)
+        elif isinstance(statement.effect, statements.TableChange):
+            self._earlier.census.note_change(statement.effect.table_id, statement.effect.allocation)
+        elif isinstance(statement.effect, statements.UserChange):
+            self._earlier.user_tags.doubt(statement.effect.user)
 
     def _read(self, template: str, /, *, slow: bool = False, **quoted: str) -> Sequence[rows.Row]:
         sql = templates.render(template, **quoted)

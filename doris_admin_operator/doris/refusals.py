@@ -9,7 +9,9 @@ _WRAPPING = re.compile(r"errCode = \d+, detailMessage = |Unexpected exception: "
 # A wrong password, no password, an unknown user, an expired password (twice), a locked account.
 _LOGIN_CODES = frozenset({1045, 1698, 3162, 1820, 1862, 3955})
 _NEEDS = re.compile(r"Access denied; you need (?:all|\(at least one of\) the)? ?(.{0,200}?) ?privilege")
-_DENIED = re.compile(r"Access denied for user '.{0,200}' to (?:database|catalog)|command denied to user")
+_DENIED = re.compile(
+    r"Access denied for user '.{0,200}' to (?:database|catalog)|command denied to user|You are not owner of"
+)
 _FORWARD_BROKE = re.compile(r"forward to master FE .{0,400}failed")
 _NO_MASTER = re.compile(r"Node catalog is not ready|Failed to get master client|Master FE is not ready")
 

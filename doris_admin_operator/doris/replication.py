@@ -1,7 +1,7 @@
 """What the tables ask of the backends: how many replicas, on which location tags."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -25,11 +25,19 @@ class Allocation:
             raise errors.Malformed(f"{table} has the unreadable replica allocation {text!r:.120}")
         return cls(tuple(sorted((share[1], int(share[2])) for share in shares if share)))
 
+    @classmethod
+    def of(cls, by_location: Mapping[str, int]) -> "Allocation":
+        return cls(tuple(sorted(by_location.items())))
+
     def __str__(self) -> str:
         return ", ".join(f"tag.location.{location}: {count}" for location, count in self.shares)
 
     def on(self, location: str) -> int:
         return dict(self.shares).get(location, 0)
+
+    @property
+    def locations(self) -> frozenset[str]:
+        return frozenset(location for location, _ in self.shares)
 
     @property
     def total(self) -> int:
@@ -79,6 +87,7 @@ class Definition:
 
     defaults: tuple[tuple[Source, Allocation], ...]
     min_load_replicas: int | None
+    colocate_group: str | None = None
 
     @classmethod
     def read(cls, read: catalog.Read, database: str, table: catalog.ListedTable) -> "Definition | None":
@@ -94,7 +103,8 @@ class Definition:
     def parse(cls, table: str, statement: str) -> "Definition":
         properties = dict(_PROPERTY.findall(_properties_clause(statement)))
         least = properties.get("min_load_replica_num", "")
-        return cls(tuple(_defaults(table, properties)), (int(least) or None) if least.isdecimal() else None)
+        minimum = (int(least) or None) if least.isdecimal() else None
+        return cls(tuple(_defaults(table, properties)), minimum, properties.get("colocate_with") or None)
 
 
 def _properties_clause(statement: str) -> str:
@@ -113,6 +123,65 @@ def _defaults(table: str, properties: Mapping[str, str]) -> Iterator[tuple[Sourc
 
 
 @dataclass(frozen=True, slots=True)
+class Stored:
+    """Those of a table's partitions that have one allocation."""
+
+    allocation: Allocation
+    tablets: int = 0
+    replica_bytes: int = 0
+    """The size of one replica of them all."""
+    temporary: tuple[str, ...] = ()
+    """Their names, if they are temporary partitions."""
+
+    @classmethod
+    def from_rows(cls, table: str, listed: Sequence[rows.Row], *, temporary: bool = False) -> Iterator["Stored"]:
+        by_text: dict[str, list[rows.Row]] = {}
+        for row in listed:
+            by_text.setdefault(rows.text(row, "ReplicaAllocation"), []).append(row)
+        for text, alike in by_text.items():
+            allocation = Allocation.parse(table, text)
+            size = sum(rows.size(row, "DataSize") for row in alike if rows.optional(row, "DataSize"))
+            tablets = sum(rows.integer(row, "Buckets", 0) for row in alike)
+            names = tuple(rows.text(row, "PartitionName") for row in alike) if temporary else ()
+            yield cls(allocation, tablets, size // max(allocation.total, 1), names)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """Every place in which one table has an allocation."""
+
+    id: int
+    database: str
+    name: str
+    stored: tuple[Stored, ...] = ()
+    definition: Definition | None = None
+    """None if the user may not read it."""
+    is_partitioned: bool = False
+    is_view: bool = False
+    state: str = catalog.NORMAL
+
+    @property
+    def table(self) -> str:
+        return f"{self.database}.{self.name}"
+
+    @property
+    def is_internal(self) -> bool:
+        return self.database == catalog.INTERNAL_DATABASE
+
+    @property
+    def colocate_group(self) -> str | None:
+        return self.definition.colocate_group if self.definition else None
+
+    @property
+    def defaults(self) -> tuple[tuple[Source, Allocation], ...]:
+        return self.definition.defaults if self.definition else ()
+
+    @property
+    def allocations(self) -> set[Allocation]:
+        return {part.allocation for part in self.stored} | {allocation for _, allocation in self.defaults}
+
+
+@dataclass(frozen=True, slots=True)
 class Replication:
     """The replication of the tables that have been read."""
 
@@ -124,3 +193,5 @@ class Replication:
     """Until when each table may have had partitions with each allocation, by id. Dropped tables are included."""
     names: Mapping[int, str] = field(default_factory=dict)
     """The names of the live tables that have been read, by id."""
+    layouts: Sequence[Layout] = field(default=(), compare=False, repr=False)
+    """Each live table that has been read, users' tables first."""

@@ -1,10 +1,12 @@
 """The statements that change Doris. Each raises `Unsendable` for a value that Doris could not read as it is meant."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from doris_admin_operator.doris import errors, jobs, masking, members, quoting, replication, templates
+from doris_admin_operator.doris import errors, jobs, masking, members, quoting, replication, templates, user_access
+
+GLOBAL_GROUP = "__global__"
 
 
 class Name(StrEnum):
@@ -20,6 +22,8 @@ class Name(StrEnum):
     CANCEL_BACKUP = "cancel_backup"
     CANCEL_DECOMMISSION = "cancel_decommission"
     CANCEL_RESTORE = "cancel_restore"
+    CLOSE_SESSION = "close_session"
+    COPY_WORKLOAD_GROUP = "copy_workload_group"
     CREATE_DATABASE = "create_database"
     CREATE_READ_ONLY_REPOSITORY = "create_read_only_repository"
     CREATE_REPOSITORY = "create_repository"
@@ -30,12 +34,45 @@ class Name(StrEnum):
     DROP_FRONTEND = "drop_frontend"
     DROP_REPOSITORY = "drop_repository"
     GRANT_NODE_PRIV = "grant_node_priv"
+    PLACE_COLOCATE_GROUP = "place_colocate_group"
+    PLACE_PARTITIONS = "place_partitions"
+    PLACE_TEMPORARY_PARTITIONS = "place_temporary_partitions"
     RAISE_INTERNAL_REPLICAS = "raise_internal_replicas"
     RESTORE_DATABASE = "restore_database"
     RESTORE_TABLES = "restore_tables"
     SET_FRONTEND_CONFIG = "set_frontend_config"
     SET_OWN_PASSWORD = "set_own_password"
+    SET_TABLE_PROPERTY = "set_table_property"
+    SET_USER_TAGS = "set_user_tags"
     TAG_BACKEND = "tag_backend"
+
+
+class TableProperty(StrEnum):
+    ALLOCATION = "replication_allocation"
+    DEFAULT_ALLOCATION = "default.replication_allocation"
+    DYNAMIC_ALLOCATION = "dynamic_partition.replication_allocation"
+    LOAD_MINIMUM = "min_load_replica_num"
+
+
+@dataclass(frozen=True, slots=True)
+class TableChange:
+    table_id: int
+    allocation: replication.Allocation | None = None
+    load_minimum: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class UserChange:
+    user: str
+    locations: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class ForcingChange:
+    value: str
+
+
+Effect = TableChange | UserChange | ForcingChange | user_access.WorkloadGroup
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +83,10 @@ class Statement:
     sql: str = field(repr=False)
     masked: str
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    frontend: tuple[str, int] | None = None
+    """The IP and query port of the FE that it is for, if that is not the master."""
+    effect: Effect | None = None
+    """What it changes of the things that are costly to read, and so are kept or imagined."""
 
     def redact(self, text: str) -> str:
         return masking.redact(text, self.secrets)
@@ -107,6 +148,65 @@ def raise_internal_replicas(table: str, allocation: replication.Allocation) -> S
         table=quoting.identifier(table, "table name"),
         allocation=quoting.string(str(allocation), "the replica allocation"),
     )
+
+
+def force_allocation(value: str, frontend: tuple[str, int] | None = None) -> Statement:
+    """Set one FE's forced allocation. The empty string forces none."""
+    return replace(
+        set_frontend_config(user_access.FORCED_ALLOCATION, value), frontend=frontend, effect=ForcingChange(value)
+    )
+
+
+def place_table(table: replication.Layout, key: TableProperty, allocation: replication.Allocation) -> Statement:
+    statement = _plain(Name.SET_TABLE_PROPERTY, table=_table(table), setting=quoting.properties({key: str(allocation)}))
+    return replace(statement, effect=TableChange(table.id, allocation))
+
+
+def set_load_minimum(table: replication.Layout, replicas: int | None) -> Statement:
+    """Set how many replicas a load into the table needs. None is a majority."""
+    setting = quoting.properties({TableProperty.LOAD_MINIMUM: str(replicas or -1)})
+    statement = _plain(Name.SET_TABLE_PROPERTY, table=_table(table), setting=setting)
+    return replace(statement, effect=TableChange(table.id, load_minimum=replicas))
+
+
+def place_partitions(table: replication.Layout, allocation: replication.Allocation) -> Statement:
+    return _placing(Name.PLACE_PARTITIONS, table, allocation, table=_table(table))
+
+
+def place_temporary_partitions(
+    table: replication.Layout, names: Iterable[str], allocation: replication.Allocation
+) -> Statement:
+    partitions = ", ".join(quoting.identifier(name, "partition name") for name in names)
+    return _placing(Name.PLACE_TEMPORARY_PARTITIONS, table, allocation, table=_table(table), partitions=partitions)
+
+
+def place_colocate_group(member: replication.Layout, allocation: replication.Allocation) -> Statement:
+    """Give an allocation to the group that this table is in."""
+    name = member.colocate_group or ""
+    group = quoting.identifier(name, "colocate group name")
+    if not name.startswith(GLOBAL_GROUP):
+        group = f"{quoting.identifier(member.database, 'database name')}.{group}"
+    return _placing(Name.PLACE_COLOCATE_GROUP, member, allocation, group=group)
+
+
+def set_user_tags(user: str, locations: Iterable[str]) -> Statement:
+    change = UserChange(user, frozenset(locations))
+    tags = quoting.verbatim(",".join(sorted(change.locations)), "a user's location tags")
+    return replace(_plain(Name.SET_USER_TAGS, user=quoting.verbatim(user, "the user name"), tags=tags), effect=change)
+
+
+def copy_workload_group(group: user_access.WorkloadGroup, location: str) -> Statement:
+    statement = _plain(
+        Name.COPY_WORKLOAD_GROUP,
+        group=quoting.identifier(group.name, "workload group name"),
+        tag=quoting.identifier(location, "location tag"),
+        properties=quoting.properties(dict(group.properties)),
+    )
+    return replace(statement, effect=replace(group, location=location))
+
+
+def close_session(session_id: int, frontend: tuple[str, int] | None = None) -> Statement:
+    return replace(_plain(Name.CLOSE_SESSION, id=str(int(session_id))), frontend=frontend)
 
 
 def set_own_password(password: str) -> Statement:
@@ -199,6 +299,17 @@ def cancel_job(kind: jobs.JobKind, database: str) -> Statement:
 
 def create_database(database: str) -> Statement:
     return _plain(Name.CREATE_DATABASE, database=quoting.identifier(database, "database name"))
+
+
+def _table(table: replication.Layout) -> str:
+    return f"{quoting.identifier(table.database, 'database name')}.{quoting.identifier(table.name, 'table name')}"
+
+
+def _placing(
+    template: Name, subject: replication.Layout, allocation: replication.Allocation, /, **quoted: str
+) -> Statement:
+    statement = _plain(template, allocation=quoting.string(str(allocation), "the replica allocation"), **quoted)
+    return replace(statement, effect=TableChange(subject.id, allocation))
 
 
 def _snapshot(database: str, label: str, repository: str) -> dict[str, str]:

@@ -75,6 +75,10 @@ class Cluster:
 
     def _execute(self, step: steps.RunSql) -> None:
         self.doris.execute(step)
+        listed = self.doris.members
+        for name in step.members if step.statement.name == statements.Name.ADD_TAGGED_BACKENDS else ():
+            if name not in self.kubernetes.pods and name not in listed.by_name:
+                listed.add_ahead(name)
         for name in (name for name in step.members if name in self.kubernetes.pods):
             if step.statement.name in doris.ADDITIONS:
                 self._start(name)

@@ -6,6 +6,8 @@ WITHOUT_EFFECT = frozenset(
     {
         # Privileges are not imagined: a login that is accepted may do anything.
         Name.GRANT_NODE_PRIV,
+        # Nor are connections.
+        Name.CLOSE_SESSION,
         # Nor are repositories, backups, restores and the databases that they fill.
         Name.CREATE_REPOSITORY,
         Name.CREATE_READ_ONLY_REPOSITORY,

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.doris import health, members, statements
+from doris_admin_operator.doris import health, members, statements, user_access
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.recycle_bin import RecycleBin
 from doris_admin_operator.doris.replication import Replication
 from doris_admin_operator.doris.view_health import ViewHealth
-from doris_admin_operator.forecast import coverage, findings, tablets
+from doris_admin_operator.forecast import coverage, findings, placement, tablets
 from doris_admin_operator.forecast.membership import Membership
-from doris_admin_operator.plan.facts import founding, logins, password_secrets, secret_values
+from doris_admin_operator.plan.facts import founding, logins, password_secrets, replica_placement, secret_values
 from doris_admin_operator.plan.model import memory, snapshot, steps
 from doris_admin_operator.plan.model.memory_view import MemoryView
 from doris_admin_operator.plan.model.roster import BACKEND_ROLES, Node
@@ -24,6 +24,14 @@ from doris_admin_operator.plan.model.view import View
 ADDITIONS = (statements.Name.ADD_BACKENDS, statements.Name.ADD_TAGGED_BACKENDS, statements.Name.ADD_BROKERS)
 """A member is imagined from its pod, so the imagined cluster carries these out."""
 
+_BY_THEIR_EFFECT = (
+    statements.Name.SET_TABLE_PROPERTY,
+    statements.Name.PLACE_PARTITIONS,
+    statements.Name.PLACE_TEMPORARY_PARTITIONS,
+    statements.Name.PLACE_COLOCATE_GROUP,
+    statements.Name.SET_USER_TAGS,
+    statements.Name.COPY_WORKLOAD_GROUP,
+)
 _PASSING_OUTAGES = (
     snapshot.Cause.NO_FRONTEND,
     snapshot.Cause.UNREACHABLE,
@@ -37,6 +45,7 @@ _OF_AN_EMPTY_CLUSTER: Mapping[snapshot.Reading[object], object] = {
     **{snapshot.recycle_bin(freshness): RecycleBin() for freshness in Freshness},
     snapshot.SETTINGS: health.Settings(),
     snapshot.RUNNING_JOBS: (),
+    **placement.OF_AN_EMPTY_CLUSTER,
 }
 
 
@@ -51,6 +60,7 @@ class Doris:
         self._live = seen.doris if isinstance(seen.doris, snapshot.Doris) else None
         self._live_addresses = {node.pod.ip for node in view.nodes() if node.pod}
         self.members = Membership(view)
+        self.placement = placement.Placement(view, self.members)
         self.moves: list[findings.Move] = []
         holders = (node for node in view.nodes(*BACKEND_ROLES) if node.claims and not _computes_only(node))
         self._unread = set() if self._live else {node.name for node in holders}
@@ -114,7 +124,10 @@ class Doris:
             return snapshot.Outage(snapshot.Cause.LOGIN_REFUSED, "Doris refuses the login.")
         brokers = self._live.brokers if self._live else ()
         recent = self._live.recent_health if self._live else None
-        tables = self._live.recent_replication if self._live else None
+        tables = self.placement.whole or (self._live.recent_replication if self._live else None)
+        if self._view.cluster.placement:
+            # The planner waits for moving tablets on the last poll alone.
+            self._asked.add(snapshot.TABLET_HEALTH)
         return snapshot.Doris(
             frontends=list(self.members.of_type(members.Frontend).values()),
             backends=list(self._backends().values()),
@@ -132,14 +145,21 @@ class Doris:
 
     def read(self, reading: snapshot.Reading[object]) -> object | None:
         """The imagined value of a reading, or None when it follows from a live one that the snapshot lacks."""
-        is_wal = reading.name == snapshot.WAL_COUNT
+        is_wal, reading = reading.name == snapshot.WAL_COUNT, self.placement.source(reading)
+        if reading.name == replica_placement.MASTERS_SESSIONS.name:
+            return user_access.Sessions()
         if self._live is None and reading == snapshot.SETTINGS:
             return dataclasses.replace(health.Settings(), **self._set)
-        if self._live is None or (is_wal and reading.arguments[0] not in self._live_addresses):
-            return 0 if is_wal else _OF_AN_EMPTY_CLUSTER.get(reading, snapshot.Unreadable("Doris does not run yet"))
+        if is_wal and (self._live is None or reading.arguments[0] not in self._live_addresses):
+            return 0
+        if self._live is None:
+            empty = _OF_AN_EMPTY_CLUSTER.get(reading, snapshot.Unreadable("Doris does not run yet"))
+            return self.placement.overlay(reading, empty) or empty
         live = self._view.seen.readings.get(reading)
         if live is None or isinstance(live, snapshot.Unreadable):
             return live
+        if (overlaid := self.placement.overlay(reading, live)) is not None:
+            return overlaid
         if isinstance(live, health.Settings):
             return dataclasses.replace(live, **self._set)
         if isinstance(live, Replication):
@@ -149,13 +169,21 @@ class Doris:
             return self._repaired(live)
         if reading not in self._waited_out:
             return live
+        if reading.name == replica_placement.JOBS:
+            return ()
         passes = reading in (snapshot.RUNNING_JOBS, snapshot.VIEW_HEALTH)
         return 0 if is_wal else _OF_AN_EMPTY_CLUSTER[reading] if passes else live
 
     def execute(self, step: steps.RunSql) -> None:
         """Imagines a statement's effect. Raises NotModelled for one that is neither here nor known to have none."""
         listed = [pod for pod in dict.fromkeys(step.members) if pod in self.members.by_name]
+        if step.statement.effect is not None:
+            self.placement.apply(step.statement.effect)
         match step.statement.name:
+            case statements.Name.TAG_BACKEND:
+                for pod in listed:
+                    location = self.members.node(pod).roster.group.location
+                    self.members.update(pod, location=location or members.DEFAULT_LOCATION)
             case statements.Name.SET_OWN_PASSWORD | statements.Name.CREATE_USER:
                 self._learn_password(step)
             case statements.Name.RAISE_INTERNAL_REPLICAS:
@@ -174,7 +202,7 @@ class Doris:
                 for pod in listed:
                     self._draining.discard(pod)
                     self.members.update(pod, decommissioned=False)
-            case name if name not in ADDITIONS and name not in coverage.WITHOUT_EFFECT:
+            case name if name not in (*ADDITIONS, *_BY_THEIR_EFFECT, *coverage.WITHOUT_EFFECT):
                 raise coverage.NotModelled(f"the statement {name}")
 
     def note_move(self, pod: str, fate: findings.Fate) -> None:
@@ -190,6 +218,7 @@ class Doris:
     def pass_time(self) -> None:
         self._waited_out |= self._asked
         self.members.catch_up()
+        self.placement.pass_time()
         for pod in sorted(self._draining, key=lambda name: (len(name), name)):
             self._drain(pod)
 
@@ -203,7 +232,7 @@ class Doris:
             self.members.update(pod, decommissioned=True)
             return
         settings = readings.get(snapshot.SETTINGS)
-        known = [each for each in readings.values() if isinstance(each, Replication)]
+        known = [self._raised(each) for each in readings.values() if isinstance(each, Replication)]
         settings = settings if isinstance(settings, health.Settings) else health.Settings()
         state = readings.get(snapshot.TABLET_HEALTH) or (self._live and self._live.recent_health)
         has_last_copies = not leaver.alive and isinstance(state, health.TabletHealth) and state.unrecoverable > 0
@@ -247,6 +276,7 @@ class Doris:
             self._passwords.pop(user, None)
 
     def _raised(self, live: Replication) -> Replication:
+        live = self.placement.replication(live)
         demands = (each for each in live.demands if each.table not in self._raised_tables or each.allocation.total > 1)
         return dataclasses.replace(live, demands=tuple(demands))
 

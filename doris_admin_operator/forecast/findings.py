@@ -48,6 +48,19 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
+class TableMove:
+    """A table that gets the allocation of `replicaPlacement`."""
+
+    table: str
+    before: Sequence[str]
+    after: str
+    data_bytes: int
+    """What is copied to the tags that gain replicas."""
+    overrides_own: bool
+    """It had an allocation of its own: neither Doris's default nor the earlier placement."""
+
+
+@dataclass(frozen=True, slots=True)
 class DiskUse:
     backends: int = 0
     used_bytes: int = 0
@@ -76,6 +89,7 @@ class Forecast:
     assumptions: Sequence[str] = ()
     has_run_before: bool = False
     """A cluster of this name has left its memory or its volumes."""
+    tables: Sequence[TableMove] = ()
 
     @property
     def statements(self) -> list[str]:

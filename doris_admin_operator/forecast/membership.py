@@ -63,6 +63,10 @@ class Membership:
                 self.update(winner, is_master=True)
                 self.elections.append((pod, winner))
 
+    def add_ahead(self, pod: str) -> None:
+        """Lists a backend whose pod does not run yet."""
+        self.by_name[pod] = dataclasses.replace(self._newcomer(self.node(pod), 0), alive=False)
+
     def start(self, pod: str, image: str, capacity: int, now: float) -> None:
         node = self.node(pod)
         if node.role == Role.META_SERVICE:
@@ -75,6 +79,8 @@ class Membership:
             self.update(pod, last_start=stamp, version=str(version.of_image(image) or member.version))
         if isinstance(member, members.Backend):
             self.update(pod, last_tablet_report=stamp, shutting_down=False)
+            if member.total_bytes <= 1:
+                self.update(pod, total_bytes=capacity, available_bytes=capacity)
 
     def elect(self) -> None:
         if self.master is None and (winner := next(self._candidates(), None)):
@@ -117,7 +123,7 @@ class Membership:
             heartbeat_port=port("heartbeat_service_port"),
             available_bytes=capacity,
             total_bytes=capacity,
-            location=self._view.memory.locations.get(node.name, members.DEFAULT_LOCATION),
+            location=each.group.location or self._view.memory.locations.get(node.name, members.DEFAULT_LOCATION),
             compute_only=each.conf is not None and each.conf.computes_only,
             compute_group_id=self._compute_group_id(each),
             compute_group_name=compute_groups.current_name(self._view, each),

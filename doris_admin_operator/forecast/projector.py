@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from doris_admin_operator.api import kinds
 from doris_admin_operator.api.cluster import status
 from doris_admin_operator.doris import members
-from doris_admin_operator.forecast import cluster, findings, tablets
+from doris_admin_operator.forecast import cluster, findings, placement, tablets
 from doris_admin_operator.forecast.findings import Verdict
 from doris_admin_operator.plan import planner
-from doris_admin_operator.plan.facts import founding
+from doris_admin_operator.plan.facts import founding, replica_placement
 from doris_admin_operator.plan.model import holds, last_status, snapshot, steps, wording
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.view import View
@@ -66,7 +66,7 @@ def _settle(imagined: cluster.Cluster) -> planner.Plan:
     seen = imagined.snapshot()
     while (plan := planner.plan(seen)).needs:
         read = {need: imagined.doris.read(need) for need in plan.needs}
-        if lacking := frozenset(need for need, value in read.items() if value is None):
+        if lacking := frozenset(imagined.doris.placement.source(need) for need, value in read.items() if value is None):
             raise Needs(lacking)
         seen = dataclasses.replace(seen, readings={**seen.readings, **read})
     return plan
@@ -121,8 +121,13 @@ def _forecast(
         disks=tablets.disk_changes(before, after) if knows_data else (),
         holds=[status.HoldStatus.model_validate(each) for each in last.status.get("holds", ())],
         warnings=warnings,
-        assumptions=[*_assumptions(seen, view, imagined, actions), *_about_dropped_tables(last)],
+        assumptions=[
+            *_assumptions(seen, view, imagined, actions),
+            *_about_placement(view, imagined),
+            *_about_dropped_tables(last),
+        ],
         has_run_before=_has_run_before(view),
+        tables=list(imagined.doris.placement.moves.values()),
     )
 
 
@@ -155,6 +160,17 @@ def _assumptions(
     if by_address:
         pods = wording.listing(filter(None, by_address))
         yield f"Doris knows {pods} by IP address. A new pod is taken to get the same one, which few networks grant."
+
+
+def _about_placement(view: View, imagined: cluster.Cluster) -> Iterator[str]:
+    placed = imagined.doris.placement
+    if placed.forced and view.doris and not replica_placement.forced(view):
+        yield (
+            "Connections of ordinary users that are open when the placement takes effect cannot read the new tags. "
+            "Each is closed between two statements, which this plan does not list."
+        )
+    if placed.skipped_turns:
+        yield f"Only the statements for about {placement.TABLES_IN_TURN} tables are listed. The others follow alike."
 
 
 def _about_dropped_tables(last: planner.Plan) -> Iterator[str]:

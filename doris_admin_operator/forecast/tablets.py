@@ -1,6 +1,6 @@
 """Where the data goes, as the projection imagines it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 
 from doris_admin_operator.doris import members, replication
 from doris_admin_operator.forecast import findings
@@ -35,12 +35,42 @@ def spread(listed: Membership, leaver: members.Backend, takers: dict[str, member
         own = each.available_bytes + 1
         more_tablets, more_data = tablets * own // room, data * own // room
         tablets, data, room = tablets - more_tablets, data - more_data, room - own
-        listed.update(
-            name,
-            tablets=each.tablets + more_tablets,
-            data_bytes=each.data_bytes + more_data,
-            available_bytes=each.available_bytes - more_data,
-        )
+        _add(listed, name, each, more_tablets, more_data)
+
+
+def change_share(listed: Membership, location: str, tablets: int, data: int) -> None:
+    """Adds replicas to a tag's backends by their free space, or takes them away by what they hold."""
+    here = listed.of_type(members.Backend).items()
+    weights = {
+        name: (each.available_bytes if tablets > 0 else each.data_bytes) + 1
+        for name, each in here
+        if each.location == location
+        and not each.compute_only
+        and (tablets < 0 or (each.alive and not each.decommissioned))
+    }
+    rest = sum(weights.values())
+    for name, weight in weights.items():
+        each = listed.of_type(members.Backend)[name]
+        more_tablets = max(tablets * weight // rest, -each.tablets)
+        more_data = max(data * weight // rest, -each.data_bytes)
+        tablets, data, rest = tablets - more_tablets, data - more_data, rest - weight
+        _add(listed, name, each, more_tablets, more_data)
+
+
+def clear_all_but(listed: Membership, locations: Set[str]) -> None:
+    """Empties the backends of the other tags, of which the tables' own counts and sizes leave a little over."""
+    for name, each in listed.of_type(members.Backend).items():
+        if each.location not in locations:
+            _add(listed, name, each, -each.tablets, -each.data_bytes)
+
+
+def _add(listed: Membership, name: str, backend: members.Backend, tablets: int, data: int) -> None:
+    listed.update(
+        name,
+        tablets=backend.tablets + tablets,
+        data_bytes=backend.data_bytes + data,
+        available_bytes=backend.available_bytes - data,
+    )
 
 
 def disk_changes(before: Iterable[members.Backend], after: Iterable[members.Backend]) -> list[findings.DiskChange]:

@@ -52,6 +52,7 @@ from doris_admin_operator.plan.operations import (
     under_way,
     wal_check,
 )
+from doris_admin_operator.plan.operations.placing import stage as placement
 from doris_admin_operator.plan.status import reporting
 from doris_admin_operator.plan.survey import (
     adoption,
@@ -134,8 +135,9 @@ def _change_members(editable: stages.Editable) -> stages.Changed:
     started = sizing.wait_for_prerequisites(editable)
     caught_up = under_way.catch_up(started)
 
-    draining = drain.scale_in(caught_up) | compute.scale_in(caught_up) | brokers.scale_in(caught_up)
-    leaving = frontends.converge(caught_up, draining)
+    placed = placement.converge(caught_up)
+    draining = drain.scale_in(placed) | compute.scale_in(placed) | brokers.scale_in(placed)
+    leaving = frontends.converge(placed, draining)
     sized = sizing.resize(leaving)
     volumes.release(sized)
     registered = registration.add_missing(sized)

@@ -24,11 +24,12 @@ def doris(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts, mounted:
     security_context = spec.container_security_context
     if isinstance(spec, component.WorkloadGroups) and spec.enable_workload_group:
         security_context = {**(security_context or {}), "privileged": True}
+    placing = launcher.placement_options(cluster, group, conf, facts)
     return {
         "name": group.container,
         "image": group.image,
         "imagePullPolicy": None if cluster.decoupled else "IfNotPresent",
-        "command": launcher.command(f"{script_stem}_entrypoint.sh", conf, mounted),
+        "command": launcher.command(f"{script_stem}_entrypoint.sh", conf, mounted, placing),
         "args": None if group.role is Role.META_SERVICE else ["$(ENV_FE_ADDR)"],
         "env": environment.variables(cluster, group, conf, facts),
         "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in ports.named(conf).items()],

@@ -23,6 +23,8 @@ class Facts:
     meta_service_conf: Conf | None = None
     fe_demanded_certificate: bool = False
     """Whether an FE pod was started to demand client certificates, whatever its ConfigMap says now."""
+    forced_allocation: str = ""
+    """The allocation that an FE is to force from its start."""
 
 
 def component_of(group: NodeGroup) -> ComponentSpec:

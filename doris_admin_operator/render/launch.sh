@@ -3,7 +3,7 @@
 set -e
 work=$1 shown=$2 # One volume, mounted for writing and for reading only.
 shift 2
-copy='' custom='' custom_copy='' keys=() lines=() data=() mounts=() directories=()
+copy='' location='' annotations='' custom='' custom_copy='' keys=() lines=() data=() mounts=() directories=()
 while true; do
   case $1 in
   --conf) variable=$2 linked=$3 own=$4 && shift 4 ;;
@@ -13,6 +13,8 @@ while true; do
   --data) data+=("$2") mounts+=("$3") && shift 3 ;;
   --directory) directories+=("$2") && shift 2 ;;
   --meta) meta=$2 && shift 2 ;;
+  --location) location=$2 && shift 2 ;;
+  --forced-allocation) annotations=$2 image_conf=$3 && shift 3 ;;
   *) break ;;
   esac
 done
@@ -35,8 +37,37 @@ done
 # A failure is Doris's to judge: with ignore_broken_disk it starts without that disk.
 for each in "${data[@]}" "${directories[@]}"; do mkdir -p -- "$each" || true; done
 
+# The script would register a backend under the tag "default", where Doris gives it other tables' tablets at once.
+if [[ $location ]] && client=$(command -v mysql); then
+  mkdir -p "$work/bin"
+  {
+    printf '#!/bin/bash\nclient=%q location=%q\n' "$client" "$location"
+    cat <<'END'
+words=()
+for each; do
+  [[ ${each,,} =~ ^alter\ system\ add\ backend\ \"[^\"]*\"\;?$ ]] &&
+    each="${each%;} PROPERTIES (\"tag.location\" = \"$location\");"
+  words+=("$each")
+done
+exec "$client" "${words[@]}"
+END
+  } >"$work/bin/mysql"
+  chmod +x "$work/bin/mysql"
+  export PATH=$work/bin:$PATH
+fi
+
 name=${own##*/}
 main=${copy:-$linked}/$name
+if [[ -f $annotations ]]; then
+  forced=$(sed -n 's#^doris-admin\.io/forced-allocation="\([A-Za-z0-9_.:, ]*\)"$#\1#p' "$annotations")
+  key=force_olap_table_replication_allocation
+  if [[ $forced && (-f $main || ${#lines[@]} != 0) ]]; then
+    keys+=("$key") lines+=("$key = $forced")
+  elif [[ $forced ]]; then
+    # The script writes to this file too. If nobody can, the operator sets it once the FE runs.
+    printf '\n%s\n' "$key = $forced" >>"$image_conf" || true
+  fi
+fi
 [[ -f $main || ${#lines[@]} == 0 ]] || main=$own
 if [[ -f $main || $copy ]]; then
   rm -rf "$work/conf"

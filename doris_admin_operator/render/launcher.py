@@ -1,8 +1,8 @@
-"""The command of a Doris container that has a configuration of its own: `launch.sh`, and then the image's script.
+"""The command of a Doris container with a configuration or a tag of its own: `launch.sh`, and then the image's script.
 
 The images' scripts append to the main file as if it ended in a newline, read it more crudely than Doris does, never
 read the custom file, and create no directory. The launcher makes up for that, and gives them the pod's own copy of
-the two files.
+the two files. They also know no location tags.
 """
 
 import posixpath
@@ -11,18 +11,36 @@ from importlib import resources
 
 from doris_admin_operator.api.cluster import conf as config
 from doris_admin_operator.api.cluster.conf import Conf, in_force, syntax
-from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.render import conf_copy, environment, storage, volumes
+from doris_admin_operator.api.cluster.groups import Cluster, NodeGroup, Role
+from doris_admin_operator.render import conf_copy, environment, forced_allocation, storage, volumes
+from doris_admin_operator.render.inputs import Facts
 
 _SCRIPT = resources.files(__package__).joinpath("launch.sh").read_text(encoding="utf-8")
 _NAME = "launch"
 
 
-def command(entry_script: str, conf: Conf, mounted: volumes.Mounted) -> list[str]:
-    if not volumes.needs_launcher(conf):
+def command(entry_script: str, conf: Conf, mounted: volumes.Mounted, placing: Sequence[str] = ()) -> list[str]:
+    if not volumes.needs_launcher(conf) and not placing:
         return [entry_script]
-    options = [word for option in _options(conf, mounted) for word in option]
+    options = [*(word for option in _options(conf, mounted) for word in option), *placing]
     return ["bash", "-c", environment.literal(_SCRIPT), _NAME, *volumes.LAUNCHER_PATHS, *options, entry_script]
+
+
+def placement_options(cluster: Cluster, group: NodeGroup, conf: Conf, facts: Facts) -> list[str]:
+    """The options by which a backend registers under its tag, and an FE starts with the forced allocation."""
+    if group.location:
+        return ["--location", group.location]
+    # An FE that has the launcher anyway is ready for a placement that is set later.
+    is_wanted = volumes.needs_launcher(conf) or cluster.placement or facts.forced_allocation
+    main_file = f"{conf.home}/conf/{config.LAYOUTS[conf.role].file_name}"
+    if group.role is not Role.FE or cluster.decoupled or not is_wanted or _is_read_in_place(conf):
+        return []
+    return [forced_allocation.OPTION, f"{volumes.POD_INFO_PATH}/annotations", main_file]
+
+
+def _is_read_in_place(conf: Conf) -> bool:
+    """Whether a ConfigMap is mounted over Doris's conf directory, where nothing can be written."""
+    return conf.own_files is not None and not conf.linked_directory
 
 
 def _options(conf: Conf, mounted: volumes.Mounted) -> Iterator[Sequence[str]]:

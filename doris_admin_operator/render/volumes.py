@@ -13,6 +13,7 @@ from doris_admin_operator.render import conf_copy, inputs, mysql_client, storage
 CREDENTIALS_PATH = "/etc/basic_auth"
 KRB5_PATH = "/etc/krb5"
 KEYTAB_PATH = "/etc/keytab"
+POD_INFO_PATH = "/etc/podinfo"
 LAUNCHER_PATHS = ("/var/run/doris-launcher", "/etc/doris-launcher")
 """The launcher's volume, where it writes and where the entry script can only read."""
 
@@ -82,7 +83,7 @@ def mounted(
         name = _free_name("mysql-client", taken)
         result.volumes.append({"name": name, **mysql.volume})
         result.mounts.append({"name": name, "mountPath": mysql_client.HOME})
-    if needs_launcher(conf):
+    if needs_launcher(conf) or group.location:
         name, (writable, read_only) = _free_name("launcher", taken), LAUNCHER_PATHS
         result.volumes.append({"name": name, "emptyDir": {}})
         result.mounts.append({"name": name, "mountPath": writable})
@@ -122,7 +123,7 @@ def _sources(
         yield name, path, {"emptyDir": {}}
     for path, name in shared.items():
         yield name, path, {"persistentVolumeClaim": {"claimName": name}}
-    yield "podinfo", "/etc/podinfo", _POD_INFO
+    yield "podinfo", POD_INFO_PATH, _POD_INFO
     if group.role is Role.COMPUTE:
         # The Apache operator stops compute nodes through a file here, should the cluster go back to it.
         yield "doris-graceful-runtime", "/var/run/doris-operator", {"emptyDir": {}}

@@ -3,7 +3,20 @@
 A check arranges things as root. Only what it passes to `scene.send` or `scene.read` goes out as the user under test.
 """
 
-from doris_admin_operator.doris import catalog, jobs, members, quoting, statements
+import dataclasses
+
+import pytest
+
+from doris_admin_operator.doris import (
+    catalog,
+    frontend_disks,
+    jobs,
+    members,
+    quoting,
+    statements,
+    templates,
+    user_access,
+)
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.replication import Allocation, Definition
 from tests.contract.test_membership import ABSENT, find
@@ -64,6 +77,21 @@ def add_backends(scene):
 def add_tagged_backends(scene):
     scene.send(statements.add_backends([ABSENT], location="cold"), undo=statements.drop_backends([ABSENT]))
     assert find(scene.root.backends(), ABSENT).location == "cold"
+
+
+@check
+def tag_backend(scene):
+    scene.arrange(statements.add_backends([ABSENT]), undo=statements.drop_backends([ABSENT]))
+    scene.target.sql(f'ALTER SYSTEM MODIFY BACKEND "{ABSENT}" SET ("tag.location" = "old", "tag.rack" = "r1")')
+    scene.send(statements.tag_backend(find(scene.root.backends(), ABSENT), "cold"))
+    tagged = find(scene.root.backends(), ABSENT)
+    assert (tagged.location, tagged.other_tags) == ("cold", (("rack", "r1"),))
+
+
+@check
+def show_frontend_disks(scene):
+    sizes = frontend_disks.metadata_bytes(scene.read())
+    assert (len(sizes), min(sizes.values()) > 0) == (len(scene.root.frontends()), True)
 
 
 @check
@@ -247,6 +275,169 @@ def raise_internal_replicas(scene):
     assert set(cells(audit_log(), "ReplicationNum")) == {"1"}
     scene.send(to(3))
     assert set(cells(audit_log(), "ReplicationNum")) == {"3"}
+
+
+# Balance
+
+
+@check
+def show_cluster_balance(scene):
+    assert {"pending_tablets", "running_tablets"} <= set(cells(scene.read(), "Item"))
+
+
+@check
+def show_backend_loads(scene):
+    assert scene.target.until(lambda: cells(scene.read(location="default", medium="HDD"), "Class"))
+
+
+@check
+def show_colocate_stability(scene):
+    _colocated(scene)
+    assert set(cells(scene.read(), "IsStable")) & {"true", "false"}
+
+
+# Placement
+
+TWO = Allocation.of({"default": 2})
+_RANGED = "PARTITION BY RANGE(k) (PARTITION p VALUES LESS THAN (9))"
+
+
+def _table(scene, clauses="", properties=""):
+    """A new table of three replicas, and a function that reads its layout afresh."""
+    name = scene.unique()
+    table = f"{scene.data.plain_database}.{name}"
+    scene.target.sql(
+        f"CREATE TABLE {table} (k INT) {clauses} DISTRIBUTED BY HASH(k) BUCKETS 1 "
+        f'PROPERTIES ("replication_num" = "3"{properties})'
+    )
+    scene.afterwards(f"DROP TABLE {table} FORCE")
+    return lambda: next(each for each in scene.root.replication().layouts if each.name == name)
+
+
+def _colocated(scene):
+    layout = _table(scene, properties=f', "colocate_with" = "{scene.unique()}"')
+    number = layout().id
+    return layout, lambda: next(each for each in scene.root.colocate_groups() if number in each.table_ids)
+
+
+@check
+def set_table_property(scene):
+    plain, ranged = _table(scene), _table(scene, _RANGED)
+    scene.send(statements.set_load_minimum(plain(), 1))
+    scene.send(statements.place_table(plain(), statements.TableProperty.ALLOCATION, TWO))
+    assert (plain().is_partitioned, plain().allocations, plain().definition.min_load_replicas) == (False, {TWO}, 1)
+    scene.send(statements.set_load_minimum(plain(), None))
+    scene.send(statements.place_table(ranged(), statements.TableProperty.DEFAULT_ALLOCATION, TWO))
+    assert plain().definition.min_load_replicas is None
+    assert (ranged().is_partitioned, ranged().defaults[0][1], ranged().stored[0].allocation.total) == (True, TWO, 3)
+
+
+@check
+def place_partitions(scene):
+    layout = _table(scene, _RANGED)
+    scene.send(statements.place_partitions(layout(), TWO))
+    assert [(part.allocation, part.tablets) for part in layout().stored] == [(TWO, 1)]
+
+
+@check
+def place_temporary_partitions(scene):
+    layout = _table(scene, _RANGED)
+    scene.target.sql(f"ALTER TABLE {layout().table} ADD TEMPORARY PARTITION next VALUES LESS THAN (9)")
+    scene.send(statements.place_temporary_partitions(layout(), ["next"], TWO))
+    assert [(part.temporary, part.allocation.total) for part in layout().stored] == [((), 3), (("next",), 2)]
+
+
+@check
+def place_colocate_group(scene):
+    layout, group = _colocated(scene)
+    scene.send(statements.place_colocate_group(layout(), TWO))
+    assert group().has(TWO)
+    assert layout().allocations == {TWO}
+
+
+@check
+def show_colocate_groups(scene):
+    layout, _ = _colocated(scene)
+    assert str(layout().id) in cells(scene.read(), "TableIds")
+
+
+@check
+def show_colocate_buckets(scene):
+    number = str(_colocated(scene)[0]().id)
+    (ids,) = (row["GroupId"] for row in scene.target.sql("SHOW PROC '/colocation_group'") if row["TableIds"] == number)
+    (bucket,) = scene.read(**dict(zip(("database_id", "group_id"), ids.split("."), strict=True)))
+    assert len(bucket['{"location" : "default"}'].split(",")) == 3
+
+
+@check
+def stay_on_frontend(scene):
+    key = "qe_slow_log_ms"
+    follower = next(each for each in scene.root.frontends() if not each.is_master)
+    scene.read()
+    elsewhere = dataclasses.replace(
+        statements.set_frontend_config(key, "5001"), frontend=(follower.host, follower.query_port)
+    )
+    scene.arrange(
+        elsewhere, undo=dataclasses.replace(statements.set_frontend_config(key, "5000"), frontend=elsewhere.frontend)
+    )
+    there = dataclasses.replace(scene.target, endpoint=dataclasses.replace(scene.target.endpoint, host=follower.host))
+    asked = f"SHOW FRONTEND CONFIG LIKE '{key}'"
+    assert cells(there.sql(asked), "Value") == ["5000"]
+    assert cells(there.sql(templates.render("stay_on_frontend"), asked), "Value") == ["5001"]
+
+
+@check
+def show_users(scene):
+    user = scene.create_user().user
+    assert f"'{user}'@'%'" in cells(scene.read(), "UserIdentity")
+
+
+@check
+def show_user_tags(scene):
+    user = scene.create_user().user
+    scene.arrange(statements.set_user_tags(user, ["cold"]))
+    assert cells(scene.read(user=f'"{user}"'), "Value") == ['{"location" : "cold"}']
+
+
+@check
+def set_user_tags(scene):
+    tagged, other = scene.create_user().user, scene.create_user().user
+    scene.send(statements.set_user_tags(tagged, ["cold", "default"]))
+    assert scene.root.user_tags().items() >= {tagged: frozenset({"cold", "default"}), other: frozenset()}.items()
+
+
+@check
+def show_sessions(scene):
+    before = scene.root.sessions().own_id
+    assert user_access.Sessions.from_rows(scene.read()).own_id > before
+
+
+@check
+def close_session(scene):
+    other = scene.create_user()
+    with scene.target.login(other):
+        (session,) = (each for each in scene.root.sessions().others if each.user == other.user)
+        assert session.idle_seconds is not None
+        scene.send(statements.close_session(session.id))
+        scene.target.until(lambda: session.id not in [each.id for each in scene.root.sessions().others])
+
+
+@check
+def show_workload_groups(scene):
+    assert "normal" in cells(scene.read(), "Name")
+
+
+@check
+def copy_workload_group(scene):
+    normal = next(iter(scene.root.workload_groups()), None)
+    if normal is None:
+        pytest.skip("workload groups have no tag before Doris 4.0")
+    name = scene.unique()
+    limited = dataclasses.replace(normal, name=name, properties=(*normal.properties, ("max_concurrency", "5")))
+    scene.send(statements.copy_workload_group(limited, "cold"))
+    scene.afterwards(f"DROP WORKLOAD GROUP {name} FOR cold")
+    (copied,) = (each for each in scene.root.workload_groups() if each.name == name)
+    assert (copied.location, dict(copied.properties)) == ("cold", dict(limited.properties))
 
 
 # Repositories and snapshots

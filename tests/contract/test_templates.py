@@ -25,6 +25,8 @@ PROMISES = {
     "Needs ADMIN_PRIV, or LOAD_PRIV on the database.": ([ADMIN, "LOAD_PRIV ON {plain_database}.*"], NODE),
     "Needs ADMIN_PRIV, or any privilege on the table.": ([ADMIN, "SELECT_PRIV ON {database}.t"], NODE),
     "Needs ADMIN_PRIV, or any privilege on the view.": ([ADMIN, "SELECT_PRIV ON {database}.mv"], NODE),
+    "Needs ADMIN_PRIV, or ALTER_PRIV on the table.": ([ADMIN, "ALTER_PRIV ON {plain_database}.*"], NODE),
+    "Needs ADMIN_PRIV or GRANT_PRIV.": ([ADMIN, "GRANT_PRIV ON *.*.*"], NODE),
     "Needs a privilege on the database.": ([ADMIN, "LOAD_PRIV ON {database}.*"], None),
     "Needs no privilege.": ([NOTHING], None),
     "Only root and admin may send it.": (["admin"], ADMIN),

@@ -80,7 +80,10 @@ class Warehouse:
         return [{"ReplicaAllocation": each} for each in self.tables[int(database_id)][int(table_id)].partitions]
 
     def _show_temporary_partitions(self, database_id, table_id):
-        return [{"ReplicaAllocation": each} for each in self.tables[int(database_id)][int(table_id)].temporary]
+        return [
+            {"PartitionName": f"t{number}", "ReplicaAllocation": each}
+            for number, each in enumerate(self.tables[int(database_id)][int(table_id)].temporary)
+        ]
 
     def _show_create_table(self, table):
         return [{"Create Table": self._definition(table)}]

@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from doris_admin_operator.api import names
+from doris_admin_operator.api import names, reading
 from doris_admin_operator.api.cluster import conf
-from doris_admin_operator.render import conf_copy, mysql_client, volumes
+from doris_admin_operator.doris.user_access import FORCED_ALLOCATION
+from doris_admin_operator.render import conf_copy, forced_allocation, mysql_client, volumes
+from tests.e2e import harness_manifests as manifests
 from tests.render import builders
 from tests.render.builders import decoupled, integrated
 from tests.render.test_wait_for_master import expanded
@@ -42,6 +45,7 @@ class Pod:
             self.write(f"config-map/{name}", text)
         variables = {"POD_NAME": "pod-1", "ENV_FE_ADDR": "the-fe", "PATH": os.environ["PATH"]}
         moved = dict.fromkeys(volumes.LAUNCHER_PATHS, self.root / "work")
+        moved[f"{volumes.POD_INFO_PATH}/annotations"] = self.root / "annotations"
         moved[names.CONFIG_MOUNT_PATH] = self.root / "config-map"
         moved |= {f"{conf_copy.PATH}{name}": f"{self.root}/copy{name}" for name in ("", f"/{conf.CUSTOM_FILE}")}
         moved[container["command"][-1]] = self.write("entrypoint.sh", entry)
@@ -183,3 +187,72 @@ def test_mysql_gets_the_operators_way_in(fe_conf, tls, option):
     annotations = builders.stateful_set(parts, **facts)["spec"]["template"]["metadata"]["annotations"]
     assert (option in annotations[mysql_client.ANNOTATION]) if option else (mysql_client.ANNOTATION not in annotations)
     assert builders.env(parts, **facts).get("MYSQL_HOME") == (mysql_client.HOME if option else None)
+
+
+# Placement
+
+SOURCE = os.environ.get("DORIS_SOURCE")
+ADDS_ITSELF = """#!/bin/bash
+timeout 15 mysql -h "$1" --batch -e 'SHOW BACKENDS;'
+timeout 15 mysql -h "$1" "-pa b" --batch -e "ALTER SYSTEM ADD BACKEND \\"me:9050\\";"
+"""
+NOTES_STATEMENTS = """#!/bin/bash
+printf '%s|' "$@" >>"$NOTES" && echo >>"$NOTES"
+case ${*: -1} in
+'SHOW BACKENDS;') ! grep -q 'ADD BACKEND' "$NOTES" || hostname -f ;;
+'show frontends;') printf 'Name\\tHost\\tRole\\tIsMaster\\tAlive\\nfe\\tthe-fe\\tFOLLOWER\\ttrue\\ttrue\\n' ;;
+esac
+"""
+FORCED = "tag.location.a: 2, tag.location.b: 1"
+
+
+def start(pod, manifest, key, entry, annotations=""):
+    """Start a container of a group that has no ConfigMap. Returns what its `mysql` was given, a line for each call."""
+    cluster = reading.read_cluster(manifests.merged(manifest, {"metadata": {"namespace": "ns", "uid": "uid"}}))
+    group = next(each for each in cluster.groups if each.key == key)
+    command = builders.container((cluster, group, conf.read_conf(group, {})))["command"]
+    moved = dict.fromkeys(volumes.LAUNCHER_PATHS, pod.root / "work")
+    moved[f"{volumes.POD_INFO_PATH}/annotations"] = pod.write("annotations", annotations)
+    moved[command[-1]] = pod.write("entrypoint.sh", entry)
+    for program in moved[command[-1]], pod.write("bin/mysql", NOTES_STATEMENTS), pod.write("bin/hostname", "echo me"):
+        program.chmod(0o755)
+    variables = {
+        "PATH": f"{pod.root}/bin:{os.environ['PATH']}",
+        "NOTES": str(pod.write("notes")),
+        "DORIS_ROOT": str(pod.root),
+    }
+    words = [str(moved.get(word, expanded(word, {}))).replace(names.DORIS_ROOT, str(pod.root)) for word in command]
+    subprocess.run([*words, "the-fe"], env=variables, cwd=pod.root, capture_output=True, timeout=30)
+    return (pod.root / "notes").read_text().splitlines()
+
+
+def test_a_pools_backend_adds_its_tag_to_that_statement_alone(pod):
+    assert start(pod, manifests.doris_cluster(bePools=manifests.pools()), "be-a", ADDS_ITSELF) == [
+        "-h|the-fe|--batch|-e|SHOW BACKENDS;|",
+        '-h|the-fe|-pa b|--batch|-e|ALTER SYSTEM ADD BACKEND "me:9050" PROPERTIES ("tag.location" = "zone_a");|',
+    ]
+
+
+@pytest.mark.skipif(not SOURCE, reason="DORIS_SOURCE does not name Doris's source")
+def test_the_images_own_script_registers_under_the_tag(pod):
+    entry = Path(SOURCE, "docker/runtime/be/resource/be_entrypoint.sh").read_text()
+    pod.write("be/conf/be.conf")
+    sent = start(pod, manifests.doris_cluster(bePools=manifests.pools()), "be-b", entry)
+    (added,) = (line.split("|")[-2] for line in sent if "ADD BACKEND" in line)
+    assert added == 'ALTER SYSTEM ADD BACKEND "me:9050" PROPERTIES ("tag.location" = "zone_b");'
+
+
+@pytest.mark.parametrize(
+    ("value", "added"), [(FORCED, f"\n{FORCED_ALLOCATION} = {FORCED}\n"), (r"a\nmeta_dir = /", ""), (None, "")]
+)
+def test_a_frontend_with_no_config_map_starts_with_the_allocation_of_its_pod(pod, value, added):
+    own = pod.write("fe/conf/fe.conf", "a = 1")
+    annotations = f'other="x"\n{forced_allocation.ANNOTATION}="{value}"' if value else ""
+    start(pod, manifests.doris_cluster(replicaPlacement={"default": 3}), "fe", "#!/bin/bash", annotations)
+    assert own.read_text() == f"a = 1{added}"
+
+
+def test_the_allocation_of_its_pod_replaces_that_of_the_config_map(pod):
+    pod.write("annotations", f'{forced_allocation.ANNOTATION}="{FORCED}"')
+    result = pod.run(integrated, "fe", {"fe.conf": f"{FORCED_ALLOCATION} = tag.location.own: 1\na = 1"})
+    assert [line for line in lines(result) if FORCED_ALLOCATION in line] == [f"{FORCED_ALLOCATION} = {FORCED}"]

@@ -2476,6 +2476,30 @@ spec:
                     location:
                       description: Its backends' location tag in Doris.
                       type: string
+              placement:
+                description: Present while the spec has replicaPlacement.
+                type: object
+                properties:
+                  inForce:
+                    description: The allocation that new tables get. Absent until it can be had.
+                    type: string
+                  tablesLeft:
+                    description: The tables that have yet to be given it.
+                    type: integer
+                  bytesLeft:
+                    description: What must be copied for those.
+                    type: integer
+                  tabletsMoving:
+                    description: The tablets whose replicas Doris has yet to move.
+                    type: integer
+                  lastProgressTime:
+                    description: When the move last came a step further.
+                    type: string
+                  notMoved:
+                    description: The first few tables that need a person, each with why.
+                    type: array
+                    items:
+                      type: string
               cnStatus:
                 description: The compute nodes.
                 type: object

@@ -172,12 +172,24 @@ class ClusterStatus(Model):
     last_successful_backup: str | None = Field(None, description="When the latest successful DorisBackup finished.")
 
 
+class PlacementStatus(Model):
+    """How far the tables follow replicaPlacement."""
+
+    in_force: str | None = Field(None, description="The allocation that new tables get. Absent until it can be had.")
+    tables_left: int | None = Field(None, description="The tables that have yet to be given it.")
+    bytes_left: int | None = Field(None, description="What must be copied for those.")
+    tablets_moving: int | None = Field(None, description="The tablets whose replicas Doris has yet to move.")
+    last_progress_time: str | None = Field(None, description="When the move last came a step further.")
+    not_moved: list[str] | None = Field(None, description="The first few tables that need a person, each with why.")
+
+
 class DorisClusterStatus(ClusterStatus):
     """The state of a DorisCluster."""
 
     fe_status: ComponentStatus | None = Field(None, description="The frontends.")
     be_status: ComponentStatus | None = Field(None, description="The backends.")
     be_pool_statuses: list[PoolStatus] | None = Field(None, description="The pools of backends.")
+    placement: PlacementStatus | None = Field(None, description="Present while the spec has replicaPlacement.")
     cn_status: ComponentStatus | None = Field(None, description="The compute nodes.")
     broker_status: ComponentStatus | None = Field(None, description="The brokers.")
 

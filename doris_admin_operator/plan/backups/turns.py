@@ -44,6 +44,8 @@ def _pending_change(view: Decided) -> str | None:
     for hold in view.holds:
         if hold.guard == Guard.NO_RUNNING_JOB:
             return f"A change of {hold.member} was waiting first."
+    if any(remark.reason == Reason.MOVING_TABLES for remark in view.progress):
+        return "Tables are moving to other tags."
     stuck = {hold.group for hold in view.holds if not hold.waiting} | {remark.group for remark in view.needs_attention}
     stalled_drains = {hold.group for hold in view.holds if hold.guard == Guard.DRAIN_FIRST}
     for roster in view.rosters:

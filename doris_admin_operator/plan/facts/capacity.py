@@ -27,6 +27,11 @@ def leaving_and_staying(view: View, node: Node) -> tuple[Sequence[members.Backen
     return view.once(("sides", scope(node)), lambda: _divide(view, *scope(node)))
 
 
+def staying_on(view: View, location: str) -> Sequence[members.Backend]:
+    """The live backends of a location tag that can take tablets and do not leave."""
+    return view.once(("sides", (location, None)), lambda: _divide(view, location, None))[1]
+
+
 def _divide(
     view: View, location: str, wanted_leaver: int | None
 ) -> tuple[list[members.Backend], list[members.Backend]]:

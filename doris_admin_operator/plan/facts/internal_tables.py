@@ -3,8 +3,8 @@
 from doris_admin_operator.doris import statements
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.replication import Demand, Source
-from doris_admin_operator.plan.facts import logins
-from doris_admin_operator.plan.model import steps
+from doris_admin_operator.plan.facts import logins, replica_placement
+from doris_admin_operator.plan.model import steps, wording
 from doris_admin_operator.plan.model.roster import STORING_ROLES
 from doris_admin_operator.plan.model.view import View
 
@@ -22,6 +22,8 @@ def way_out(view: View, demand: Demand) -> str:
     """How one of Doris's own tables gets more than one replica."""
     if statement := raises(view).get(demand.table):
         return f"As root, run: {statement.masked}"
+    if target := replica_placement.wanted(view):
+        return f"It follows replicaPlacement, which has {wording.count(target.total, 'replica')}."
     return "It gets three once there are three backends."
 
 
@@ -31,6 +33,9 @@ def raises(view: View) -> dict[str, statements.Statement]:
     own = [demand for demand in (known.demands if known else ()) if demand.is_internal]
     short = [demand for demand in own if demand.source is Source.PARTITIONS and demand.allocation.total == 1]
     if view.doris is None or not short or not any(node.backend for node in view.nodes(*STORING_ROLES)):
+        return {}
+    if replica_placement.forced(view):
+        # Doris would put the forced allocation in place of the statement's. They move like any other table.
         return {}
     target = max((demand.allocation for demand in own), key=lambda allocation: allocation.total)
     leaving = {node.backend.id for node in view.nodes(*STORING_ROLES) if node.backend and not node.wanted}

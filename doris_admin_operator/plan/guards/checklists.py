@@ -18,6 +18,7 @@ from doris_admin_operator.plan.guards.quorum_is_kept import quorum_is_kept
 from doris_admin_operator.plan.guards.recycle_bin_is_kept import recycle_bin_is_kept
 from doris_admin_operator.plan.guards.replicas_fit import replicas_fit
 from doris_admin_operator.plan.guards.restart_limit import restart_limit
+from doris_admin_operator.plan.guards.tables_move_first import tables_move_first
 from doris_admin_operator.plan.guards.tablets_keep_majority import tablets_keep_majority
 from doris_admin_operator.plan.guards.volume_is_ours import volume_is_ours
 
@@ -35,12 +36,12 @@ REPLACE = Checklist(Action.REPLACE, (*_KEEPS_SERVICE, *_SURVIVES_EMPTYING), last
 REPLACE_WHEN_DOWN = Checklist(Action.REPLACE, (doris_is_known, one_at_a_time, *_SURVIVES_EMPTYING), last=(last_copy,))
 REPLACE_AFTER_WAL_CHECK = Checklist(Action.REPLACE, (doris_is_known, last_copy), last=(last_copy,))
 BEGIN_MOVE = Checklist(Action.REPLACE, _KEEPS_SERVICE)
-HAS_ROOM_TO_DRAIN = Checklist(Action.DRAIN, (replicas_fit, data_fits))
+HAS_ROOM_TO_DRAIN = Checklist(Action.DRAIN, (tables_move_first, replicas_fit, data_fits))
 
 DRAIN = Checklist(
     Action.DRAIN,
-    (newcomers_first, replicas_fit, data_fits, recycle_bin_is_kept, loads_are_flushed),
-    last=(one_at_a_time, no_running_job, replicas_fit, recycle_bin_is_kept),
+    (newcomers_first, tables_move_first, replicas_fit, data_fits, recycle_bin_is_kept, loads_are_flushed),
+    last=(one_at_a_time, no_running_job, tables_move_first, replicas_fit, recycle_bin_is_kept),
 )
 GO_ON_DRAINING = Checklist(Action.DRAIN, (loads_are_flushed,))
 DROP_FRONTEND = Checklist(Action.DROP, (one_at_a_time, quorum_is_kept, no_running_job))

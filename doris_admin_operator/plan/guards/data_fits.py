@@ -1,7 +1,7 @@
 """The guard `data_fits`. Doris moves no tablet to a disk that is past its high watermark."""
 
 from doris_admin_operator.doris import health
-from doris_admin_operator.plan.facts import capacity
+from doris_admin_operator.plan.facts import capacity, replica_placement
 from doris_admin_operator.plan.guards.proposals import Action, Proposal
 from doris_admin_operator.plan.guards.replicas_fit import replicas_fit
 from doris_admin_operator.plan.model import snapshot, wording
@@ -20,6 +20,10 @@ def _fits_elsewhere(view: View, node: Node) -> Hold | None:
     """Hold a leaving backend while those that stay lack room for the data of all that leave."""
     backend = node.backend
     if backend is None or not capacity.can_store(backend):
+        return None
+    is_vacated = replica_placement.is_settled(view) and backend.location not in view.cluster.placement
+    if is_vacated and not capacity.leaving_and_staying(view, node)[1]:
+        # Its tables have left the tag, or `replicas_fit` holds it. What it still reports is dropped, or being deleted.
         return None
     settings = _settings(view, node)
     if isinstance(settings, Hold):

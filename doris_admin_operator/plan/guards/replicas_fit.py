@@ -3,6 +3,7 @@
 Each replica of a tablet needs a backend of its own, on the location tag that its table names.
 """
 
+from doris_admin_operator.api.cluster import groups
 from doris_admin_operator.doris import members
 from doris_admin_operator.doris.replication import Source
 from doris_admin_operator.plan.facts import capacity
@@ -36,6 +37,13 @@ def replicas_fit(view: View, proposal: Proposal) -> Hold | None:
         message = (
             f"{node.name} stays: {most.table} needs {wording.count(needed, 'backend')}{tag}{purpose}, {len(staying)} "
             f"would remain alive. {capacity.way_to_more(node)}, or lower the table's {lowering}."
+        )
+        if not staying and any(other.wanted for other in view.nodes(groups.Role.BE)):
+            message += " To move the tables to the tags that stay, name those in replicaPlacement."
+    elif (placed := view.cluster.placement.get(location, 0)) > len(staying):
+        message = (
+            f"{node.name} stays: replicaPlacement needs {wording.count(placed, 'backend')} on location {location}, "
+            f"{len(staying)} would remain alive. {capacity.way_to_more(node)}, or change the placement."
         )
     elif tables.unreadable:
         message = (

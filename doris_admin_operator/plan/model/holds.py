@@ -12,6 +12,8 @@ class Guard(StrEnum):
     DATA_FITS = "data_fits"
     NEW_CLAIMS_FIT = "new_claims_fit"
     NEWCOMERS_FIRST = "newcomers_first"
+    PLACEMENT_FITS = "placement_fits"
+    TABLES_MOVE_FIRST = "tables_move_first"
     RECYCLE_BIN_IS_KEPT = "recycle_bin_is_kept"
     DRAIN_FIRST = "drain_first"
     LOADS_ARE_FLUSHED = "loads_are_flushed"

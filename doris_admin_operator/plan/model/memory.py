@@ -185,6 +185,43 @@ class RaisedSetting(_Record):
     raised: str
 
 
+class OldSessions(_Record):
+    """The connections to one FE that may have logged in with outdated location tags."""
+
+    last_start: str | None = None
+    users: Sequence[str] = []
+    untagged: bool = False
+    """Also those of every user without tags of its own."""
+    before_id: int | None = None
+    """The first connection that is known to be new. None until the change is seen to have been made."""
+    since: float = 0
+
+
+class Placement(_Record):
+    """How far `replicaPlacement` has been carried out, or undone."""
+
+    forced: str = ""
+    """The allocation that every FE is to force."""
+    own: str | None = None
+    """What the master forced before, if that was not what its .conf file says."""
+    released: float | None = None
+    """When the FEs were to get the user's own value back, until they all have it."""
+    checked: str | None = None
+    """A digest of the FEs and tags for which all was last seen in order."""
+    sessions: Mapping[str, OldSessions] = {}
+    last_round: float = 0
+    settled: float | None = None
+    """Since when no replica is on its way, and no table is left that could be moved."""
+    left: tuple[int, int] | None = None
+    """The tables that are left, and the fewest replicas that have since been seen out of place."""
+    advanced: float = 0
+    """When either last changed."""
+    retired: Sequence[str] = []
+    """The tags whose last backends are leaving, and that no user or connection depends on any more."""
+    load_minimums: Mapping[int, int] = {}
+    """By table id, the min_load_replica_num that it was given while it gains replicas."""
+
+
 class Memory(pydantic.BaseModel):
     """All that is remembered of one cluster. Mappings are by pod name, or by group key where they say so."""
 
@@ -262,6 +299,7 @@ class Memory(pydantic.BaseModel):
     """By backend id and volume: when it went with its share of the recycle bin, or None while it is going."""
     balancer: dict[str, bool] | None = None
     """The user's own settings, while balancing is paused."""
+    placement: Placement | None = None
     repositories: dict[str, Repository] = {}
     """The backup repositories, by their names in Doris."""
     job_settings: dict[str, RaisedSetting] = {}

@@ -58,6 +58,8 @@ Started = NewType("Started", Editable)
 """A group that waits for the one that it registers with is stopped."""
 CaughtUp = NewType("CaughtUp", Started)
 """The memory shows how far the restarts, replacements and drains of earlier plans have come."""
+Placed = NewType("Placed", CaughtUp)
+"""The memory shows whether the tables have moved as `replicaPlacement` says, which drains wait for."""
 Leaving = NewType("Leaving", CaughtUp)
 """The members that must leave Doris are on their way, or held."""
 Sized = NewType("Sized", Leaving)

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.plan.facts import compute_groups, founding, group_inputs, replacements
+from doris_admin_operator.plan.facts import compute_groups, founding, group_inputs, replacements, replica_placement
 from doris_admin_operator.plan.model import actions, pods, stages, steps, wording
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
 from doris_admin_operator.plan.model.roster import Roster
 from doris_admin_operator.plan.model.view import View
 from doris_admin_operator.plan.objects import applying, claims, growth, volumes
-from doris_admin_operator.render import default_volumes, statefulset, storage
+from doris_admin_operator.render import default_volumes, forced_allocation, statefulset, storage
 
 _TAKEN_OVER = ("template", "updateStrategy", "persistentVolumeClaimRetentionPolicy")
 _ON_DELETE = {"updateStrategy": {"type": "OnDelete", "rollingUpdate": None}}
@@ -84,7 +84,8 @@ def _render(
     defaults: Sequence[default_volumes.Existing] | None,
 ) -> tuple[kinds.Object, dict[str, kinds.Object]]:
     """The StatefulSet less its claim templates, and those by name."""
-    wanted = statefulset.statefulset(cluster, group, settings, facts, defaults)
+    rendered = statefulset.statefulset(cluster, group, settings, facts, defaults)
+    wanted = forced_allocation.marked(rendered, facts.forced_allocation)
     return wanted, {template["metadata"]["name"]: template for template in wanted["spec"].pop(_TEMPLATES, ())}
 
 
@@ -106,6 +107,7 @@ def _facts(view: View, roster: Roster, replicas: int) -> statefulset.Facts:
         fe_conf=conf_of(Role.FE),
         meta_service_conf=conf_of(Role.META_SERVICE),
         fe_demanded_certificate=group_inputs.fe_demanded_certificate(view),
+        forced_allocation=replica_placement.forced(view) if roster.role == Role.FE else "",
     )
 
 

@@ -2,6 +2,7 @@
 
 Once three backends live it raises them from one replica to three, but not the audit log's first partitions. Those would
 keep a backend from being replaced, and the loss of one volume would leave tablets that stall every later drain.
+Under `replicaPlacement` nothing is left to do here: `placing` gives them its allocation.
 """
 
 from doris_admin_operator.plan.facts import internal_tables

@@ -41,6 +41,7 @@ def _stage(view: Decided) -> str:
         view.cluster.annotations.get(names.OVERRIDE),
         sorted(view.replacements_asked_for().values()),
         memory.repair_mark and memory.repair_mark.time,
+        *([memory.placement.advanced] if memory.placement else []),
         sorted((roster.key, _of_group(view, roster)) for roster in view.rosters),
     )
     return hashlib.sha256(repr(marks).encode()).hexdigest()[:12]

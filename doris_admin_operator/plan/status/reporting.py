@@ -13,7 +13,7 @@ from doris_admin_operator.plan.model import backup_resources, clock, conditions,
 from doris_admin_operator.plan.model.holds import Hold
 from doris_admin_operator.plan.model.reasons import Reason, Remark
 from doris_admin_operator.plan.model.view import Decided, View
-from doris_admin_operator.plan.status import group_state, notices, readiness
+from doris_admin_operator.plan.status import group_state, notices, placement_progress, readiness
 from doris_admin_operator.plan.status.group_state import GroupState, Phase
 from doris_admin_operator.render import autoscaling
 
@@ -153,7 +153,9 @@ def _integrated(
         for state in states
         if (group := state.roster.group).pool
     ]
-    return status.DorisClusterStatus(**common, **components, be_pool_statuses=pools or None)
+    return status.DorisClusterStatus(
+        **common, **components, be_pool_statuses=pools or None, placement=placement_progress.report(view)
+    )
 
 
 def _component(view: Decided, state: GroupState, names_shown: int) -> dict[str, Any]:

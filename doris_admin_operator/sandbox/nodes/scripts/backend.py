@@ -52,7 +52,8 @@ class Backend(Registering):
 
     def prepare(self, master: str) -> str | None:
         self.create_account(master)
-        return f'ALTER SYSTEM ADD BACKEND "{self.host}:{self.port("heartbeat_service_port")}"'
+        tag = f' PROPERTIES ("tag.location" = "{self.launcher.location}")' if self.launcher.location else ""
+        return f'ALTER SYSTEM ADD BACKEND "{self.host}:{self.port("heartbeat_service_port")}"{tag}'
 
     def start(self) -> None:
         if self.held_for_debugging():

@@ -56,7 +56,7 @@ class Script(Program):
             raise Exit(1, refusal)
         directory = self.launcher.copy or self.conf_directory()
         self.mounted_conf = self.launcher.tidied(seen.read(f"{directory}/{self.conf_file}"))
-        text = (self.mounted_conf or "") + self.appended()
+        text = (self.mounted_conf or "") + self.launcher.forced_line(seen) + self.appended()
         self.conf = conf_files.grepped(text, is_older=seen.image.has_older_scripts)
         """What the script and its probes read, which is never the custom file."""
         self.doris_conf = self._load(text)

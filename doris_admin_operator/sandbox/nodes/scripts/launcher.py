@@ -7,7 +7,18 @@ from dataclasses import dataclass, field
 from doris_admin_operator.sandbox.nodes import view
 
 NAME = "launch"
-_ARGUMENTS = {"--conf": 3, "--copy": 1, "--custom": 2, "--set": 2, "--directory": 1, "--data": 2, "--meta": 1}
+_ARGUMENTS = {
+    "--conf": 3,
+    "--copy": 1,
+    "--custom": 2,
+    "--set": 2,
+    "--directory": 1,
+    "--data": 2,
+    "--meta": 1,
+    "--location": 1,
+    "--forced-allocation": 2,
+}
+_FORCED = re.compile(r'^doris-admin\.io/forced-allocation="([\w.:, ]+)"$', re.MULTILINE | re.ASCII)
 
 
 @dataclass
@@ -24,6 +35,15 @@ class Launcher:
     data: dict[str, str] = field(default_factory=dict)
     """By directory, the mount point of its volume."""
     meta_dir: str | None = None
+    location: str | None = None
+    """The tag that its `mysql` adds to the statement which registers a backend."""
+    annotations: str | None = None
+    """The file in which it looks for an allocation to force."""
+
+    def forced_line(self, seen: view.View) -> str:
+        """What it adds to the end of the main file, be that the ConfigMap's or the image's."""
+        forced = _FORCED.search(seen.read(self.annotations) or "") if self.annotations else None
+        return f"\nforce_olap_table_replication_allocation = {forced[1]}\n" if forced else ""
 
     def tidied(self, text: str | None) -> str | None:
         """The main file that the entry script is given. None leaves it the image's own."""
@@ -64,6 +84,10 @@ def split(argv: list[str]) -> tuple[Launcher, list[str]]:
             found.directories.append(values[0])
         elif option == "--data":
             found.data[posixpath.normpath(values[0])] = values[1]
+        elif option == "--location":
+            found.location = values[0]
+        elif option == "--forced-allocation":
+            found.annotations = values[0]
         else:
             found.meta_dir = values[0]
     return found, words

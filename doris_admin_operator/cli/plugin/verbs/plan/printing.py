@@ -57,11 +57,28 @@ def _cluster(plan: planning.ClusterPlan) -> Iterator[str]:
         rows = [_move(each) for each in found.moves]
         heading = ("POD", "TABLETS", "DATA", "HOW")
         yield from ("", output.styled("Data to move", bold=True), *output.table([heading, *rows], "  "))
+    yield from _tables(found.tables)
     if changed := [each for each in found.disks if each.before != each.after]:
         yield from ("", output.styled("Disk use", bold=True), *_disks(changed))
     yield from output.section("Held" if found.verdict == Verdict.HELD else "Waiting", _causes(plan), "red")
     yield from output.section("Warnings", found.warnings, "yellow")
     yield from output.section("Assumptions", found.assumptions)
+
+
+def _tables(moves: Sequence[findings.TableMove]) -> Iterator[str]:
+    if not moves:
+        return
+    size = wording.size(sum(each.data_bytes for each in moves))
+    summary = f"{wording.count(len(moves), 'table')} would get {moves[0].after}, with {size} to copy."
+    yield from ("", output.styled("Placement", bold=True), *output.paragraph(summary))
+    rows = [
+        (output.plain(each.table), wording.size(each.data_bytes), output.plain("; ".join(each.before)))
+        for each in moves
+        if each.overrides_own
+    ]
+    if rows:
+        yield from ("", output.styled("Tables whose own allocation would be overridden", bold=True))
+        yield from output.table([("TABLE", "TO COPY", "ALLOCATION NOW"), *rows], "  ")
 
 
 def _move(move: findings.Move) -> tuple[str, str, str, str]:
@@ -71,7 +88,7 @@ def _move(move: findings.Move) -> tuple[str, str, str, str]:
 
 
 def _totals(found: findings.Forecast) -> str:
-    moving = sum(each.data_bytes or 0 for each in found.moves)
+    moving = sum(each.data_bytes or 0 for each in found.moves) + sum(each.data_bytes for each in found.tables)
     counts = wording.count(len(found.statements), "SQL statement"), wording.count(len(found.restarts), "pod restart")
     if any(each.data_bytes is None for each in found.moves):
         return ", ".join([*counts, "an unknown amount of data to move"])

@@ -1,0 +1,1 @@
+"""Carrying out `replicaPlacement`. Start at `stage.py`."""
