@@ -145,6 +145,20 @@ def test_a_cluster_on_default_gets_there_by_one_edit_with_an_election_midway():
     assert harmless(cluster)
 
 
+def test_a_zone_that_is_lost_for_good_is_replaced_by_another_tag():
+    cluster = placed()
+    add_user(cluster, "tagged", "zone_b,zone_c")
+    locked_out = lockouts(cluster, "app", "tagged")
+    clusters.keep_down(cluster, "doris-be-c-0")
+    cluster.run(300)
+    elsewhere = {"name": "d", "replicas": 1, "location": "zone_d"}
+    placement = {"zone_c": None, "zone_d": 1}
+    cluster.patch({"bePools": [*manifests.pools(1, zones="ab"), elsewhere], "replicaPlacement": placement})
+    cluster.until(lambda: places(cluster) == {("zone_a", "zone_b", "zone_d")})
+    cluster.until(lambda: "zone_c" not in cluster.doris.users["tagged"].locations)
+    assert (locked_out, cluster.harm().tablets_unavailable) == (set(), 0)
+
+
 def test_colocate_groups_are_placed_again_after_each_election():
     cluster = on_default(fe=3, tables=(SMALL | {"colocate_group": "g"},))
     cluster.patch(TO_ZONES)
