@@ -20,9 +20,11 @@ def with_pools(per_zone=1):
     return sum((given.answer(*each) for each in answers.items()), scene) + orders(ON_DEFAULT)
 
 
-def orders(allocation, gib=10, **fields):
+def orders(allocation, gib=10, state="NORMAL", **fields):
     """sales.orders, of which one replica has that size."""
-    layout = replication.Layout(TABLE_ID, "sales", "orders", (replication.Stored(allocation, 10, gib * GIB),))
+    layout = replication.Layout(
+        TABLE_ID, "sales", "orders", (replication.Stored(allocation, 10, gib * GIB),), state=state
+    )
     demand = replication.Demand("sales", "orders", allocation)
     return given.answer("replication", replication.Replication((demand,), layouts=[layout], **fields))
 

@@ -54,6 +54,8 @@ def test_before_the_allocation_is_forced(scene, expected):
             ALLOWED,
         ),
         "a backup runs": (IN_FORCE + given.answer("recent_jobs", [NIGHTLY]), NOT_PLANNED),
+        "it is in a schema change": (IN_FORCE + orders(ON_DEFAULT, state="SCHEMA_CHANGE"), NOT_PLANNED),
+        "a backend is being restarted": (IN_FORCE + given.restarting("doris-be-1"), NOT_PLANNED),
         "the override moves it anyway": (
             IN_FORCE + orders(ON_DEFAULT, 90) + given.override(GUARD, "doris"),
             overridden(GUARD, "doris"),
