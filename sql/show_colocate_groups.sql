@@ -1,2 +1,2 @@
--- The colocate groups' allocations, which Doris forgets at an election. Needs NODE_PRIV or ADMIN_PRIV.
+-- The colocate groups' allocations, and which of them Doris is still moving. Needs NODE_PRIV or ADMIN_PRIV.
 SHOW PROC '/colocation_group'

@@ -69,7 +69,7 @@ def read_balance(read: catalog.Read, backends: Sequence[members.Backend], *, wit
 
 def colocate_stability(read: catalog.Read) -> dict[str, bool]:
     """By name, whether each colocate group has its replicas where Doris wants them."""
-    return {rows.text(row, "GroupName"): rows.flag(row, "IsStable") for row in read("show_colocate_stability")}
+    return {rows.text(row, "GroupName"): rows.flag(row, "IsStable") for row in read("show_colocate_groups")}
 
 
 def scheduled_tablets(read: catalog.Read) -> int:

@@ -290,12 +290,6 @@ def show_backend_loads(scene):
     assert scene.target.until(lambda: cells(scene.read(location="default", medium="HDD"), "Class"))
 
 
-@check
-def show_colocate_stability(scene):
-    _colocated(scene)
-    assert set(cells(scene.read(), "IsStable")) & {"true", "false"}
-
-
 # Placement
 
 TWO = Allocation.of({"default": 2})
@@ -359,6 +353,7 @@ def place_colocate_group(scene):
 def show_colocate_groups(scene):
     layout, _ = _colocated(scene)
     assert str(layout().id) in cells(scene.read(), "TableIds")
+    assert set(cells(scene.read(), "IsStable")) & {"true", "false"}
 
 
 @check

@@ -46,6 +46,43 @@ def a_password_that_was_changed_behind_the_secret():
     cluster.apply(manifests.auth_secret("auth", "root", "second"))
 
 
+@advises(Guard.NEW_CLAIMS_FIT)
+def claims_that_are_too_small():
+    cluster = quiet()
+    cluster.edit("be", persistentVolumes=storage("5Gi"))
+    yield cluster, "Ask for a larger size"
+    cluster.edit("be", persistentVolumes=storage("20Gi"))
+
+
+@advises(Guard.NEWCOMERS_FIRST)
+def a_new_pool_that_fits_no_node():
+    cluster = quiet()
+    cluster.patch({"beSpec": {"replicas": 2}, "bePools": [{"name": "big", "requests": {"cpu": 999}}]})
+    yield cluster, "Correct bePools[big]"
+    cluster.edit("be-big", requests={"cpu": 16})
+
+
+@advises(Guard.PLACEMENT_FITS)
+def zones_with_too_little_room():
+    cluster = quiet(tables=({"buckets": 20},))
+    cluster.patch(
+        {"bePools": manifests.pools(1, persistentVolumes=storage("20Gi")), "replicaPlacement": clusters.ZONES}
+    )
+    yield cluster, "Add backends"
+    cluster.patch({"bePools": manifests.pools(2, persistentVolumes=storage("20Gi"))})
+
+
+@advises(Guard.TABLES_MOVE_FIRST)
+def a_partition_dropped_before_its_table_moved():
+    cluster = quiet(tables=({"buckets": 2, "tablet_bytes": 2**26, "partitions": ["old", "new"]},))
+    cluster.sql("ALTER TABLE sales.orders DROP PARTITION old")
+    cluster.patch({"beSpec": {"replicas": 0}, "bePools": manifests.pools(1), "replicaPlacement": clusters.ZONES})
+    cluster.until(lambda: any("MODIFY PARTITION" in each for each in cluster.statements()))
+    cluster.restart_operator()
+    yield cluster, "RECOVER what is named"
+    cluster.sql("RECOVER PARTITION old FROM sales.orders")
+
+
 @advises(Guard.ONE_CLUSTER)
 def an_emptied_first_fe_during_an_outage():
     cluster, others = quiet(fe=3), ("doris-fe-1", "doris-fe-2")

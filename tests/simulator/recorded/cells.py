@@ -7,7 +7,7 @@ import re
 from tests.simulator.recorded import corpus
 
 # The operator reads a job's progress, but the stand-in backends reported none.
-NEVER_FILLED = {"Progress"}
+NEVER_FILLED = {"Progress", "PartitionKey"}
 # It reads none of the others: test_parsers.py checks that.
 UNCOMPARED = {
     "how long a member has been alive or dead": {"LiveSince", "HeartbeatFailureCounter"},

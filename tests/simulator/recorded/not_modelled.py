@@ -21,6 +21,11 @@ GAPS = (
         "information_schema.partitions",
         {"contract-reads": [69]},
     ),
+    Gap(
+        "The statements that led to it were not recorded. The contract suite compares it.",
+        "colocation_group/",
+        {"colocate-buckets": [0]},
+    ),
     Gap("Every bucket exists in the simulated storage.", "s3://nobucket", {"backup-awkward": [1]}),
     Gap(
         "A colocated tablet counts as VersionIncomplete while it is cloned. Here it stays ColocateMismatch until then.",

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from doris_admin_operator.doris import catalog, errors, health, jobs, members, metadata, refusals, templates
+from doris_admin_operator.doris import balance, catalog, errors, health, jobs, members, metadata, refusals, templates
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.replication import Allocation, Definition, Source
 from doris_admin_operator.doris.transport import Endpoint
@@ -108,7 +108,9 @@ READERS = {
     "show_backends": lambda doris: doris.backends(),
     "show_backups": lambda doris: doris.recent_jobs(jobs.JobKind.BACKUP, "d"),
     "show_brokers": lambda doris: doris.brokers(),
-    "show_cluster_balance": lambda doris: doris.cluster_balance(()),
+    "show_backend_loads": lambda doris: balance.loads_of(doris._read, "default", "HDD"),
+    "show_cluster_balance": lambda doris: [balance.scheduled_tablets(doris._read)],
+    "show_colocate_groups": lambda doris: [row["GroupId"] for row in doris._read("show_colocate_groups")],
     "show_create_table": definition,
     "show_create_view": definition,
     "show_database_tables": lambda doris: catalog.tables(doris._read, 1),
@@ -120,15 +122,17 @@ READERS = {
     "show_repositories": lambda doris: doris.repositories(),
     "show_restores": lambda doris: doris.recent_jobs(jobs.JobKind.RESTORE, "d"),
     "show_restores_briefly": lambda doris: doris.recent_jobs(jobs.JobKind.RESTORE, "d"),
+    "show_sessions": lambda doris: doris.sessions(),
     "show_snapshot_details": lambda doris: doris.snapshots("r", "l", "t"),
     "show_snapshots": lambda doris: doris.snapshots("r", "l"),
     "show_statistic": lambda doris: catalog.database_counts(doris._read),
     "show_tables": lambda doris: doris.tables("d"),
     "show_tablet_health": lambda doris: doris.tablet_health(),
     "show_temporary_partitions": allocations,
+    "show_workload_groups": lambda doris: doris.workload_groups(),
 }
 # These are read only on the way through several statements, which the tests below follow.
-STEPS = ("show_indexes", "show_tablets", "show_recycle_bin")
+STEPS = ("show_indexes", "show_tablets", "show_recycle_bin", "show_colocate_buckets", "show_users", "show_user_tags")
 
 
 @pytest.mark.parametrize("template", READS)
@@ -162,7 +166,13 @@ def test_members_in_trouble_are_read_as_such():
 
 def test_tablet_health_is_the_total_and_doriss_own_share_of_what_is_lost():
     assert read("backend-emptied", 4, metadata.Metadata.tablet_health) == health.TabletHealth(
-        total=54, healthy=21, replica_missing=24, colocate_mismatch=4, unrecoverable=4, unrecoverable_internal=3
+        total=54,
+        healthy=21,
+        replica_missing=24,
+        colocate_mismatch=4,
+        unrecoverable=4,
+        unrecoverable_internal=3,
+        redundant=1,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.cluster import groups
-from doris_admin_operator.doris import errors, health, members, metadata, statements
+from doris_admin_operator.doris import errors, health, members, metadata, statements, whole_census
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.credentials import Credentials
 from doris_admin_operator.doris.earlier_reads import EarlierReads
@@ -18,7 +18,7 @@ from doris_admin_operator.plan.facts import logins, password_secrets, secret_val
 from doris_admin_operator.plan.model import memory, snapshot, timings
 from doris_admin_operator.plan.model.result_cache import ResultCache
 from doris_admin_operator.plan.model.snapshot import Cause, Outage
-from doris_admin_operator.runtime.reconcile.observe import balancing, commits, dialling, table_census
+from doris_admin_operator.runtime.reconcile.observe import balancing, commits, dialling
 from doris_admin_operator.runtime.reconcile.observe.dialling import Target
 
 AuditRead = Callable[[str, str], contextlib.AbstractContextManager[str | None]]
@@ -44,7 +44,7 @@ class Polled:
     has_password: dict[tuple[str, str], bool | None] = field(default_factory=dict)
     """By ClusterId and account."""
     journal: commits.Journal = field(default_factory=commits.Journal)
-    census: table_census.TableCensus = field(default_factory=table_census.TableCensus)
+    census: whole_census.WholeCensus = field(default_factory=whole_census.WholeCensus)
     earlier_reads: EarlierReads = field(init=False)
     balancer: balancing.Watch = field(default_factory=balancing.Watch)
     dead_since: dict[str, float] = field(default_factory=dict)

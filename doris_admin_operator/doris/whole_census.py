@@ -7,7 +7,7 @@ from doris_admin_operator.doris import census, health, members
 from doris_admin_operator.doris.replication import Allocation, Source
 
 
-class TableCensus(census.Census):
+class WholeCensus(census.Census):
     """A census that says whether it is whole, and notices replicas going from one location tag to another."""
 
     def __init__(self) -> None:
