@@ -252,7 +252,8 @@ class Doris:
 
     def _move(self, pod: str, leaver: members.Backend, takers: dict[str, members.Backend], fate: findings.Fate) -> None:
         self.note_move(pod, fate)
-        tablets.spread(self.members, leaver, takers)
+        known = (self._raised(each) for each in self._view.seen.readings.values() if isinstance(each, Replication))
+        tablets.spread(self.members, leaver, takers, [demand for each in known for demand in each.demands])
         self.members.update(pod, tablets=0, data_bytes=0, available_bytes=leaver.available_bytes + leaver.data_bytes)
 
     def _backends(self) -> dict[str, members.Backend]:

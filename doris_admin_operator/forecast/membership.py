@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 from typing import TypeVar
 
+from doris_admin_operator.api.cluster import conf
 from doris_admin_operator.api.cluster.groups import Role
 from doris_admin_operator.doris import members, version
 from doris_admin_operator.plan.facts import compute_groups, hosts, quorum
@@ -101,7 +102,8 @@ class Membership:
         each, host = node.roster, hosts.host(self._view.seen, node)
 
         def port(key: str) -> int:
-            return each.conf.port(key) if each.conf else 0
+            # A group that has left the spec has no configuration.
+            return each.conf.port(key) if each.conf else conf.LAYOUTS[node.role].ports[key]
 
         if node.role == Role.FE:
             votes = node.ordinal < each.group.followers

@@ -27,15 +27,26 @@ def can_take(takers: Sequence[members.Backend], leaver: members.Backend, demands
     return not leaver.tablets or (len(takers) >= needed and has_room)
 
 
-def spread(listed: Membership, leaver: members.Backend, takers: dict[str, members.Backend]) -> None:
+def spread(
+    listed: Membership,
+    leaver: members.Backend,
+    takers: dict[str, members.Backend],
+    demands: Iterable[replication.Demand],
+) -> None:
     """Shares the leaver's tablets and data among the takers, in proportion to their free space."""
     tablets, data = leaver.tablets, leaver.data_bytes
-    room = sum(each.available_bytes + 1 for each in takers.values())
-    for name, each in takers.items():
-        own = each.available_bytes + 1
-        more_tablets, more_data = tablets * own // room, data * own // room
+    weights = {name: each.available_bytes + 1 for name, each in takers.items()}
+    shares = (each.allocation.on(leaver.location) for each in demands if each.source is replication.Source.PARTITIONS)
+    # No backend takes two replicas of a tablet, so those that have most of them take few more.
+    most = -(-(tablets + sum(each.tablets for each in takers.values())) // min(filter(None, shares), default=1))
+    lacking = {name: max(most - each.tablets, 0) for name, each in takers.items()}
+    room = sum(weights.values())
+    if any(lacking.values()) and any(tablets * weights[name] > lacking[name] * room for name in takers):
+        weights, room = lacking, sum(lacking.values())
+    for name, own in weights.items():
+        more_tablets, more_data = (tablets * own // room, data * own // room) if own else (0, 0)
         tablets, data, room = tablets - more_tablets, data - more_data, room - own
-        _add(listed, name, each, more_tablets, more_data)
+        _add(listed, name, takers[name], more_tablets, more_data)
 
 
 def change_share(listed: Membership, location: str, tablets: int, data: int) -> None:

@@ -24,7 +24,7 @@ WHERE_IT_WATCHES = {
     **dict.fromkeys(("policy/poddisruptionbudgets", "autoscaling/horizontalpodautoscalers"), MANAGE),
     "/events": {"list", "create", "patch"},
 }
-NODES = {"/nodes": {"list", "watch"}}
+NODES = {"/nodes": {"list", "watch"}, "storage.k8s.io/storageclasses": {"get"}}
 LEASE = {"coordination.k8s.io/leases": {"create"}, f"coordination.k8s.io/leases:{helm.NAME}": {"get", "patch"}}
 
 

@@ -18,7 +18,9 @@ class Kube(_Port):
         pods = self._rig.kube.all("Pod").values() if kind.name == "Node" else ()
         stale = self._rig.stale.objects.get("Pod", {}).values() if kind.name == "Node" and self._rig.stale else ()
         # A Node is in no namespace. The zone of one that runs a pod of this namespace is no secret from it.
-        if not any(pod["spec"].get("nodeName") == name for each in (pods, stale) for pod in each):
+        if kind.name != "StorageClass" and not any(
+            pod["spec"].get("nodeName") == name for each in (pods, stale) for pod in each
+        ):
             self._note("reads", kind.name, namespace)
         return self._port.get(kind, namespace, name)
 

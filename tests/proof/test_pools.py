@@ -48,6 +48,10 @@ def test_three_zones_from_scratch_never_have_a_backend_under_another_tag():
     assert cluster.actions() == []
 
 
+def test_fes_that_were_made_under_a_placement_get_no_warning_of_it():
+    assert "PlacementNotAtStart" not in clusters.zoned(1, replicaPlacement=ZONES).warnings()
+
+
 def test_adding_a_pool_restarts_nothing_and_a_location_pins_nothing():
     cluster = clusters.integrated()
     before = cluster.pods()

@@ -91,11 +91,27 @@ def test_a_move_that_is_reverted_ends_on_the_old_class(moment):
     assert (fewest, harmless(cluster)) == ([3], True)
 
 
+@pytest.mark.parametrize("component", ["be", "fe"])
+def test_a_class_that_does_not_exist_is_named_and_nothing_moves(component):
+    cluster = clusters.integrated(fe=3, be=4)
+    (volume,) = cluster.body()["spec"][f"{component}Spec"]["persistentVolumes"]
+    cluster.edit(
+        component, persistentVolumes=[volume | {"persistentVolumeClaimSpec": manifests.claim("100Gi", "fast")}]
+    )
+    assert "the storage class fast does not exist" in cluster.held("new_claims_fit")["message"]
+    cluster.run(120)
+    assert cluster.actions() == []
+    clusters.offer_class(cluster, "fast")
+    cluster.until(cluster.statements, 60)
+
+
 @pytest.mark.parametrize("replicas", [3, 4], ids=["with a spare", "without"])
-def test_a_class_that_does_not_exist_stops_the_move_and_correcting_it_ends_that(replicas):
+def test_a_class_that_gives_no_disk_stops_the_move_and_correcting_it_ends_that(replicas):
     cluster = clusters.integrated(be=replicas)
     fewest = clusters.fewest_live_replicas(cluster)
     cluster.edit("be", persistentVolumes=disks("100Gi", "fixed-sise"))
+    cluster.override(cluster.held("new_claims_fit"))
+    cluster.run(30)
     cluster.until(lambda: cluster.is_true("Stalled"))
     assert "doris-be-3" in cluster.condition("Stalled")["message"]
     cluster.edit("be", persistentVolumes=disks("100Gi", "fixed-size"))
@@ -103,6 +119,43 @@ def test_a_class_that_does_not_exist_stops_the_move_and_correcting_it_ends_that(
     cluster.run(30)
     assert list(clusters.storage(cluster).values()) == [("fixed-size", "100Gi")] * replicas
     assert (fewest, harmless(cluster)) == ([3], True)
+
+
+def on_fixed_size():
+    return clusters.integrated(be={"replicas": 3, "persistentVolumes": disks("100Gi", "fixed-size")})
+
+
+def test_claims_that_cannot_grow_move_to_a_larger_size_in_another_class():
+    cluster = on_fixed_size()
+    cluster.edit("be", persistentVolumes=disks("200Gi", "standard"))
+    cluster.settle()
+    cluster.run(30)
+    assert clusters.storage(cluster) == dict.fromkeys(THREE, ("standard", "200Gi"))
+    assert "GrowVolume" not in dict(cluster.events())
+
+
+@pytest.mark.parametrize("storage_class", ["standard", "fixed-size"])
+def test_a_shrink_that_is_reverted_grows_the_new_claims_or_else_moves_them_back(storage_class):
+    cluster = on_standard() if storage_class == "standard" else on_fixed_size()
+    cluster.edit("be", persistentVolumes=disks("70Gi", storage_class))
+    cluster.until(lambda: "doris-be-1" in clusters.draining(cluster))
+    before = cluster.claims()
+    cluster.edit("be", persistentVolumes=disks("100Gi", storage_class))
+    cluster.settle()
+    cluster.run(30)
+    assert clusters.storage(cluster) == dict.fromkeys(THREE, (storage_class, "100Gi"))
+    moved = [name for name, uid in cluster.claims().items() if before[name] != uid]
+    assert (moved, harmless(cluster)) == ([] if storage_class == "standard" else ["storage-doris-be-2"], True)
+
+
+def test_a_member_that_is_replaced_gets_the_size_that_the_others_cannot_grow_to():
+    cluster = on_fixed_size()
+    cluster.edit("be", persistentVolumes=disks("200Gi", "fixed-size"))
+    cluster.held("volume_can_grow")
+    cluster.annotate(names.REPLACE, ",".join(f"{pod}:drain" for pod in THREE))
+    cluster.settle()
+    cluster.run(30)
+    assert (clusters.storage(cluster), harmless(cluster)) == (dict.fromkeys(THREE, ("fixed-size", "200Gi")), True)
 
 
 def test_a_size_that_the_data_does_not_fit_is_held_whole_and_stays_out_of_the_template():

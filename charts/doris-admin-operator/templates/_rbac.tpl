@@ -52,6 +52,10 @@
 - apiGroups: [""]
   resources: [nodes]
   verbs: [list, watch]
+{{- /* So that no member moves to a class that does not exist. */}}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get]
 {{- end -}}
 
 {{- define "operator.foundationdbRules" -}}

@@ -488,6 +488,12 @@ spec:
           verbs:
           - list
           - watch
+        - apiGroups:
+          - storage.k8s.io
+          resources:
+          - storageclasses
+          verbs:
+          - get
       permissions:
       - serviceAccountName: doris-admin-operator
         rules:

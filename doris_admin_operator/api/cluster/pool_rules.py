@@ -104,5 +104,5 @@ def lack_of_backends(cluster: Cluster, tag: str) -> str | None:
         return None
     if tag in by_tag:
         return f"needs {needed} on that tag, and the spec has {found}: raise the replicas of its backends"
-    close = problems.suggestion(tag, by_tag)
+    close = problems.suggestion(tag, by_tag.keys() - cluster.placement.keys())
     return "has no backends: " + (f"did you mean {close}?" if close else "add a pool with that zone or location")

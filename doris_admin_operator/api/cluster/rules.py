@@ -103,7 +103,8 @@ def _group_ids(cluster: Cluster) -> Iterator[Problem]:
             if other is group:
                 continue
             if group.pool:
-                yield problems.error((*group.path, "name"), f"{group.pool!r} is used twice: choose another name")
+                fault = "is used twice" if other.key == group.key else f"makes the name {name}, which {other.field} has"
+                yield problems.error((*group.path, "name"), f"{group.pool!r} {fault}: choose another name")
                 break
             if other.unique_id == group.unique_id:
                 clash = "is used twice"

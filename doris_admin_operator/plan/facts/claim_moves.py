@@ -19,17 +19,21 @@ def is_too_large(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
     return min(pods.requested_bytes(claim.body), claim_growth.capacity_of(claim)) > quantity.parse(asked.size or 0)
 
 
+def is_too_small(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
+    return pods.requested_bytes(claim.body) < quantity.parse(asked.size or 0)
+
+
 def has_another_class(claim: pods.Claim, asked: memory.AskedVolume) -> bool:
     return asked.storage_class not in (None, claim.body["spec"].get("storageClassName"))
 
 
 def is_made_as_asked(roster: Roster, name: str, asked: memory.AskedVolume) -> bool:
-    """Whether the StatefulSet makes new claims of this template in the class, and no larger, than is asked."""
+    """Whether the StatefulSet makes new claims of this template in the class and the size that are asked."""
     template: kinds.Object | None = roster.claim_templates.get(name)
     if template is None or roster.live is None or "deletionTimestamp" in roster.live["metadata"]:
         return False
-    is_small = pods.requested_bytes(template) <= quantity.parse(asked.size or 0)
-    return is_small and template["spec"].get("storageClassName") == asked.storage_class
+    has_size = pods.requested_bytes(template) == quantity.parse(asked.size or 0)
+    return has_size and template["spec"].get("storageClassName") == asked.storage_class
 
 
 def edits(view: View, roster: Roster) -> dict[str, memory.AskedVolume]:
@@ -67,6 +71,7 @@ def _is_left_behind(node: Node, claim: pods.Claim, name: str, asked: memory.Aske
     differs = (asked.shrinks and is_too_large(claim, asked)) or (
         asked.changes_class and has_another_class(claim, asked)
     )
+    differs = differs or (asked.cannot_grow and is_too_small(claim, asked))
     return differs and not _is_from_the_new_template(node, claim, name, asked)
 
 

@@ -12,6 +12,10 @@ from doris_admin_operator.plan.model.view import View
 
 def new_claims_fit(view: View, roster: Roster) -> Hold | None:
     """Hold a group whose metadata or tablets would not fit once all of its members had the spec's claims."""
+    classes = (edit.storage_class for edit in claim_moves.edits(view, roster).values() if edit.changes_class)
+    absent = next((name for name in classes if name in view.seen.objects.missing_storage_classes), None)
+    if absent and claim_moves.to_move(view, roster):
+        return _refused(roster, f"the storage class {absent} does not exist", "Correct its name, or create it.")
     shrinks = any(edit.shrinks for edit in claim_moves.edits(view, roster).values())
     moving = [node for node in claim_moves.to_move(view, roster) if claim_moves.moves_data(view, node)]
     if not shrinks or not moving or roster.role not in ROLES_WITH_COPIES:
@@ -34,7 +38,7 @@ def _of_metadata(view: View, node: Node) -> Hold | None:
     if needed <= size:
         return None
     cause = f"the metadata and a checkpoint take up to {wording.size(needed)}, and a new claim has {wording.size(size)}"
-    return _too_small(node.roster, cause, "Ask for a larger size.")
+    return _refused(node.roster, cause, "Ask for a larger size.")
 
 
 def _of_tablets(view: View, roster: Roster, location: str) -> Hold | None:
@@ -67,10 +71,10 @@ def _of_tablets(view: View, roster: Roster, location: str) -> Hold | None:
         f"its backends' tag holds {wording.size(data)}, and would have {wording.size(usable)} for that below the "
         f"{settings.high_watermark_percent}% watermark"
     )
-    return _too_small(roster, cause, "Ask for a larger size, add backends or delete data.")
+    return _refused(roster, cause, "Ask for a larger size, add backends or delete data.")
 
 
-def _too_small(roster: Roster, cause: str, advice: str) -> Hold:
+def _refused(roster: Roster, cause: str, advice: str) -> Hold:
     return Hold(
         Guard.NEW_CLAIMS_FIT, roster.group.statefulset, f"{roster.group.field} keeps its claims: {cause}. {advice}"
     )

@@ -101,6 +101,8 @@ class AskedVolume(_Record):
     shrinks: bool = False
     changes_class: bool = False
     edited: float = 0
+    cannot_grow: bool = False
+    """A shrink was taken back, and Kubernetes refuses to grow the claims that it had made."""
 
 
 class Spare(_Record):

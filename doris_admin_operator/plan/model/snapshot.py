@@ -174,6 +174,8 @@ class Objects:
     """The user's own objects that have the name of one of those three."""
     pool_namesakes: Sequence[kinds.Object] = ()
     """The StatefulSets that have the name of a new pool's, and are not ours."""
+    missing_storage_classes: frozenset[str] = frozenset()
+    """Those that members are to move to, and that Kubernetes says it does not have."""
     credentials: kinds.Object | None = None
     backups: Resources = field(default_factory=Resources)
 

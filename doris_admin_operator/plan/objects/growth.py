@@ -1,7 +1,7 @@
 """Growing a group's claims to the size that its spec asks for."""
 
 from doris_admin_operator.api import kinds, names
-from doris_admin_operator.plan.facts import claim_growth
+from doris_admin_operator.plan.facts import claim_growth, claim_moves, replacements
 from doris_admin_operator.plan.guards.volume_can_grow import volume_can_grow
 from doris_admin_operator.plan.model import actions, clock, pods, wording
 from doris_admin_operator.plan.model.draft import Draft
@@ -15,7 +15,7 @@ def grow(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bo
     """Grow the claims to their templates' size. It needs no Doris. Returns whether all of them have accepted it."""
     accepted, growing = True, []
     for node in roster.running:
-        for claim in node.claims:
+        for claim in _staying_claims(draft, node):
             template = templates.get(claim.name.removesuffix(f"-{node.name}"))
             if template is None or claim.terminating or not claim_growth.is_bound(claim):
                 continue
@@ -28,6 +28,15 @@ def grow(draft: Draft, roster: Roster, templates: dict[str, kinds.Object]) -> bo
         message = f"{wording.count(len(growing), 'claim')} still growing: {wording.listing(growing)}."
         draft.working_on(roster.key, Reason.GROWING_VOLUMES, message)
     return accepted
+
+
+def _staying_claims(view: View, node: Node) -> list[pods.Claim]:
+    """The node's claims, less those that are about to be deleted."""
+    is_spare = node.roster.has_spare and node.ordinal == node.roster.desired
+    if replacements.request(view, node) or (is_spare and claim_moves.edits(view, node.roster)):
+        return []
+    outgoing = claim_moves.outgoing_claims(view, node)
+    return [claim for claim in node.claims if claim not in outgoing]
 
 
 def _request(draft: Draft, node: Node, claim: pods.Claim, template: kinds.Object) -> bool:

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Sequence
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.cluster import conf, groups
 from doris_admin_operator.api.cluster.groups import Role
-from doris_admin_operator.plan.facts import compute_groups, founding, group_inputs, replacements, replica_placement
+from doris_admin_operator.plan.facts import (
+    claim_moves,
+    compute_groups,
+    founding,
+    group_inputs,
+    replacements,
+    replica_placement,
+)
 from doris_admin_operator.plan.model import actions, pods, stages, steps, wording
 from doris_admin_operator.plan.model.draft import Draft
 from doris_admin_operator.plan.model.reasons import Reason
@@ -123,7 +130,13 @@ def _replaces_claim_templates(draft: Draft, roster: Roster, templates: dict[str,
     has_grown = growth.grow(draft, roster, templates)
     if templates.keys() == live.keys():
         serve = all(_still_serves(draft, roster, live[name], templates[name]) for name in live)
-        if serve or not has_grown:
+        # A member that starts again empty gets the spec's claims, whether or not the others can grow.
+        gets_new_claims = any(
+            replacements.request(draft, node) or node.name in draft.memory.renewals for node in roster
+        )
+        is_moving = bool(claim_moves.edits(draft, roster))
+        is_exact = all(pods.requested_bytes(live[name]) == pods.requested_bytes(templates[name]) for name in live)
+        if (serve and (is_exact or not is_moving)) or not (has_grown or gets_new_claims or is_moving):
             return False
     message = f"Replacing StatefulSet {roster.group.statefulset} around its pods, for its new volume templates."
     actions.delete(draft, Reason.UPDATE, message, roster.live, roster.key, orphan=True)

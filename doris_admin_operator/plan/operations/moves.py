@@ -75,7 +75,8 @@ def _drain(draft: Draft, node: Node) -> Activity:
         draft.working_on(node.group_key, Reason.MOVING_STORAGE, f"{node.name} moves once the other drains are over.")
         return IDLE
     if joining := next((other for other in roster if other.wanted and _is_joining(other)), None):
-        message = f"{node.name} moves once {joining.name} can take tablets."
+        why = "" if joining.serving else f": {joining.state}"
+        message = f"{node.name} moves once {joining.name} can take tablets{why}."
         draft.working_on(node.group_key, Reason.MOVING_STORAGE, message)
         return IDLE
     calm = draft.record(checking.check(draft, node, checklists.BEGIN_MOVE))

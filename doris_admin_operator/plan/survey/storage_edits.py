@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from doris_admin_operator.api import names
 from doris_admin_operator.api.checks import quantity
-from doris_admin_operator.plan.facts import claim_moves, placement, replacements
+from doris_admin_operator.plan.facts import claim_growth, claim_moves, placement, replacements
 from doris_admin_operator.plan.guards import checking
 from doris_admin_operator.plan.guards.new_claims_fit import new_claims_fit
 from doris_admin_operator.plan.model import memory, pods, stages, wording
@@ -37,16 +37,33 @@ def _note_edits(draft: Draft, roster: Roster) -> None:
     known = draft.memory.volumes.get(roster.key, {})
     wanted = draft.seen.results.call(roster.key, _asked_of, placement.wanted_claims(draft, roster))
     noted = {name: _after_edit(draft, known.get(name, asked), asked) for name, asked in wanted.items()}
+    noted = {name: _after_refusal(draft, roster, name, asked) for name, asked in noted.items()}
     if not noted:
         draft.memory.volumes.pop(roster.key, None)
         return
     draft.memory.volumes[roster.key] = noted
-    is_settled = all(claim_moves.is_made_as_asked(roster, *edit) for edit in claim_moves.edits(draft, roster).items())
-    is_settled = is_settled and not any(claim_moves.diskless_claims(draft, node) for node in roster.running)
-    # A kept claim counts too: a later scale-out starts on it.
-    if is_settled and not any(claim_moves.outgoing_claims(draft, node) for node in roster):
+    if all(_is_carried_out(draft, roster, *edit) for edit in claim_moves.edits(draft, roster).items()):
         draft.memory.volumes[roster.key] = dict(wanted)
         _warn_of_other_classes(draft, roster)
+
+
+def _is_carried_out(view: View, roster: Roster, name: str, asked: memory.AskedVolume) -> bool:
+    # A kept claim counts too: a later scale-out starts on it.
+    is_left = any(claim_moves.outgoing_claims(view, node) for node in roster)
+    is_pending = any(claim_moves.diskless_claims(view, node) for node in roster.running)
+    must_grow = asked.shrinks and not asked.cannot_grow and bool(_too_small(roster, name, asked))
+    return claim_moves.is_made_as_asked(roster, name, asked) and not (is_left or is_pending or must_grow)
+
+
+def _too_small(roster: Roster, name: str, asked: memory.AskedVolume) -> list[pods.Claim]:
+    return [claim for claim in placement.claims_of(roster.running, name) if claim_moves.is_too_small(claim, asked)]
+
+
+def _after_refusal(view: View, roster: Roster, name: str, asked: memory.AskedVolume) -> memory.AskedVolume:
+    """The edit, with a note if the claims of a shrink that was taken back cannot grow, and so must move again."""
+    if not asked.shrinks or not any(claim_growth.refusal(view, claim) for claim in _too_small(roster, name, asked)):
+        return asked
+    return asked.model_copy(update={"cannot_grow": True})
 
 
 def _asked_of(claims: Sequence[storage.Claim]) -> dict[str, memory.AskedVolume]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from doris_admin_operator.api import kinds, names, registry
 from doris_admin_operator.api.kinds import Kind, Object
-from doris_admin_operator.render import environment
+from doris_admin_operator.render import environment, forced_allocation
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
@@ -43,6 +43,8 @@ def _container(container: Object) -> Object:
     kept = _only(container, _CONTAINER_FIELDS)
     if variables := [entry for entry in container.get("env", ()) if entry["name"] in _VARIABLES]:
         kept["env"] = variables
+    if forced_allocation.OPTION in container.get("command", ()):
+        kept["command"] = [forced_allocation.OPTION]
     return kept
 
 

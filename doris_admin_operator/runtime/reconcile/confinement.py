@@ -72,6 +72,9 @@ class ConfinedReader:
     def get(self, kind: kinds.Kind, namespace: str, name: str) -> kinds.Object | None:
         if kind == kinds.NODE:
             return self._zone_of(name)
+        if kind == kinds.STORAGE_CLASS:
+            # Only that it exists, which the events of any claim would tell.
+            return self.reader.get(kind, "", name) and {"metadata": {"name": name}}
         if kind != kinds.CONFIG_MAP or namespace not in self.grants.foundationdb_namespaces:
             self._require_own(namespace)
         return self.reader.get(kind, namespace, name)

@@ -57,6 +57,7 @@ REFUSED = {
         "no node fits",
     ),
     "the name of another cluster's FEs": (dcr(bePools=[{"name": "x-fe"}]), "spec.bePools[0].name", "is taken"),
+    "the name of a Service": (dcr(bePools=[{"name": "internal"}]), "spec.bePools[0].name", "which beSpec has"),
     "no image to inherit": (dcr(beSpec=None, bePools=[{"name": "a"}]), "spec.bePools[0].image", "beSpec"),
     "a placement by a zone's name": (
         dcr(bePools=ZONES, replicaPlacement={"eu-west-1a": 1}),

@@ -208,7 +208,7 @@ def _report(draft: Draft, moves: Sequence[Move], target: Allocation) -> None:
     busy = [move.name for move in moves if table_moves.is_busy(draft, move)]
     waiting = f" {wording.listing(busy)} must first end a schema change or a restore." if busy else ""
     message = (
-        f"Moving to {target}: {wording.count(left, 'table')} left, {wording.count(moving, 'tablet')} on their way."
+        f"Moving to {target}: {wording.count(left, 'table')} to alter, {wording.count(moving, 'tablet')} on their way."
     )
     draft.working_on("", Reason.MOVING_TABLES, message + waiting)
 

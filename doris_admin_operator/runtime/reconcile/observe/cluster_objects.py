@@ -8,7 +8,7 @@ from doris_admin_operator.plan.objects import blueprints
 from doris_admin_operator.render import conf_copy
 from doris_admin_operator.runtime.ports import NotGranted, Reader
 from doris_admin_operator.runtime.reconcile import audit
-from doris_admin_operator.runtime.reconcile.observe import backup_objects, members
+from doris_admin_operator.runtime.reconcile.observe import backup_objects, members, storage_classes
 
 
 def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None) -> snapshot.Objects:
@@ -48,17 +48,20 @@ def objects(reader: Reader, cluster: groups.Cluster, cache: Reader | None = None
     wanted = {(each.kind, each.namespace, each.name) for each in cluster.references()}
     wanted |= {(kinds.SECRET, namespace, name) for name in password_secrets.to_read(cluster)}
     is_autoscaled = any(group.autoscaling for group in cluster.groups)
+    claims = members.select(reader, key, kinds.CLAIM, pool_keys)
+    stored = companion(kinds.CONFIG_MAP, memory.PURPOSE, reader)
     return snapshot.Objects(
         statefulsets=statefulsets,
         pods=members.select(reader, key, kinds.POD, pool_keys),
-        claims=members.select(reader, key, kinds.CLAIM, pool_keys),
+        claims=claims,
         services=list(services.values()),
         budgets=owned(kinds.DISRUPTION_BUDGET),
         scalers=owned(kinds.SCALER, reader if is_autoscaled else rest),
         autoscalers=owned(kinds.AUTOSCALER),
         conf_copies=rest.select(kinds.CONFIG_MAP, namespace, conf_copy.selector(key)),
         referenced={where: body for where in wanted if (body := referenced(*where))},
-        memory=companion(kinds.CONFIG_MAP, memory.PURPOSE, reader),
+        memory=stored,
+        missing_storage_classes=storage_classes.missing(rest, cluster, claims, stored),
         audit=companion(kinds.CONFIG_MAP, audit.PURPOSE),
         blueprints=companion(kinds.SECRET, blueprints.PURPOSE),
         namesakes=namesakes,
