@@ -47,6 +47,8 @@ class Kubernetes:
             audit=self._audit,
             blueprints=secrets.get(self._key.companion(blueprints.PURPOSE)),
             namesakes=self._live.namesakes,
+            pool_namesakes=self._live.pool_namesakes,
+            missing_storage_classes=self._live.missing_storage_classes,
             credentials=secrets.get(self._key.companion(logins.PURPOSE)),
             **lists,
         )

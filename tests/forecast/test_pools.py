@@ -113,3 +113,24 @@ def test_very_many_tables_are_all_counted_though_not_all_listed():
 def test_a_new_cluster_in_three_zones_completes():
     manifest = manifests.doris_cluster(be=0, bePools=manifests.pools(1), replicaPlacement=ZONES)
     assert rigs.forecast(Rig(), lambda rig: rig.apply(manifest)).verdict == Verdict.COMPLETES
+
+
+def test_no_backend_is_forecast_to_drain_more_tablets_than_there_are():
+    start, edit = EDITS["a storage class, with a spare"]
+    rig = start()
+    assert [move.tablets for move in rigs.forecast(rig, edit).moves] == [len(rig.doris.catalog.tablets)] * 4
+
+
+def test_a_misspelt_class_is_held():
+    misspelt = manifests.volumes("storage", manifests.STORAGE_DIR, "100Gi", "fsat")
+    found = rigs.forecast(on_default(), lambda rig: rig.edit("be", persistentVolumes=misspelt))
+    assert (found.verdict, found.holds[0].guard) == (Verdict.HELD, "new_claims_fit")
+
+
+def test_a_deleted_cluster_is_planned_with_a_pool_swapped():
+    rig = zoned()
+    rig.delete(rig.key.kind, "doris")
+    rig.run(300)
+    swapped = manifests.doris_cluster(be=0, bePools=[LARGE, *manifests.pools(zones="bc")], replicaPlacement=ZONES)
+    found = rigs.forecast(rig, lambda copy: copy.apply(swapped))
+    assert any("DECOMMISSION" in each and "doris-be-a-0" in each for each in found.statements)
