@@ -94,8 +94,8 @@ CHANGES = {
     "growing a volume": (with_volume("10Gi"), with_volume("1Ti"), None),
     "the same size in other units": (with_volume("1Gi"), with_volume("1024Mi"), None),
     "shrinking a volume": (with_volume("10Gi"), with_volume("10G"), None),
-    "shrinking a group's volume": (decoupled_volume("2Gi"), decoupled_volume("1Gi"), "storage"),
-    "shrinking a volume in the older form": (older_form("2Gi"), older_form("1Gi"), "storage"),
+    "shrinking a group's volume": (decoupled_volume("2Gi"), decoupled_volume("1Gi"), None),
+    "shrinking a volume in the older form": (older_form("2Gi"), older_form("1Gi"), None),
     "shrinking with the annotation": (
         with_volume("10Gi"),
         with_volume("5Gi", annotations={names.ALLOW_VOLUME_CHANGE: "true"}),

@@ -28,10 +28,12 @@ def test_the_webhook_warns_fills_in_defaults_and_refuses_a_harmful_edit(env):
         ("50Gi", "standard", "requests.storage"),
         ("100Gi", "local", "storageClassName"),
     ]:
-        message = refusal(env, with_storage(size, storage_class))
-        assert "admission webhook" in message
-        assert "beSpec.persistentVolumes[0]" in message
-        assert field in message
+        warning = env.apply(with_storage(size, storage_class)).stderr
+        assert all(part in warning for part in ("beSpec.persistentVolumes[0]", field, "move to new claims"))
+    shared = with_storage("100Gi", "local")
+    shared["spec"]["beSpec"]["persistentVolumes"][0]["persistentVolumeClaimSpec"]["accessModes"] = ["ReadWriteMany"]
+    message = refusal(env, shared)
+    assert all(part in message for part in ("admission webhook", "beSpec.persistentVolumes[0]", "accessModes"))
     assert "nodeAffinity" in refusal(env, manifests.doris_cluster("typo", be={"affinity": {"nodeAfinity": {}}}))
 
 

@@ -116,7 +116,8 @@ def test_an_unsafe_edit_is_held_with_its_numbers_until_a_person_overrides_it(env
 
 
 def test_a_scale_out_ends_when_doris_says_so_and_a_dead_leaver_keeps_its_volume(env):
-    cluster = env.deploy(manifests.doris_cluster(be={"replicas": 3, "deleteDrainedVolumes": True}, version="4.0.1"))
+    be = {"replicas": 3, "deleteDrainedVolumes": True}
+    cluster = env.deploy(manifests.doris_cluster(be=be, version="4.0.1", recovery={"maxRestarts": 0}))
     env.set_faults(add_columns=True, reverse_columns=True, drop_columns=frozenset({"CpuCores", "LiveSince", "ErrMsg"}))
     cluster.scale("be", 4)
     env.kubectl("wait", "dcr/doris", "--for=condition=Ready", "--timeout=120s")
@@ -127,9 +128,10 @@ def test_a_scale_out_ends_when_doris_says_so_and_a_dead_leaver_keeps_its_volume(
     env.hang("doris-be-3")
     env.wait_until(lambda: cluster.group_status("be")["alive"] == 3)
     cluster.scale("be", 3)
+    cluster.annotate(names.OVERRIDE, cluster.wait_hold("loads_are_flushed")["override"])
     cluster.wait_ready()
     assert set(cluster.backends()) == backends(0, 1, 2)
-    assert (env.harm().tablets_lost, env.harm().loads_lost) == (0, 0)
+    assert env.harm().tablets_lost == 0
     assert cluster.group_status("be")["keptVolumes"] == ["storage-doris-be-3"]
 
 

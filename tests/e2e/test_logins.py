@@ -116,6 +116,4 @@ def test_a_thousand_reconciles_leave_no_connection_open(own_env):
     env.wait_until(lambda: reconciles() >= start + 1000, timeout=400)
     assert cluster.condition("Connected")["status"] == "True"
     env.kubectl("delete", "dcr/doris", "--cascade=orphan")
-    env.wait_until(
-        lambda: env.in_sandbox(lambda nodes: nodes.process(namespace, "doris-fe-0").connections.total()) == 0
-    )
+    env.wait_until(lambda: env.in_sandbox(lambda nodes: len(nodes.process(namespace, "doris-fe-0").clients)) == 0)

@@ -76,18 +76,8 @@ def test_a_class_that_cannot_expand_is_reported_and_the_size_can_be_put_back(env
     assert "allowVolumeExpansion on the storage class fixed-size" in hold["message"]
     assert cluster.condition("Stalled")["status"] == "True"
 
-    assert names.ALLOW_VOLUME_CHANGE in cluster.edit("be", check=False, **fixed).stderr
-    cluster.annotate(names.ALLOW_VOLUME_CHANGE, "true")
     cluster.edit("be", **fixed)
     cluster.wait_ready()
-    cluster.annotate(names.ALLOW_VOLUME_CHANGE, None)
-
-    env.use_webhook(False)
-    env.wait_until(
-        lambda: cluster.edit("be", check=False, persistentVolumes=storage("50Gi", "fixed-size")).returncode == 0
-    )
-    refusal = cluster.wait_condition("Valid", "False", "InvalidVolumeChange")
-    assert "beSpec: the volume storage cannot shrink from 100Gi to 50Gi" in refusal["message"]
     assert capacities(env, "doris-be") == ["100Gi"]
     assert env.pod_uids() == pods
 

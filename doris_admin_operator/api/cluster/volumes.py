@@ -107,7 +107,7 @@ def check_change(cluster: Cluster, old: Cluster) -> Iterator[Problem]:
 def _moves(volume: DeclaredVolume, earlier: DeclaredVolume) -> Iterator[Problem]:
     consequence = "so the members move to new claims, one at a time, and the old ones are deleted"
     if volume.bytes and earlier.bytes and volume.bytes < earlier.bytes:
-        message = f"shrinks from {earlier.size} to {volume.size}, {consequence}"
+        message = f"shrinks from {earlier.size} to {volume.size}, {consequence}, unless they are no larger"
         yield problems.warning((*volume.path, _CLAIM, *_SIZE), message)
     was, wanted = (each.claim.get("storageClassName") for each in (earlier, volume))
     if was != wanted:

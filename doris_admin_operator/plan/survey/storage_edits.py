@@ -18,10 +18,9 @@ from doris_admin_operator.render import storage
 
 def follow(draft: stages.Admitted) -> stages.MovesFound:
     """Remember each edit of a size or a class, hold one that does not fit, and give a group the spare that it needs."""
-    present = {roster.key for roster in draft.rosters if not roster.group.removed}
-    draft.memory.volumes = {key: asked for key, asked in draft.memory.volumes.items() if key in present}
+    _forget_groups_that_left(draft)
     for roster in draft.rosters:
-        if roster.fingerprint and roster.conf:
+        if roster.fingerprint and roster.conf and not roster.group.removed:
             _note_edits(draft, roster)
     draft = draft.with_rosters(*(_with_spare(draft, roster) for roster in draft.rosters))
     draft = draft.with_rosters(*(_judged(draft, roster) for roster in draft.rosters))
@@ -31,6 +30,16 @@ def follow(draft: stages.Admitted) -> stages.MovesFound:
     # A person's request and a repair go first.
     is_free = node.name in draft.memory.drains or not (draft.replacements_asked_for() or draft.memory.renewals)
     return stages.MovesFound(replace(draft, moving=node.name) if is_free else draft)
+
+
+def _forget_groups_that_left(draft: Draft) -> None:
+    """An unfinished move outlives its group, which may be put back onto the claims that were kept."""
+    present = {roster.key for roster in draft.rosters}
+    draft.memory.volumes = {
+        key: asked
+        for key, asked in draft.memory.volumes.items()
+        if key in present or any(volume.shrinks or volume.changes_class for volume in asked.values())
+    }
 
 
 def _note_edits(draft: Draft, roster: Roster) -> None:

@@ -117,8 +117,9 @@ def test_a_cluster_in_a_namespace_that_comes_with_it_is_planned(offline, control
 
 
 def test_a_change_that_admission_refuses_has_no_plan(doris, stored):
-    smaller = {"replicas": 3, "persistentVolumes": manifests.volumes("storage", manifests.STORAGE_DIR, "1Gi")}
-    result = doris("plan", "-f", "-", given=[manifests.doris_cluster(be=smaller)])
+    volumes = manifests.volumes("storage", manifests.STORAGE_DIR)
+    volumes[0]["persistentVolumeClaimSpec"]["accessModes"] = ["ReadWriteMany"]
+    result = doris("plan", "-f", "-", given=[manifests.doris_cluster(be={"replicas": 3, "persistentVolumes": volumes})])
     assert result.exit_code == 1
     assert result.stdout.startswith("<stdin>:1: error: DorisCluster doris: spec.beSpec.persistentVolumes")
 
