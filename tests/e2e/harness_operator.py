@@ -72,6 +72,8 @@ def start_shared(api, cleanup):
     port = processes.free_ports(1)[0]
     api.create_namespace(SHARED_NAMESPACE)
     webhook = ("enabled=true", f"url=https://127.0.0.1:{port}", f"port={port}", "timeoutSeconds=30")
+    # Until it has its selector, the webhook also gets the edits of the tests that are already running.
+    webhook += ("failurePolicy=Ignore",)
     install_chart(api, SHARED_NAMESPACE, "foundationdbNamespaces={default}", *(f"webhook.{value}" for value in webhook))
     paths = [
         api.path("admissionregistration.k8s.io/v1", f"{kind}WebhookConfiguration", name=f"{RELEASE}.{SHARED_NAMESPACE}")
@@ -83,7 +85,8 @@ def start_shared(api, cleanup):
             "path": "/webhooks/0/namespaceSelector",
             "value": {"matchLabels": {WEBHOOK_LABEL: "on"}},
         }
-        api.request("PATCH", path, [selector], "application/json-patch+json")
+        strict = {"op": "replace", "path": "/webhooks/0/failurePolicy", "value": "Fail"}
+        api.request("PATCH", path, [selector, strict], "application/json-patch+json")
     operator = Operator(api, SHARED_NAMESPACE, [f"--namespace={SHARED_PREFIX}*"])
     cleanup.callback(operator.kill)
     operator.wait_ready()
