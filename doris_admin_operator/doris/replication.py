@@ -54,16 +54,13 @@ class Source(Enum):
     """For the partitions that Doris adds on a schedule."""
 
 
-@dataclass(frozen=True, slots=True)
-class Demand:
-    """An allocation in use, and one table that has it."""
+class _OfTable:
+    """What follows from a table's name."""
+
+    __slots__ = ()
 
     database: str
     name: str
-    allocation: Allocation
-    source: Source = Source.PARTITIONS
-    min_load_replicas: int | None = None
-    is_view: bool = False
 
     @property
     def table(self) -> str:
@@ -72,6 +69,18 @@ class Demand:
     @property
     def is_internal(self) -> bool:
         return self.database == catalog.INTERNAL_DATABASE
+
+
+@dataclass(frozen=True, slots=True)
+class Demand(_OfTable):
+    """An allocation in use, and one table that has it."""
+
+    database: str
+    name: str
+    allocation: Allocation
+    source: Source = Source.PARTITIONS
+    min_load_replicas: int | None = None
+    is_view: bool = False
 
     def needed_for_loads(self, configured_minimum: int | None) -> int:
         """The live replicas that a load needs, given the FE's `min_load_replica_num`."""
@@ -147,7 +156,7 @@ class Stored:
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(_OfTable):
     """Every place in which one table has an allocation."""
 
     id: int
@@ -159,14 +168,6 @@ class Layout:
     is_partitioned: bool = False
     is_view: bool = False
     state: str = catalog.NORMAL
-
-    @property
-    def table(self) -> str:
-        return f"{self.database}.{self.name}"
-
-    @property
-    def is_internal(self) -> bool:
-        return self.database == catalog.INTERNAL_DATABASE
 
     @property
     def colocate_group(self) -> str | None:

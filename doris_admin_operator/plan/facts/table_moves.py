@@ -7,7 +7,7 @@ from doris_admin_operator.doris import catalog, errors, health, statements
 from doris_admin_operator.doris.colocation import ColocateGroup
 from doris_admin_operator.doris.replication import Allocation, Layout, Replication, Source
 from doris_admin_operator.doris.statements import Name, TableProperty
-from doris_admin_operator.plan.facts import internal_tables, replica_placement
+from doris_admin_operator.plan.facts import internal_tables, quorum, replica_placement
 from doris_admin_operator.plan.model import snapshot, steps
 from doris_admin_operator.plan.model.view import View
 
@@ -91,7 +91,9 @@ def load_minimum(table: Layout, target: Allocation) -> int | None:
     """The replicas that a load must go on needing, where a majority of the new number does not exist yet."""
     fewest = min((part.allocation.total for part in table.stored), default=target.total)
     has_own = table.definition is None or table.definition.min_load_replicas is not None
-    return None if has_own or table.is_view or table.is_internal or fewest > target.total // 2 else fewest // 2 + 1
+    if has_own or table.is_view or table.is_internal or fewest >= quorum.majority(target.total):
+        return None
+    return quorum.majority(fewest)
 
 
 def alterations(move: Move, target: Allocation) -> list[statements.Statement]:

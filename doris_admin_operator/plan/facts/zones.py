@@ -3,7 +3,7 @@
 from doris_admin_operator.doris import members
 from doris_admin_operator.doris.census import Freshness
 from doris_admin_operator.doris.replication import Demand
-from doris_admin_operator.plan.facts import tablet_health, wal
+from doris_admin_operator.plan.facts import quorum, tablet_health, wal
 from doris_admin_operator.plan.model import snapshot
 from doris_admin_operator.plan.model.roster import Node
 from doris_admin_operator.plan.model.view import View
@@ -44,4 +44,4 @@ def most_at_once(view: View, location: str) -> int:
 def _outlasts(demand: Demand, location: str, configured_minimum: int | None) -> bool:
     """Whether a table keeps a majority, and takes loads, with no replica on that tag."""
     total, lost = demand.allocation.total, demand.allocation.on(location)
-    return not lost or total - lost >= max(total // 2 + 1, demand.needed_for_loads(configured_minimum))
+    return not lost or total - lost >= max(quorum.majority(total), demand.needed_for_loads(configured_minimum))
