@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure
+from doris_admin_operator.plan.model import clock
 from tests.proof import clusters
 
 _PER_ZONE = 10
@@ -21,4 +22,5 @@ def _seconds(**spec: object) -> float:
     cluster.tick()
     cluster.until(lambda: cluster.is_true("Ready"), 5 * 3600)
     assert not before.items() & cluster.pods("be").items() and not cluster.harm().tablets_unavailable
-    return cluster.world.now - started
+    # The rig's clock has by now moved past the tick in which the cluster became Ready.
+    return clock.parse(cluster.condition("Ready")["lastTransitionTime"]) - started

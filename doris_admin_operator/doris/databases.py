@@ -1,15 +1,13 @@
 """A database's quotas and properties."""
 
-import re
 from collections.abc import Mapping
 from enum import StrEnum
 
-from doris_admin_operator.doris import catalog, quoting, rows
+from doris_admin_operator.doris import catalog, quoting, replication, rows
 
 ALLOCATION = "replication_allocation"
 VAULT = "storage_vault_name"
 
-_PROPERTY = re.compile(r'^"([\w.]+)" = "([^"\n]*)",?$', re.MULTILINE)
 _LARGEST_QUOTA = 2**63 - 1
 
 
@@ -39,4 +37,4 @@ def reads_as(quota: str, wanted: int, listed: int) -> bool:
 
 def read_properties(read: catalog.Read, database: str) -> dict[str, str]:
     listed = read("show_create_database", database=quoting.identifier(database, "database name"))
-    return dict(pair for row in listed for pair in _PROPERTY.findall(rows.text(row, "Create Database")))
+    return replication.properties_in(rows.text(listed[0], "Create Database")) if listed else {}

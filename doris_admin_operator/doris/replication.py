@@ -117,7 +117,7 @@ class Definition:
 
 
 def properties_in(statement: str) -> dict[str, str]:
-    """The properties in a table's or a materialized view's CREATE statement."""
+    """The properties in a database's, a table's or a materialized view's CREATE statement."""
     return dict(_PROPERTY.findall(_properties_clause(statement)))
 
 

@@ -90,3 +90,43 @@ def test_a_repair_that_is_slow_but_moves_calls_nobody():
         cluster.run(600)
         assert cluster.condition("Stalled")["reason"] != "RepairStalled"
     assert not cluster.is_true("TabletsHealthy")
+
+
+def test_a_roll_quotes_no_heartbeat_that_failed_before_the_pod_was_back():
+    cluster, said = clusters.zoned(), set()
+    cluster.upgrade("3.0.9", "be")
+    cluster.before_pass = lambda: said.add(cluster.condition("Ready").get("message", ""))
+    cluster.settle()
+    assert any("has only just started" in each for each in said)
+    assert not [each for each in said if "Exception" in each]
+
+
+def test_a_scale_under_a_pause_is_said_to_be_paused():
+    cluster = clusters.integrated()
+    cluster.annotate(names.PAUSED, "true")
+    cluster.scale("be", 6)
+    cluster.run(30)
+    assert cluster.condition("Ready")["message"].endswith("stays so while the cluster is paused.")
+
+
+def test_a_hold_names_the_field_that_a_pool_has_its_image_or_setting_from():
+    cluster = clusters.zoned()
+    cluster.upgrade("2.1.8", "be")
+    cluster.edit("be-c", image=manifests.image("be", "2.1.7"))
+    cluster.held("upgrade_path")
+    assert {hold["message"].split()[0] for hold in cluster.holds()} == {"beSpec.image", "bePools[c].image"}
+    cluster = clusters.zoned()
+    cluster.edit("be", config={"no_such_key": 1})
+    cluster.held("setting_is_known")
+    assert {hold["message"].split()[0] for hold in cluster.holds()} == {"beSpec.config"}
+
+
+def test_the_advice_for_a_mistyped_zone_works():
+    cluster = clusters.zoned()
+    pools = cluster.body()["spec"]["bePools"]
+    cluster.patch({"bePools": [*pools, {"name": "d", "zone": "zone-x", "replicas": 1}]})
+    cluster.until(lambda: cluster.is_true("Stalled"))
+    assert "If zone-x is the wrong zone, give the pool another name too" in cluster.condition("Stalled")["message"]
+    cluster.patch({"bePools": [*pools, {"name": "e", "zone": "zone-a", "replicas": 1}]})
+    cluster.settle()
+    assert (list(cluster.pods("be-d")), list(cluster.pods("be-e"))) == ([], ["doris-be-e-0"])

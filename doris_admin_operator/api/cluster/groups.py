@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.checks import template_parts
@@ -183,6 +183,12 @@ class Cluster:
     def group(self, role: Role) -> NodeGroup | None:
         """The first group of a role. That suits the FEs and the MetaService, of which a cluster has one group."""
         return next((group for group in self.groups if group.role is role), None)
+
+    def field_of(self, group: NodeGroup, name: Literal["image", "config"]) -> str:
+        """Where a person changes that setting of the group: in `beSpec`, for a pool that only inherits it."""
+        pools = self.spec.be_pools if isinstance(self.spec, integrated.DorisClusterSpec) else ()
+        inherits = any(pool.name == group.pool and not getattr(pool, name) for pool in pools)
+        return f"{'beSpec' if inherits else group.field}.{name}"
 
     def references(self) -> tuple[Reference, ...]:
         """Every ConfigMap and Secret that the spec names for Doris or the operator to read."""

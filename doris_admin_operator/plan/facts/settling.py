@@ -16,8 +16,12 @@ _CLAIM_BEFORE_POD = 2
 def unsettled(view: View, node: Node) -> str | None:
     """Why Doris's good word on a member cannot be trusted yet, or None when it serves and it can."""
     pod = node.pod
-    if pod is None or not node.serving:
+    if pod is None or not node.pod_ready or (node.member is None and not node.serving):
         return node.state
+    starts_until = pod.readiness_changed + 2 * view.timings.heartbeat
+    if not node.serving:
+        # Doris's error is of the heartbeat before, which found no pod.
+        return node.state if view.has_passed(starts_until) else f"{node.name} has only just started"
     absence, member = view.memory.absences.get(node.name), node.frontend or node.backend
     if absence and absence.pod_uid == pod.uid:
         return f"{node.name} is about to stop"
@@ -25,7 +29,7 @@ def unsettled(view: View, node: Node) -> str | None:
         return f"Doris has not yet seen {node.name} start again"
     if just_stepped_down(view, node):
         return f"{node.name} has just stepped down"
-    if not view.has_passed(pod.readiness_changed + 2 * view.timings.heartbeat):
+    if not view.has_passed(starts_until):
         return f"{node.name} has only just started"
     return f"{node.name} has not yet reported its tablets" if awaits_report(view, node) else None
 

@@ -31,5 +31,5 @@ def setting_is_known(view: View, roster: Roster) -> Hold | None:
             break
     if not faults:
         return None
-    message = f"{roster.group.field}.config is not applied: {' Also, '.join(faults)}"
+    message = f"{view.cluster.field_of(roster.group, 'config')} is not applied: {' Also, '.join(faults)}"
     return Hold(Guard.SETTING_IS_KNOWN, roster.group.statefulset, message)

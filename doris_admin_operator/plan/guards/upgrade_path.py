@@ -18,11 +18,11 @@ def upgrade_path(view: View, roster: Roster) -> Hold | None:
     target, lines = version.of_image(roster.group.image), _lines_that_have_run(view, roster)
     if not lines:
         return None
-    (lowest, highest), field = (lines[0], lines[-1]), roster.group.field
+    (lowest, highest), field = (lines[0], lines[-1]), view.cluster.field_of(roster.group, "image")
     if target is None:
         line = "{}.{}".format(*highest)
         message = (
-            f"{field}.image {roster.group.image} is not rolled out: its tag names no release, so it may be one that "
+            f"{field} {roster.group.image} is not rolled out: its tag names no release, so it may be one that "
             f"cannot follow {line}. Give it a tag with its release, as in {line}.1, which may stand before a digest."
         )
         return Hold(Guard.UPGRADE_PATH, roster.group.statefulset, message)
@@ -35,7 +35,7 @@ def upgrade_path(view: View, roster: Roster) -> Hold | None:
         fault = f"{behind}, and Doris upgrades the FE last. Upgrade that too"
     else:
         return None
-    return Hold(Guard.UPGRADE_PATH, roster.group.statefulset, f"{field}.image {target} is not rolled out: {fault}.")
+    return Hold(Guard.UPGRADE_PATH, roster.group.statefulset, f"{field} {target} is not rolled out: {fault}.")
 
 
 def _lines_that_have_run(view: View, roster: Roster) -> Sequence[Line]:

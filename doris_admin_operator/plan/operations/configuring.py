@@ -219,21 +219,21 @@ def _step(draft: Draft, change: Change) -> setting_steps.AnySetting:
 def _warn_of_ignored(draft: Draft, roster: Roster) -> None:
     """Name the settings that the group has and its release passes over, as after an upgrade that dropped one."""
     wanted, group = settings.wanted(roster), roster.group
-    known = settings.release(draft, roster)
+    known, section = settings.release(draft, roster), draft.cluster.field_of(group, "config")
     unknown = [key for key in wanted if not entries.is_variable(key) and key not in known.by_key]
     if unknown and known.is_asked and not roster.upgrades_after:
-        message = f"{group.image} has no {wording.listing(unknown)}. Remove that from {group.field}.config."
+        message = f"{group.image} has no {wording.listing(unknown)}. Remove that from {section}."
         draft.warn(Reason.SETTING_WITHOUT_EFFECT, message)
     is_on_java_17 = roster.role not in (Role.BROKER, Role.META_SERVICE) and (settings.line_of(group.image) or ()) >= (
         3,
     )
     if is_on_java_17 and "JAVA_OPTS" in wanted:
-        message = f"{group.image} passes over JAVA_OPTS. In {group.field}.config, name it JAVA_OPTS_FOR_JDK_17."
+        message = f"{group.image} passes over JAVA_OPTS. In {section}, name it JAVA_OPTS_FOR_JDK_17."
         draft.warn(Reason.SETTING_WITHOUT_EFFECT, message)
 
 
 def _report(draft: Draft, roster: Roster, nodes: list[Node], found: _Findings) -> None:
-    section = f"{roster.group.field}.config"
+    section = draft.cluster.field_of(roster.group, "config")
     if pending := sorted({change.key for change in found.changes} - found.without_effect.keys()):
         draft.working_on(roster.key, Reason.CONFIGURING, f"Setting {wording.listing(pending)} of {section}.")
     if found.without_effect:
@@ -266,9 +266,9 @@ def _report_unread(draft: Draft, roster: Roster, nodes: list[Node], unread: Mapp
     lacking = [node for node in nodes if node.name in unread and _may_lack_some(draft, node)]
     if not lacking:
         return
-    why = unread[lacking[0].name]
+    why, section = unread[lacking[0].name], draft.cluster.field_of(roster.group, "config")
     message = (
-        f"{roster.group.field}.config is not applied to {wording.listing(node.name for node in lacking)}, whose "
+        f"{section} is not applied to {wording.listing(node.name for node in lacking)}, whose "
         f"settings cannot be read: {why.message.rstrip('.')}. Mend that, or renew the pods: "
         f"{_renewal(draft, roster)}."
     )

@@ -40,6 +40,8 @@ def _keeps_failing(view: View, node: Node) -> Remark:
 
 
 def _cannot_start(node: Node) -> Remark:
-    return Remark(
-        Reason.POD_CANNOT_START, f"{node.state}. Correct {node.roster.group.field}, or supply what the pod lacks."
-    )
+    group = node.roster.group
+    message = f"{node.state}. Correct {group.field}, or supply what the pod lacks."
+    if group.zone and node.pod and node.pod.unschedulable:
+        message += f" If {group.zone} is the wrong zone, give the pool another name too: a pool keeps its zone."
+    return Remark(Reason.POD_CANNOT_START, message)

@@ -5,12 +5,11 @@ import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
-import pydantic_core
 import urllib3
 
 from doris_admin_operator.api import kinds, names
 from doris_admin_operator.api.kinds import Kind, Object
-from doris_admin_operator.runtime.kube import session
+from doris_admin_operator.runtime.kube import decoding, session
 from doris_admin_operator.runtime.kube.login import Login
 from doris_admin_operator.runtime.ports import KubeError, Selector
 
@@ -163,7 +162,7 @@ class Watch:
                 if self._response.status != 200:
                     raise session.refusal("WATCH", self._target, self._response.status, self._response.data)
                 for line in self._lines():
-                    event = pydantic_core.from_json(line)
+                    event = decoding.decoded(line)
                     if event["type"] == "ERROR":
                         status = event["object"]
                         raise KubeError(status.get("code", 0), f"WATCH {self._target}: {status.get('message')}")

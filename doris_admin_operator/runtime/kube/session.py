@@ -10,11 +10,11 @@ import urllib.parse
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-import pydantic_core
 import urllib3
 
 import doris_admin_operator
 from doris_admin_operator.api.kinds import Object
+from doris_admin_operator.runtime.kube import decoding
 from doris_admin_operator.runtime.kube.login import Access, Login
 from doris_admin_operator.runtime.ports import KubeError
 
@@ -80,7 +80,7 @@ class Session:
         if status >= 300:
             raise refusal(method, path, status, data, body)
         with translated(method, path):
-            answer = pydantic_core.from_json(data)
+            answer = decoding.decoded(data)
         if not isinstance(answer, dict) or answer.keys().isdisjoint(("kind", "metadata")):
             raise KubeError(0, f"{method} {path}: the answer is not a Kubernetes object")
         return answer

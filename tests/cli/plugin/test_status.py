@@ -113,6 +113,15 @@ class WithoutNodes(WithoutSecrets):
         return self._kube.get(kind, namespace, name)
 
 
+def test_a_verdict_that_is_carried_over_an_outage_says_so():
+    rig = clusters.zoned(fe=3)
+    for pod in rig.pods("fe"):
+        clusters.keep_down(rig, pod)
+    rig.until(lambda: not rig.is_true("Connected"))
+    text = map(click.unstyle, status_command.lines(look(rig)))
+    assert "  Survives the loss of a zone: yes, when Doris was last read" in text
+
+
 def test_pools_are_groups_and_each_member_has_its_pool_tag_and_zone():
     rig = clusters.zoned(fe=3)
     found = look(rig)

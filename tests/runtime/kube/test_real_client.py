@@ -8,7 +8,7 @@ import prometheus_client
 import pytest
 import yaml
 
-from doris_admin_operator.api import kinds, names
+from doris_admin_operator.api import kinds, names, reading
 from doris_admin_operator.runtime.cache import caches, feed, write_through
 from doris_admin_operator.runtime.kube import client, login
 from doris_admin_operator.runtime.namespaces import Namespaces
@@ -88,6 +88,25 @@ def watching(kubeconfig, namespace, times=None, timeout=30):
     with cache.watching():
         eventually(lambda: cache.filled)
         yield cache, write_through.WriteThrough(api, cache, lambda: True), woken, calls
+
+
+@pytest.mark.parametrize("levels", [193, 194, 195, 196, 197, 198, 2000])
+def test_a_resource_that_is_nested_too_deeply_is_refused_alone(api, control_plane, namespace, levels):
+    def create(name):
+        body = fakes.cluster(name, namespace)
+        body["spec"]["feSpec"]["config"] = {"qe_max_connection": "DEEP"}
+        text = json.dumps(body).replace('"DEEP"', '{"a":' * levels + "1" + "}" * levels)
+        control_plane.client.kubectl("create", "--validate=false", "--filename=-", stdin=text)
+
+    create("listed")
+    with watching(control_plane.kubeconfig, namespace) as (cache, kube, _, _):
+        create("watched")
+        api.create(fakes.cluster("shop", namespace))
+        eventually(lambda: cache.get(kinds.DORIS_CLUSTER, namespace, "shop"))
+        for source in cache, kube:
+            for name in "listed", "watched":
+                with pytest.raises(reading.Invalid, match=r"feSpec\.config.*must be text"):
+                    reading.read_cluster(source.get(kinds.DORIS_CLUSTER, namespace, name))
 
 
 def test_changes_wake_their_cluster_and_our_bookkeeping_does_not(api, control_plane, namespace):

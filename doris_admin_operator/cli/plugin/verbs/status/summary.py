@@ -112,10 +112,12 @@ def _summary(found: overview.Overview) -> Iterator[str]:
     facts = [*(_facts(said.doris) if said.doris else ())]
     facts += [f"last backup {said.last_successful_backup}"] if said.last_successful_backup else []
     yield from output.paragraph(", ".join(facts) + ".") if facts else ()
+    is_unread = "Connected" in conditions and "Connected" not in true
     for condition_type, question in _QUESTIONS.items():
         if (condition := conditions.get(condition_type)) and condition.message:
             answer, colour = _ANSWERS.get(condition.status or "", ("unknown", None))
-            yield f"  {question}: {output.styled(answer, colour)}"
+            when = ", when Doris was last read" if is_unread and colour else ""
+            yield f"  {question}: {output.styled(answer, colour)}{when}"
             yield from (f"  {line}" for line in output.paragraph(condition.message))
 
 
