@@ -4,10 +4,19 @@ import contextlib
 import ctypes
 import gc
 import sys
+import warnings
 from collections.abc import Iterator
 
-_OPTIONAL = ("cryptography", "httpx._main", "anyio", "trio")
-"""PyMySQL loads the first for logins that Doris does not have. httpx loads the rest, for its command line and async."""
+_OPTIONAL = (
+    # PyMySQL's, for logins that Doris does not have.
+    "cryptography",
+    # httpx's, for its command line and for async.
+    *("httpx._main", "anyio", "trio"),
+    # Those of requests, which the `kubernetes` library asks only for JSON.
+    *("charset_normalizer", "chardet"),
+    # shutil's and zipfile's, for archives that nothing here opens.
+    *("bz2", "lzma"),
+)
 _YOUNG_OBJECTS = 10_000
 """Python's 700 would collect several times in each answer of the API server."""
 _M_ARENA_MAX = -8
@@ -22,6 +31,7 @@ def importing() -> Iterator[None]:
     hidden = [name for name in _OPTIONAL if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     gc.disable()
+    warnings.filterwarnings("ignore", "Unable to find acceptable character detection dependency")
     try:
         yield
     finally:

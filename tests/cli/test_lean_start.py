@@ -7,7 +7,9 @@ from doris_admin_operator.cli import lean_start, operator
 with lean_start.importing():
     from doris_admin_operator.runtime.process import assembly
     operator._reconciler(1, "cluster.local", None, "")
-print(*sorted({"kopf", "aiohttp", "cryptography", "rich", "anyio", "boto3", "opentelemetry"} & sys.modules.keys()))
+    import kubernetes
+unused = {"kopf", "aiohttp", "cryptography", "rich", "anyio", "boto3", "opentelemetry", "charset_normalizer"}
+print(*sorted(unused & sys.modules.keys()))
 from doris_admin_operator.runtime.process.webhook import certificates
 print(gc.isenabled(), "cryptography" in sys.modules)
 """
@@ -15,4 +17,4 @@ print(gc.isenabled(), "cryptography" in sys.modules)
 
 def test_an_operator_without_a_webhook_loads_none_of_its_libraries_and_still_can():
     run = subprocess.run([sys.executable, "-c", LOADS_THE_OPERATOR], capture_output=True, text=True, check=True)
-    assert run.stdout.splitlines() == ["", "True True"]
+    assert (run.stdout.splitlines(), run.stderr) == (["", "True True"], "")

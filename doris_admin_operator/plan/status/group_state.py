@@ -75,7 +75,9 @@ def _phase(view: Decided, roster: Roster) -> tuple[Phase, AnyReason, str]:
         return phase, view.unknown.reason, f"Doris cannot confirm its members: {view.unknown.message}"
     if phase not in (Phase.INITIALIZING, Phase.SCALING) and (stop := rollout_state.stop(view)):
         return phase, stop.reason, stop.message
-    state = "is not as the spec says, and stays so while the cluster is paused" if view.cluster.paused else f"is {phase}"
+    state = (
+        "is not as the spec says, and stays so while the cluster is paused" if view.cluster.paused else f"is {phase}"
+    )
     return phase, Reason(phase.capitalize()), f"{roster.group.field} {state}."
 
 
