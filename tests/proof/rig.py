@@ -56,6 +56,8 @@ class Rig:
         self.key = None
         self.stale = None
         """While set, what the operator's caches show."""
+        self.trimmed = {}
+        """Each object beside its cached form, which a branch then need not work out again."""
         self.operator_runs = True
         self.downtime = 0
         """How long a killed operator stays away."""

@@ -145,7 +145,7 @@ def _prepare(without=(), doubts_plans=False):
         _for_the_whole_process.enter_context(doubting.standing_plans())
     wide_histories.WideHistory.without = frozenset(without)
     logging.disable(logging.WARNING)
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
 
 
 def main():

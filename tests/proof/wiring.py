@@ -90,7 +90,7 @@ class Cache:
 
     def __init__(self, rig):
         self._rig = rig
-        self._trimmed = {}
+        self._trimmed = rig.trimmed
 
     def get(self, kind, *arguments):
         body = (self._rig.stale or self._rig.kube).get(kind, *arguments)
