@@ -65,7 +65,7 @@ class History(stateful.RuleBasedStateMachine):
         self.losses = losses.Losses(cluster)
         self.last_fault = self.unwatched_at = float("-inf")
         self.down_since, self.kept_down, self.taken_by_faults, self.drained_by_hand = {}, set(), set(), set()
-        self.evicted_while_down, self.edits, self.has_failed = set(), 0, False
+        self.evicted_while_down, self.hung_while_stopped, self.edits, self.has_failed = set(), set(), 0, False
         self.watch()
 
     def branch(self):
@@ -294,6 +294,18 @@ class History(stateful.RuleBasedStateMachine):
     def is_downtime_asked_for(self):
         return self.cluster.memory().get("asleep")
 
+    def hibernation_lasts(self):
+        """Also past the waking, while a pod that hung as it was stopped runs out its grace. Nobody can call it back."""
+        pods = self.cluster.kube.all("Pod").items()
+        stopping = {pod["metadata"]["uid"]: name for name, pod in pods if "deletionTimestamp" in pod["metadata"]}
+        had_one = bool(self.hung_while_stopped)
+        self.hung_while_stopped &= stopping.keys()
+        if not self.is_downtime_asked_for():
+            return had_one
+        processes = {uid: self.cluster.process(name) for uid, name in stopping.items()}
+        self.hung_while_stopped |= {uid for uid, process in processes.items() if process and process.hung}
+        return True
+
     def is_destroyed(self):
         """A fault or an override has taken the last copy of the metadata, so no promise is left to keep."""
         return self.losses.excused.metadata_lost
@@ -328,7 +340,7 @@ class History(stateful.RuleBasedStateMachine):
         now, followers = cluster.world.now, min(followers, self.followers())
         # Pods that were down together when they were evicted may come up within their grace, and go down again.
         self.evicted_while_down &= {pod["metadata"]["uid"] for pod in cluster.kube.all("Pod").values()}
-        if self.is_downtime_asked_for() or self.is_destroyed() or len(self.evicted_while_down) > 1:
+        if self.hibernation_lasts() or self.is_destroyed() or len(self.evicted_while_down) > 1:
             self.last_fault = now
         if cluster.stale is not None or now <= cluster.back_at:
             self.unwatched_at = now
