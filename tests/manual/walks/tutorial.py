@@ -1,5 +1,7 @@
 """The tutorial from top to bottom, and the README's status, on the cluster that the sandbox starts with."""
 
+import re
+
 import yaml
 
 from doris_admin_operator.sandbox import sample_data
@@ -18,7 +20,7 @@ def follow(reader):
     cluster.wait_condition("SurvivesZoneLoss", "False")
     output = reader.run(PAGE, "fe: 3 ready", ignoring=_FORECAST).partition("condition met\n")[2]
     ((_, in_readme),) = pages.block("../README.md", "$ kubectl doris status demo").commands()
-    assert shown.matches(in_readme, output), f"The README's status is not the real one:\n{output}"
+    assert shown.matches(_anywhere(in_readme), _anywhere(output)), f"The README's status is not the real one:\n{output}"
 
     reader.run(PAGE, "CREATE DATABASE")
     assert cluster.doris(_replicas_of_orders) == [3] * 4
@@ -77,3 +79,8 @@ def _is_part_of(part, whole):
 
 def _replicas_of_orders(doris):
     return [len(tablet.replicas) for tablet in doris.catalog.databases["shop"].tables["orders"].tablets]
+
+
+def _anywhere(status):
+    """Five backends start at once in three zones, so their places depend on which the scheduler sees first."""
+    return re.sub(r"\b(zone|node)-\w\b", r"\1", status)
