@@ -17,8 +17,13 @@ _OPTIONAL = (
     # shutil's and zipfile's, for archives that nothing here opens.
     *("bz2", "lzma"),
 )
-_YOUNG_OBJECTS = 10_000
+_YOUNG_OBJECTS = 5_000
 """Python's 700 would collect several times in each answer of the API server."""
+_ROUNDS_SKIPPED = 0
+"""Between collections of older objects. Python's 10 of such long rounds would keep dead snapshots for hours.
+
+A large fleet is still not walked often: Python walks the oldest only once they have grown by a quarter.
+"""
 _M_ARENA_MAX = -8
 
 
@@ -38,5 +43,5 @@ def importing() -> Iterator[None]:
         for name in hidden:
             del sys.modules[name]
         gc.freeze()
-        gc.set_threshold(_YOUNG_OBJECTS)
+        gc.set_threshold(_YOUNG_OBJECTS, _ROUNDS_SKIPPED, _ROUNDS_SKIPPED)
         gc.enable()
