@@ -18,6 +18,9 @@ def follow(reader):
     cluster = _start_as_the_sandbox_does(env)
     cluster.wait_condition("Balanced")
     cluster.wait_condition("SurvivesZoneLoss", "False")
+    # The pages show a cluster at rest, and a new one is still copying some tablets.
+    env.wait_until(lambda: cluster.doris(_has_three_replicas_of_all))
+    env.wait_until(lambda: cluster.condition("Ready")["message"] == "Doris confirms every member.")
     output = reader.run(PAGE, "fe: 3 ready", ignoring=_FORECAST).partition("condition met\n")[2]
     ((_, in_readme),) = pages.block("../README.md", "$ kubectl doris status demo").commands()
     assert shown.matches(_anywhere(in_readme), _anywhere(output)), f"The README's status is not the real one:\n{output}"
@@ -75,6 +78,11 @@ def _is_part_of(part, whole):
     if isinstance(part, dict):
         return all(_is_part_of(value, whole[key]) for key, value in part.items())
     return part == whole
+
+
+def _has_three_replicas_of_all(doris):
+    tables = [table for database in doris.catalog.databases.values() for table in database.tables.values()]
+    return all(len(tablet.replicas) >= 3 for table in tables for tablet in table.tablets)
 
 
 def _replicas_of_orders(doris):
