@@ -31,7 +31,7 @@ class Cycle:
 with lean_start.importing():
     pass
 snapshot = Cycle()
-gc.collect()  # As one does that a cluster at rest keeps: it is now among the oldest objects.
+gc.collect()  # It is now among the oldest objects, like one that a cluster at rest keeps.
 snapshot = weakref.ref(snapshot)
 for _ in range(100):
     a_pass = [Cycle() for _ in range(1000)]

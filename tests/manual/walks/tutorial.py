@@ -81,8 +81,7 @@ def _is_part_of(part, whole):
 
 
 def _has_three_replicas_of_all(doris):
-    tables = [table for database in doris.catalog.databases.values() for table in database.tables.values()]
-    return all(len(tablet.replicas) >= 3 for table in tables for tablet in table.tablets)
+    return all(len(tablet.replicas) >= 3 for tablet in doris.catalog.tablets.values())
 
 
 def _replicas_of_orders(doris):
