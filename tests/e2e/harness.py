@@ -97,6 +97,17 @@ class Env:
         assert response.status_code in (201, 429), response.text
         return response.is_success
 
+    def evict_when_allowed(self, pod):
+        """A simulated pod can be back before Kubernetes saw it go, which would close its budget for two minutes."""
+
+        def is_awaited():
+            return any(pod in budget["status"].get("disruptedPods", ()) for budget in self.list("PodDisruptionBudget"))
+
+        self.api.patch(self.path("Pod", pod), {"metadata": {"finalizers": ["example.com/slow-stop"]}})
+        self.wait_until(lambda: self.evict(pod), f"the eviction of {pod}")
+        self.wait_until(lambda: not is_awaited())
+        self.api.patch(self.path("Pod", pod), {"metadata": {"finalizers": None}})
+
     # Waiting
 
     def wait_until(self, condition, what=None, timeout=TIMEOUT):

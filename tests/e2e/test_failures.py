@@ -33,15 +33,6 @@ def wait_for_the_audit_log(cluster):
     wait_whole(cluster, len(cluster.env.ready_pods()))
 
 
-def evict_when_allowed(env, pod):
-    """A simulated pod can be back before Kubernetes saw it go, which would close its budget for two minutes."""
-    path, budget = env.path("Pod", pod), pod.rpartition("-")[0]
-    env.api.patch(path, {"metadata": {"finalizers": ["example.com/slow-stop"]}})
-    env.wait_until(lambda: env.evict(pod), f"the eviction of {pod}")
-    env.wait_until(lambda: not env.get("PodDisruptionBudget", budget)["status"].get("disruptedPods"))
-    env.api.patch(path, {"metadata": {"finalizers": None}})
-
-
 def test_budgets_let_one_pod_be_evicted_and_the_next_only_when_doris_is_whole(env):
     cluster = env.deploy(manifests.doris_cluster(fe=3, be=3))
     wait_for_the_audit_log(cluster)
@@ -52,14 +43,14 @@ def test_budgets_let_one_pod_be_evicted_and_the_next_only_when_doris_is_whole(en
 
     for first, second in pairs:
         env.refuse_scheduling(first)
-        evict_when_allowed(env, first)
+        env.evict_when_allowed(first)
         assert not env.evict(second)
     env.stays(lambda: not any(env.evict(second) for _, second in pairs))
 
     for first, _ in pairs:
         env.refuse_scheduling(first, False)
     for _, second in pairs:
-        evict_when_allowed(env, second)
+        env.evict_when_allowed(second)
     env.wait_until(lambda: len(env.ready_pods()) == 6)
     wait_whole(cluster, 6)
     assert env.harm() == Harm()

@@ -1,6 +1,7 @@
 """Pools, node drains by zone and storage moves, against the real controllers and the real eviction API."""
 
 from doris_admin_operator.api import names
+from doris_admin_operator.plan.model.timings import Timings
 from doris_admin_operator.sandbox.doris.harm import Harm
 from tests.e2e import harness_manifests as manifests
 
@@ -19,10 +20,18 @@ def test_a_zoned_cluster_has_every_pod_evicted_and_a_pool_swapped_under_load(env
     cluster.write_load()
     before = env.pod_uids(BACKENDS)
 
-    env.wait_until(lambda: env.evict("doris-be-a-0"))
-    env.wait_until(lambda: env.events("AllowEviction"), "a second pod of the zone is let out")
-    waiting = set(before) - {"doris-be-a-0"}
-    env.wait_until(lambda: waiting.difference_update([pod for pod in sorted(waiting) if env.evict(pod)]) or not waiting)
+    # No second pod is let out while a new backend may still owe its first report of the table's tablets.
+    env.sleep(2 * Timings().tablet_report)
+
+    env.refuse_scheduling("doris-be-a-0")
+    env.evict_when_allowed("doris-be-a-0")
+    [second] = env.wait_until(lambda: env.names("Pod", names.EVICTABLE_LABEL), "a second pod of the zone is let out")
+    assert second.startswith("doris-be-a-")
+    assert (env.evict(second), env.evict("doris-be-b-0")) == (True, False)
+    env.wait_until(lambda: env.events("AllowEviction"))
+    env.refuse_scheduling("doris-be-a-0", refused=False)
+    for pod in sorted(set(before) - {"doris-be-a-0", second}):
+        env.evict_when_allowed(pod)
     env.wait_until(lambda: set(env.pod_uids(BACKENDS).values()).isdisjoint(before.values()))
     cluster.wait_ready()
 

@@ -35,7 +35,7 @@ def test_a_change_waits_for_its_window_and_at_its_canary_and_a_continue_is_no_dr
     assert (stopped.returncode, "Compare doris-cg1-1 with" in stopped.stdout) == (3, True), stopped.stdout
 
     before = env.pod_uids()["doris-cg1-0"]
-    env.wait_until(lambda: env.evict("doris-cg1-0"))
+    env.evict_when_allowed("doris-cg1-0")
     env.wait_until(lambda: env.pod_uids().get("doris-cg1-0", before) != before and "doris-cg1-0" in env.ready_pods())
     cluster.wait_condition("RolloutWaiting", reason="AtCanary")
     assert upgraded(env) == {"doris-cg1-1"}
