@@ -59,6 +59,7 @@ def _size(name: str, least: int, description: str) -> Callable:
 @_size("unrelated", 1, "Of each kind.")
 @_size("users", 1, "In one cluster.")
 @_size("minutes", 1, "Of `soak`.")
+@_size("turns", 6, "The edits and faults of `soak`.")
 @click.option("--against", metavar="REVISION", default=_RELEASED, help="The revision that `compare` also runs.")
 @click.option(
     "--apache", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Its program, for `compare`."

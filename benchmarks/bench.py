@@ -33,6 +33,8 @@ class Size:
     compared: int = 30
     fleet: int = 1000
     minutes: int = 120
+    turns: int = 240
+    """In each turn of the soak, something happens to one cluster, and the process is sampled."""
     backends: int = 1000
     unrelated: int = 5000
     users: int = 1000

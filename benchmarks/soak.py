@@ -19,8 +19,6 @@ from tests.declared import samples as declared
 from tests.e2e import harness_manifests as manifests
 
 _CLUSTERS = 4
-_TURNS = 240
-"""In each, something happens to one cluster, and the process is sampled."""
 _TURNS_BETWEEN_OUTAGES = 40
 _PARTS = 6
 _ALLOWED_GROWTH = 0.05
@@ -92,8 +90,9 @@ def soak(bench: Bench) -> Iterator[Figure]:
     """It needs an empty sandbox. The last sixth of the time is compared with the second, once all code has run."""
     bench.grow(_CLUSTERS)
     operator, mischief, samples = bench.restart(3 * bench.size.speed), _Mischief(bench), []
-    started, turn_seconds = time.monotonic(), 60 * bench.size.minutes / _TURNS
-    for turn in range(1, _TURNS + 1):
+    turns = bench.size.turns
+    started, turn_seconds = time.monotonic(), 60 * bench.size.minutes / turns
+    for turn in range(1, turns + 1):
         mischief.once()
         if turn % _TURNS_BETWEEN_OUTAGES == _TURNS_BETWEEN_OUTAGES // 2:
             with bench.sandbox.plane.without_api_server():
@@ -102,13 +101,13 @@ def soak(bench: Bench) -> Iterator[Figure]:
         time.sleep(max(started + turn * turn_seconds - time.monotonic(), 0))
         samples.append((operator.mebibytes(), operator.threads(), operator.sockets()))
         if turn % _TURNS_BETWEEN_OUTAGES == 0:
-            click.echo(f"(turn {turn} of {_TURNS}: MiB, threads, sockets: {samples[-1]})", err=True)
+            click.echo(f"(turn {turn} of {turns}: MiB, threads, sockets: {samples[-1]})", err=True)
     lost = mischief.done.pop("lost", 0)
     done = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in mischief.done.most_common())
     yield Figure(f"soak of {(time.monotonic() - started) / 60:.0f} minutes", done)
-    part = _TURNS // _PARTS
+    part = turns // _PARTS
     for name, series in zip(("memory in MiB", "threads", "sockets and files"), zip(*samples, strict=True), strict=True):
-        medians = [statistics.median(series[first : first + part]) for first in range(0, _TURNS, part)]
+        medians = [statistics.median(series[first : first + part]) for first in range(0, part * _PARTS, part)]
         is_flat = medians[-1] <= medians[1] * (1 + _ALLOWED_GROWTH)
         yield Figure(f"  {name}, by sixths", " ".join(f"{each:.1f}" for each in medians), "flat, within 5%", is_flat)
     bench.wait_ready(bench.fleet)
