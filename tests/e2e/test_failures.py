@@ -240,3 +240,19 @@ def test_a_dead_member_is_restarted_but_not_in_an_outage_or_under_a_debugger_or_
     cluster.patch({"recovery": recovery})
     assert f"{names.REPLACE}=doris-be-0" in cluster.wait_hold("restart_limit")["message"]
     assert env.pod_uids() == pods
+
+
+def test_a_quorum_that_is_lost_to_hung_followers_comes_back_when_their_pods_are_deleted(env):
+    cluster = env.deploy(manifests.doris_cluster(fe=3, be=3))
+    hung = ["doris-fe-0", "doris-fe-2"]
+    for pod in hung:
+        env.hang(pod)
+    env.kill("doris-fe-1")
+    cluster.wait_condition("Quorum", "False", "QuorumLost")
+
+    for pod in hung:
+        env.delete_and_await_another("Pod", pod)
+    cluster.wait_condition("Quorum")
+    wait_whole(cluster, 6)
+    harm = env.harm()
+    assert harm == Harm(seconds_without_quorum=harm.seconds_without_quorum)
