@@ -20,6 +20,8 @@ from tests.e2e import harness_manifests as manifests
 
 _CLUSTERS = 4
 _TURNS_BETWEEN_OUTAGES = 40
+_SECONDS_TO_NOTICE = 60
+"""On Doris's clock, so that status tells of the last turns' faults."""
 _PARTS = 6
 _ALLOWED_GROWTH = 0.05
 
@@ -81,9 +83,27 @@ class _Mischief:
         bench.wait_ready([successor])
         bench.seed(successor)
 
+    def delete_hung_frontends(self, cluster: str) -> None:
+        """What the manual asks of a person when the quorum is lost: the operator restarts none of them then."""
+        for pod in (f"{NAME}-fe-{ordinal}" for ordinal in range(3)):
+            process = self._bench.sandbox.call(lambda nodes, pod=pod: nodes.process(cluster, pod))
+            if process and process.hung:
+                self._api.delete(f"/api/v1/namespaces/{cluster}/pods/{pod}")
+
     def _replace(self, kind: kinds.Kind, cluster: str, body: kinds.Object) -> None:
         self._api.delete(self._bench.path(kind, cluster))
         self._api.create(body, cluster)
+
+
+def _has_lost_quorum(bench: Bench, cluster: str) -> bool:
+    """Waits until status says so or is Ready. Quick turns can hang an FE before another has been restarted."""
+
+    def verdict() -> str | None:
+        conditions = bench.api.request("GET", bench.path(kinds.DORIS_CLUSTER, cluster, NAME))["status"]["conditions"]
+        reason = next(each["reason"] for each in conditions if each["type"] == "Ready")
+        return reason if reason in ("Ready", "QuorumLost") else None
+
+    return bench.until(f"{cluster} to be Ready or to have lost its quorum", verdict) == "QuorumLost"
 
 
 def soak(bench: Bench) -> Iterator[Figure]:
@@ -110,6 +130,11 @@ def soak(bench: Bench) -> Iterator[Figure]:
         medians = [statistics.median(series[first : first + part]) for first in range(0, part * _PARTS, part)]
         is_flat = medians[-1] <= medians[1] * (1 + _ALLOWED_GROWTH)
         yield Figure(f"  {name}, by sixths", " ".join(f"{each:.1f}" for each in medians), "flat, within 5%", is_flat)
+    bench.sleep(_SECONDS_TO_NOTICE)
+    without_quorum = [cluster for cluster in bench.fleet if _has_lost_quorum(bench, cluster)]
+    for cluster in without_quorum:
+        mischief.delete_hung_frontends(cluster)
+    yield Figure("  clusters left with no quorum, for a person", str(len(without_quorum)))
     bench.wait_ready(bench.fleet)
     lost += sum(map(bench.lost, bench.fleet))
     yield Figure("  tablets and loads lost, with all Ready at the end", str(lost), "none", not lost)
