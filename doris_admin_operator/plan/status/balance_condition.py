@@ -43,7 +43,7 @@ def assess(view: View) -> conditions.Verdict:
     if _changes_tags(view, view.doris):
         return False, Remark(Reason.BALANCING, _CHANGING_TAGS)
     if seen.is_settling and not carried.last(view, TYPE)[0]:
-        return False, Remark(Reason.BALANCING, "The loads are even, and Doris is finishing its last moves.")
+        return False, Remark(Reason.BALANCING, "The backends are evenly filled, and Doris is finishing its last moves.")
     return (True, Remark(Reason.BALANCED, _EVEN)) if seen.balance.is_even else _while_uneven(view, seen)
 
 

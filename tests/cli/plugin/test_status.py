@@ -61,7 +61,7 @@ def test_a_drain_shows_its_progress_and_an_estimate():
     found = look(rig)
 
     assert rows(found)["doris-be-3"].member == "Draining"
-    assert any("tablets left, about" in line for line in status_command.lines(found))
+    assert any("tablet replicas left, about" in line for line in status_command.lines(found))
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,38 @@ def test_a_verdict_that_is_carried_over_an_outage_says_so():
     rig.until(lambda: not rig.is_true("Connected"))
     text = map(click.unstyle, status_command.lines(look(rig)))
     assert "  Survives the loss of a zone: yes, when Doris was last read" in text
+
+
+@pytest.mark.parametrize("pod", ["doris-be-b-1", "doris-fe-2"])
+def test_surviving_a_zone_names_a_dead_member_that_the_condition_still_counts(pod):
+    rig = clusters.zoned(fe=3)
+    clusters.keep_down(rig, pod)
+    rig.until(lambda: rows(look(rig))[pod].member == "Dead")
+    text = map(click.unstyle, status_command.lines(look(rig)))
+    assert f"  Survives the loss of a zone: yes, once {pod} is back" in text
+
+
+def test_a_hold_is_named_under_the_headline():
+    rig = rigs.integrated(be=3)
+    rig.scale("be", 2)
+    rig.held("replicas_fit")
+    rig.until(lambda: rig.is_true("Stalled"))
+    assert list(status_command.lines(look(rig)))[1] == "  Held by replicas_fit. See Held, below the tables."
+
+
+@pytest.mark.parametrize(
+    ("doris", "expected"),
+    [
+        (None, "  Last backup 2027-01-02T07:00:00Z."),
+        (
+            {"version": "3.0.8, 3.1.0", "master": "fe-0"},
+            "  Doris 3.0.8 and 3.1.0, master fe-0, last backup 2027-01-02T07:00:00Z.",
+        ),
+    ],
+)
+def test_the_facts_read_as_a_sentence(doris, expected):
+    said = status.ClusterStatus.model_validate({"doris": doris, "lastSuccessfulBackup": "2027-01-02T07:00:00Z"})
+    assert expected in status_command.lines(overview.Overview("DorisCluster", "default", "doris", True, said))
 
 
 def test_pools_are_groups_and_each_member_has_its_pool_tag_and_zone():

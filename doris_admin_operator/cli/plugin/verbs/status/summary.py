@@ -105,24 +105,33 @@ def _summary(found: overview.Overview) -> Iterator[str]:
     explained = conditions.get(state) or conditions.get("Ready")
     if explained and explained.message not in [each.message for each in said.holds or ()]:
         yield from output.paragraph(explained.message)
+    elif guards := sorted({each.guard for each in said.holds or () if not each.waiting}):
+        yield from output.paragraph(f"Held by {wording.listing(guards)}. See Held, below the tables.")
     if said.rollout and said.rollout.message and not (explained and said.rollout.message in explained.message):
         yield from output.paragraph(said.rollout.message)
     if not found.is_current:
         yield from output.paragraph("The operator has not reported on the latest edit. Is it running?")
     facts = [*(_facts(said.doris) if said.doris else ())]
-    facts += [f"last backup {said.last_successful_backup}"] if said.last_successful_backup else []
+    if said.last_successful_backup:
+        facts.append(f"{'last' if facts else 'Last'} backup {said.last_successful_backup}")
     yield from output.paragraph(", ".join(facts) + ".") if facts else ()
     is_unread = "Connected" in conditions and "Connected" not in true
+    dead = [
+        row.name for each in found.groups for row in each.rows if row.member == "Dead" and (row.role or row.tablets)
+    ]
     for condition_type, question in _QUESTIONS.items():
         if (condition := conditions.get(condition_type)) and condition.message:
             answer, colour = _ANSWERS.get(condition.status or "", ("unknown", None))
             when = ", when Doris was last read" if is_unread and colour else ""
+            if condition_type == zone_condition.TYPE and condition.status == "True" and dead and not when:
+                # For its first minutes the condition counts a dead member as there, so that a roll raises no alert.
+                when, colour = f", once {wording.listing(dead)} {'is' if len(dead) == 1 else 'are'} back", "yellow"
             yield f"  {question}: {output.styled(answer, colour)}{when}"
             yield from (f"  {line}" for line in output.paragraph(condition.message))
 
 
 def _facts(doris: status.DorisStatus) -> Iterator[str]:
-    yield f"Doris {doris.version or 'of an unknown version'}"
+    yield f"Doris {(doris.version or 'of an unknown version').replace(', ', ' and ')}"
     yield f"master {doris.master}"
     if doris.quorum:
         yield f"{doris.quorum.alive} of {wording.count(doris.quorum.followers, 'follower')} alive"
@@ -141,7 +150,7 @@ def _drain(drain: overview.Drain) -> Iterator[str]:
         outlook = (
             "no estimate yet" if drain.seconds_left is None else f"about {output.duration(drain.seconds_left)} to go"
         )
-    left = f"{drain.tablets_left} of {wording.count(drain.tablets_at_start, 'tablet')} left"
+    left = f"{drain.tablets_left} of {wording.count(drain.tablets_at_start, 'tablet replica')} left"
     yield f"  drain {output.bar(drain.percent, 'cyan')}, {left}, {outlook}"
 
 
