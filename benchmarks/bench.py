@@ -166,6 +166,11 @@ class Bench:
         self.until("the fleet to come to rest", are_open, every=max(2, len(self.fleet) / 100) / self.sandbox.speed)
         self.sleep(2)
 
+    def settle(self) -> None:
+        """After a start on real time, on which the members are new once more and their budgets close for a while."""
+        self.wait_observed()
+        self.wait_for_rest()
+
 
 def _is_ready(resource: kinds.Object) -> bool:
     wanted = {"type": "Ready", "status": "True", "observedGeneration": resource["metadata"]["generation"]}

@@ -69,10 +69,8 @@ def cost(opened: Bench) -> Cost:
     if not isinstance(operator, measured.ApacheOperator):
         with opened.fast_forward():
             opened.wait_for_rest()
-        # On real time the members are new once more, and their budgets close until Doris's word on them is trusted.
         opened.restart()
-        opened.wait_observed()
-        opened.wait_for_rest()
+        opened.settle()
 
     operator = opened.restart()
     opened.wait_observed()

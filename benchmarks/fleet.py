@@ -40,8 +40,7 @@ def bring_up(bench: Bench) -> None:
         gc.freeze()
         click.echo(f"({len(bench.fleet)} clusters are up)", err=True)
     bench.restart()
-    bench.wait_observed()
-    bench.wait_for_rest()
+    bench.settle()
     bench.stop()
 
 

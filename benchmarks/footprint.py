@@ -29,7 +29,7 @@ class _Use:
 def rest(bench: Bench) -> Iterator[Figure]:
     """For as long as the slowest poll takes to come round."""
     bench.grow(bench.size.clusters)
-    _wait_for_rest(bench)
+    bench.settle()
     passes, calls = bench.operator.passes(), bench.calls()
     use = _use(bench, Timings().health_poll)
     others = calls.of_operator()
@@ -47,7 +47,7 @@ def clusters(bench: Bench) -> Iterator[Figure]:
     counts, cpu, memory = (max(bench.size.clusters // 10, 1), bench.size.clusters), [], []
     for count in counts:
         bench.grow(count)
-        _wait_for_rest(bench)
+        bench.settle()
         use = _use(bench, 2 * _ROUND)
         cpu.append(10 * (use.core_percent - empty.core_percent))
         memory.append(use.mebibytes - empty.mebibytes)
@@ -101,11 +101,6 @@ def _use(bench: Bench, doris_seconds: float) -> _Use:
         bench.sleep(1)
         sizes.append(operator.mebibytes())
     return _Use(100 * (operator.cpu_seconds() - cpu) / (time.monotonic() - started), max(sizes))
-
-
-def _wait_for_rest(bench: Bench) -> None:
-    bench.wait_observed()
-    bench.wait_for_rest()
 
 
 def _cpu_seconds_of_a_pass(bench: Bench) -> float:

@@ -13,6 +13,7 @@ import click
 from benchmarks.bench import NAME, SECRET, Bench
 from benchmarks.figures import Figure
 from doris_admin_operator.api import kinds, names
+from doris_admin_operator.plan.model import last_status
 from doris_admin_operator.sandbox.errors import SandboxError
 from tests.backups import samples as backups
 from tests.declared import samples as declared
@@ -99,8 +100,8 @@ def _has_lost_quorum(bench: Bench, cluster: str) -> bool:
     """Waits until status says so or is Ready. Quick turns can hang an FE before another has been restarted."""
 
     def verdict() -> str | None:
-        conditions = bench.api.request("GET", bench.path(kinds.DORIS_CLUSTER, cluster, NAME))["status"]["conditions"]
-        reason = next(each["reason"] for each in conditions if each["type"] == "Ready")
+        resource = bench.api.request("GET", bench.path(kinds.DORIS_CLUSTER, cluster, NAME))
+        reason = last_status.condition(resource, "Ready")["reason"]
         return reason if reason in ("Ready", "QuorumLost") else None
 
     return bench.until(f"{cluster} to be Ready or to have lost its quorum", verdict) == "QuorumLost"
