@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
@@ -115,7 +115,11 @@ def _summary(found: overview.Overview) -> Iterator[str]:
     if said.last_successful_backup:
         facts.append(f"{'last' if facts else 'Last'} backup {said.last_successful_backup}")
     yield from output.paragraph(", ".join(facts) + ".") if facts else ()
-    is_unread = "Connected" in conditions and "Connected" not in true
+    yield from _answers(found, conditions)
+
+
+def _answers(found: overview.Overview, conditions: Mapping[str, status.Condition]) -> Iterator[str]:
+    is_unread = "Connected" in conditions and conditions["Connected"].status != "True"
     dead = [
         row.name for each in found.groups for row in each.rows if row.member == "Dead" and (row.role or row.tablets)
     ]
